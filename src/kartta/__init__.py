@@ -1,0 +1,31 @@
+"""Kohonen networks and self-organizing maps, from a table to an explained map."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kartta.errors import DataError as DataError
+    from kartta.errors import KarttaError as KarttaError
+    from kartta.errors import UsageError as UsageError
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `kartta --help` does not wait for Numba and scikit-learn.
+_HOMES = {
+    "DataError": "errors",
+    "KarttaError": "errors",
+    "UsageError": "errors",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"kartta.{_HOMES[name]}"), name)
+    if name in ("analysis", "course", "plot"):
+        return import_module(f"kartta.{name}")
+    raise AttributeError(f"module 'kartta' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

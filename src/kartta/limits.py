@@ -1,0 +1,8 @@
+"""Sizes past which kartta refuses before it allocates. Each is far above real use."""
+
+MAX_UNITS = 1_000_000
+MAX_WEIGHTS = 250_000_000  # units × columns: 2 GB of float64
+MAX_COLUMNS = 100_000
+MAX_CATEGORY_LEVELS = 1_000
+MAX_WORKBOOK_BYTES = 2 * 2**30  # unpacked
+MAX_MODEL_BYTES = 4 * 2**30  # unpacked
