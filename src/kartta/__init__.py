@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from kartta.errors import DataError as DataError
     from kartta.errors import KarttaError as KarttaError
     from kartta.errors import UsageError as UsageError
+    from kartta.tables import read_table as read_table
 
 __version__ = "0.1.0"
 
@@ -15,6 +16,7 @@ _HOMES = {
     "DataError": "errors",
     "KarttaError": "errors",
     "UsageError": "errors",
+    "read_table": "tables",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,0 +1,251 @@
+"""The one function that types cells, whatever file they came from.
+
+`read_cells` sees one block of one column. It returns the numbers, and the evidence from which
+`kinds.py` decides what the whole column is once every block has been seen.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kartta.tables import numerals
+
+_MISSING = pa.array(sorted(numerals.MISSING | {""}))
+_TWO_WAY = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_PROBE = 64  # a failing Arrow cast is slow, so a few cells go first
+
+
+class Cell(NamedTuple):
+    """An example for a message: the file's row number, and the text there."""
+
+    row: int
+    text: str
+
+
+@dataclass
+class Evidence:
+    """What the cells of a column have shown. Each example is the first of its kind."""
+
+    numbers: int = 0
+    near_numbers: int = 0
+    words: int = 0
+    dtype: np.dtype | None = None
+    stray: Cell | None = None
+    code: Cell | None = None
+    marks: dict[str, Cell] = field(default_factory=dict)  # cells that fit one decimal mark only
+    two_way: dict[str, Cell] = field(default_factory=dict)  # such as 1.234, by the mark they hold
+    unmarked: bool = False
+    units: dict[str, Cell] = field(default_factory=dict)
+
+    def add(self, later: "Evidence") -> None:
+        """Take in the evidence of a later block."""
+        self.numbers += later.numbers
+        self.near_numbers += later.near_numbers
+        self.words += later.words
+        if later.dtype is not None:
+            self.dtype = later.dtype if self.dtype is None else np.result_type(self.dtype, later.dtype)
+        self.stray = self.stray or later.stray
+        self.code = self.code or later.code
+        self.marks = later.marks | self.marks
+        self.two_way = later.two_way | self.two_way
+        self.unmarked |= later.unmarked
+        self.units = later.units | self.units
+
+
+def read_cells(
+    cells: pa.Array, rows: np.ndarray, missing: Sequence[str] = (), decimal: str | None = None
+) -> tuple[np.ndarray, Evidence]:
+    """The number in each cell, NaN where there is none, and the evidence that they give.
+
+    `cells` holds text, numbers, or a workbook's mixture (a struct of `text` and `number`).
+    With no `decimal`, each cell is read by the mark that fits it, and 1.234 as a decimal.
+    """
+    seen = Evidence()
+    if pa.types.is_string(cells.type):
+        values = _read_text(cells, rows, missing, decimal, seen)
+    elif pa.types.is_struct(cells.type):
+        stored = cells.field("number")
+        typed = pc.if_else(stored.is_null(), cells.field("text"), None)
+        values = _read_text(typed, rows, missing, decimal, seen)
+        values = np.where(_mask(stored.is_null()), values, stored.to_numpy(zero_copy_only=False))
+    else:
+        values = cells.to_numpy(zero_copy_only=False)
+        if pa.types.is_integer(cells.type) and values.dtype.kind == "f":
+            seen.code = _first(cells, rows, np.abs(values) >= 2**53)
+    for marker in _numeric_markers(missing):
+        if (hit := values == marker).any():
+            values = np.where(hit, np.nan, values)
+    seen.numbers = len(values) - int(np.isnan(values).sum())
+    spelled = pa.types.is_string(cells.type) or pa.types.is_struct(cells.type)
+    if spelled and not (seen.marks.keys() | seen.two_way.keys()) and _all_whole(values):
+        values = values.astype(np.int64)
+    seen.dtype = values.dtype
+    return values, seen
+
+
+def as_text(cells: pa.Array, missing: Sequence[str] = ()) -> pa.Array:
+    """The cells as written, without padding; null where empty or listed in `missing`."""
+    text = cells.field("text") if pa.types.is_struct(cells.type) else cells.cast(pa.string())
+    text = pc.utf8_trim_whitespace(text)
+    absent = pc.is_in(text, pa.array(["", *missing]))
+    if pa.types.is_floating(cells.type):
+        absent = pc.or_(absent, pc.is_nan(cells))
+    return pc.if_else(absent, None, text)
+
+
+def text_bytes(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes of a string array, and where each cell starts in them. Neither is a copy."""
+    _, offsets, data = cells.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
+    return np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]], starts - starts[0]
+
+
+def _read_text(
+    cells: pa.Array, rows: np.ndarray, missing: Sequence[str], decimal: str | None, seen: Evidence
+) -> np.ndarray:
+    if not _bare(cells):
+        cells = as_text(cells, missing)
+        cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), _MISSING), None, cells)
+    values = _read_plain(cells, rows, decimal, seen)
+    if values is None:
+        values = _read_dressed(as_text(cells, missing), rows, decimal, seen)
+    if not seen.marks:
+        seen.code = _first_code(cells, rows)
+    return values
+
+
+def _bare(cells: pa.Array) -> bool:
+    """Whether every cell ends in a digit and none has padding, so that none is a missing mark."""
+    data, starts = text_bytes(cells)
+    if not data.size:
+        return cells.null_count == len(cells)
+    last = data[starts[1:] - 1]
+    return bool(data.min() > ord(" ") and last.min() >= ord("0") and last.max() <= ord("9"))
+
+
+def _read_plain(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: Evidence) -> np.ndarray | None:
+    """The fast path: every cell is digits with one and the same mark. Otherwise None."""
+    data, starts = text_bytes(cells)
+    raw = data.tobytes()
+    marks = [mark for mark in ".," if mark.encode() in raw]
+    if len(marks) > 1 or (marks and decimal not in (None, marks[0])):
+        return None
+    pointed = cells
+    if marks == [","]:
+        valid = cells.is_valid().buffers()[1]
+        buffers = [valid, pa.py_buffer(starts), pa.py_buffer(data + (data == ord(",")) * np.uint8(2))]
+        pointed = pa.Array.from_buffers(pa.string(), len(cells), buffers)
+    try:
+        pointed[:_PROBE].cast(pa.float64())
+        numbers = pointed.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    values = numbers.to_numpy(zero_copy_only=False)
+    if np.isfinite(values).sum() != len(cells) - cells.null_count:
+        return None
+    if marks:
+        _weigh_mark(cells, rows, marks[0], seen)
+    else:
+        seen.unmarked = cells.null_count < len(cells)
+    if cells.null_count < len(cells):
+        at = pc.index(cells.is_valid(), True).as_py()
+        seen.units[""] = Cell(int(rows[at]), cells[at].as_py())
+    return values
+
+
+def _weigh_mark(cells: pa.Array, rows: np.ndarray, mark: str, seen: Evidence) -> None:
+    """Find a cell that proves `mark` to be decimal, or else record that none does."""
+    for part in (cells[:_PROBE], cells):
+        marked, two_way = _mask(pc.match_substring(part, mark)), _matches(part, _TWO_WAY)
+        if proof := _first(part, rows, marked & ~two_way):
+            seen.marks[mark] = proof
+            return
+    _keep_first(seen.two_way, mark, cells, rows, two_way)
+    seen.unmarked = bool((_mask(cells.is_valid()) & ~marked).any())
+
+
+def _read_dressed(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: Evidence) -> np.ndarray:
+    """The general path: groups, signs and units, among cells that may be no numbers at all."""
+    values = np.full(len(cells), np.nan)
+    fits = {mark: _matches(cells, numerals.NUMERAL[mark]) & (decimal in (None, mark)) for mark in ".,"}
+    if (fits["."] | fits[","]).any():
+        holds = {mark: _mask(pc.match_substring(cells, mark)) for mark in ".,"}
+        both = fits["."] & fits[","]
+        plain = both & ~holds["."] & ~holds[","]
+        seen.unmarked = bool(plain.any())
+        for mark in ".,":
+            _keep_first(seen.marks, mark, cells, rows, fits[mark] & ~both)
+            _keep_first(seen.two_way, mark, cells, rows, both & holds[mark])
+            chosen = fits[mark] & (~both | holds[mark] | plain)
+            values[chosen] = _undress(cells.filter(chosen), mark)
+        values[np.isinf(values)] = np.nan
+        _record_units(cells, rows, ~np.isnan(values), seen)
+    strays = _mask(cells.is_valid()) & np.isnan(values)
+    seen.stray = _first(cells, rows, strays)
+    seen.near_numbers = int(_matches(cells, numerals.NEAR_NUMERAL).sum())
+    seen.words = int(strays.sum()) - seen.near_numbers
+    return values
+
+
+def _undress(cells: pa.Array, decimal: str) -> np.ndarray:
+    """The values of cells that match `NUMERAL[decimal]`."""
+    negative = _matches(cells, f"^[^0-9]*[{numerals.MINUSES}(]|-$")
+    percent = _mask(pc.match_substring(cells, "%"))
+    digits = pc.utf8_trim(cells, f"{numerals.MINUSES}{numerals.UNITS}{numerals.SPACES}+()")
+    digits = pc.replace_substring_regex(digits, f"[{numerals.OTHER_MARK[decimal]}{numerals.SPACES}'’]", "")
+    digits = pc.replace_substring(pc.replace_substring(digits, ",", "."), "−", "-")
+    values = digits.cast(pa.float64()).to_numpy()
+    return np.where(negative, -values, values) / np.where(percent, 100, 1)
+
+
+def _record_units(cells: pa.Array, rows: np.ndarray, is_number: np.ndarray, seen: Evidence) -> None:
+    with_unit = is_number & _matches(cells, f"[{numerals.UNITS}]")
+    _keep_first(seen.units, "", cells, rows, is_number & ~with_unit)
+    for unit in numerals.UNITS if with_unit.any() else "":
+        _keep_first(seen.units, unit, cells, rows, with_unit & _mask(pc.match_substring(cells, unit)))
+
+
+def _first_code(cells: pa.Array, rows: np.ndarray) -> Cell | None:
+    data, starts = text_bytes(cells)
+    if not data.size:
+        return None
+    lengths = np.diff(starts)
+    suspects = (lengths > 10) | ((lengths > 1) & (data.take(starts[:-1], mode="clip") == ord("0")))
+    cells = cells.filter(suspects)
+    return _first(cells, rows[suspects], _matches(cells, numerals.CODE))
+
+
+def _numeric_markers(missing: Sequence[str]) -> list[float]:
+    """The values of markers such as -9999, which also stand for -9999.0."""
+    plain = [marker.replace(",", ".") for marker in missing]
+    return [float(text) for text in plain if text.removeprefix("-").replace(".", "", 1).isdecimal()]
+
+
+def _all_whole(values: np.ndarray) -> bool:
+    return bool(((values == np.rint(values)) & (np.abs(values) < 2**53)).all())
+
+
+def _mask(flags: pa.Array) -> np.ndarray:
+    return flags.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _matches(cells: pa.Array, pattern: str) -> np.ndarray:
+    return _mask(pc.match_substring_regex(cells, pattern))
+
+
+def _first(cells: pa.Array, rows: np.ndarray, where: np.ndarray) -> Cell | None:
+    if not where.any():
+        return None
+    at = int(where.argmax())
+    return Cell(int(rows[at]), str(cells[at].as_py()))
+
+
+def _keep_first(
+    found: dict[str, Cell], key: str, cells: pa.Array, rows: np.ndarray, where: np.ndarray
+) -> None:
+    if cell := _first(cells, rows, where):
+        found[key] = cell

@@ -1,0 +1,80 @@
+"""What a whole column is, from the evidence of all its cells: numbers, text, or a question."""
+
+import reprlib
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kartta.tables.cells import Cell, Evidence
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A column's type. With a `problem` it is meant as numbers, but can only be kept as text."""
+
+    numeric: bool
+    decimal: str | None = None
+    problem: str | None = None
+    note: str | None = None
+
+
+def table_decimal(columns: Sequence[Evidence]) -> str | None:
+    """The decimal mark that the numeric columns prove, if they agree."""
+    marks = {mark for seen in columns if not seen.stray for mark in seen.marks}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def usual_decimal(sep: str | None) -> str:
+    """The decimal mark that goes with a separator: Excel writes semicolons where it is a comma."""
+    return "," if sep == ";" else "."
+
+
+def decide(name: str, seen: Evidence, *, sep: str | None, decimal: str | None, required: bool) -> Kind:
+    """The kind of one column. `decimal` is the table's; a `required` column must be numbers."""
+    if not required and seen.words > seen.numbers + seen.near_numbers:
+        return Kind(False)
+    if not required and seen.code and not (seen.marks or seen.two_way):
+        return Kind(False, note=f"Column {name!r} is text, since {_quote(seen.code)} is a code.")
+    if seen.stray:
+        return Kind(False, problem=_stray_problem(name, seen.stray, required))
+    for spellings in (seen.marks, seen.units):
+        if len(spellings) > 1:
+            one, other = sorted(spellings.values())[:2]
+            both = f"{_quote(one)} and {_quote(other)}"
+            return Kind(False, problem=f"Column {name!r} writes numbers in two ways, {both}; use one.")
+    if seen.marks or not seen.two_way:
+        return Kind(True, next(iter(seen.marks), None))
+    return _decide_two_way(name, seen, sep, decimal)
+
+
+def _decide_two_way(name: str, seen: Evidence, sep: str | None, decimal: str | None) -> Kind:
+    """A column whose every mark has three digits after it, as in 1.234."""
+    mark, cell = next(iter(seen.two_way.items()))
+    if len(seen.two_way) == 1:
+        if decimal == mark:
+            return Kind(True, decimal)
+        # Thousands marks leave small numbers bare, whereas fixed decimals mark every cell.
+        if decimal is None and mark == usual_decimal(sep) and (sep in (",", " ") or not seen.unmarked):
+            return Kind(True, mark)
+        if decimal is not None and sep != mark and decimal == usual_decimal(sep) and seen.unmarked:
+            return Kind(True, decimal)
+        if decimal == "." and sep == ",":
+            return Kind(True, decimal)
+    return Kind(
+        False,
+        problem=f"In column {name!r}, {_quote(cell)} could have a decimal mark or a thousands mark; "
+        "name the decimal mark with --decimal . or --decimal ,",
+    )
+
+
+def _stray_problem(name: str, cell: Cell, required: bool) -> str:
+    fixes = "correct it"
+    if len(cell.text) <= 20:
+        fixes += f", or pass --missing={shlex.quote(cell.text)} if it means no value"
+    if not required:
+        fixes += f", or --ignore {shlex.quote(name)} to leave the column out"
+    return f"Column {name!r} holds numbers, but {_quote(cell)} is not one; {fixes}."
+
+
+def _quote(cell: Cell) -> str:
+    return f"{reprlib.repr(cell.text)} in row {cell.row}"

@@ -1,0 +1,53 @@
+"""Which files in a folder kartta wrote: hidden lists of names and SHA-256 digests.
+
+A file counts as kartta's only while its bytes are those listed, so an edited one is the user's.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+PREFIX = ".kartta-"
+SINGLE_FILES = f"{PREFIX}files"
+Entry = tuple[str, str]  # a name relative to the folder, and a digest
+
+
+def digest(path: Path) -> str | None:
+    """The digest of a plain file, or None for anything else."""
+    if path.is_symlink() or not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def seal(folder: Path, name: str) -> Entry:
+    """Force a new file to disk, where a full one shows at the latest, and give its entry."""
+    with (folder / name).open("rb+") as file:
+        os.fsync(file.fileno())
+        return name, hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def append(ledger: Path, entries: Iterable[Entry]) -> None:
+    """Add entries. Each starts its own line, so a torn or simultaneous write spoils no other."""
+    with ledger.open("a", encoding="ascii") as file:
+        file.write("".join(f"\n{json.dumps(entry)}" for entry in entries))
+
+
+def read(ledger: Path) -> set[Entry]:
+    """The entries of one ledger. A name that leads out of the folder is none."""
+    entries = set()
+    for line in ledger.read_bytes().splitlines() if ledger.is_file() else ():
+        with suppress(ValueError, TypeError):
+            name, value = json.loads(line)
+            if not Path(name).anchor and ".." not in Path(name).parts and PurePosixPath(name).name:
+                entries.add((name, str(value)))
+    return entries
+
+
+def wrote(folder: Path, name: str) -> bool:
+    """Whether kartta wrote this file as it now is, by any ledger of the folder."""
+    listed = {value for ledger in folder.glob(f"{PREFIX}*") for known, value in read(ledger) if known == name}
+    return bool(listed) and digest(folder / name) in listed

@@ -1,0 +1,38 @@
+"""How people spell numbers and missing values. The patterns suit both `re` and Arrow."""
+
+import re
+
+MISSING = frozenset(
+    {"na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "none", "missing", "nd", "n.d.", "н/д", "#н/д"}
+    | {"?", "-", "--", "---", "−", "–", "—", ".", "..", "...", "…"}
+    | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
+)
+SPACES = " \u00a0\u2009\u202f"
+UNITS = "%$€£¥₽₴₹"
+MINUSES = "-−–"
+OTHER_MARK = {".": ",", ",": "."}
+
+
+def _numeral(decimal: str) -> str:
+    """A number with this decimal mark, and any thousands groups, sign, brackets and unit."""
+    groups = f"[1-9][0-9]{{0,2}}(?:[{OTHER_MARK[decimal]}{SPACES}'’][0-9]{{3}})+"
+    lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if decimal == "." else ""
+    digits = f"(?:(?:[0-9]+|{groups}{lakhs})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
+    digits += "(?:[eE][-−+]?[0-9]+)?"
+    unit, sign = f"[{UNITS}]", f"[{MINUSES}+]"
+    amount = f"(?:{unit}[{SPACES}]*{digits}|{digits}(?:[{SPACES}]*{unit})?)"
+    return f"^(?:{sign}?{amount}|{unit}[{SPACES}]*{sign}{digits}|{unit}?[(]{amount}[)]|{digits}-)$"
+
+
+NUMERAL = {mark: _numeral(mark) for mark in ".,"}
+# Meant as a measurement, though it is not a number: a censored value or an infinity.
+NEAR_NUMERAL = f"^(?:[<>≤≥~≈]=? ?[{MINUSES}]?[0-9.,]+(?:[eE][-+]?[0-9]+)?|[-+]?(?i:inf|infinity))$"
+# Digits that a number would not keep: leading zeros, a phone's plus, more than a float holds.
+CODE = "^(?:0[0-9]+|[+][0-9]{10,}|-?[0-9]{16,})$"
+
+_ANY_NUMERAL = re.compile("|".join([*NUMERAL.values(), NEAR_NUMERAL]))
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether one trimmed cell is meant as a number, under either decimal mark."""
+    return _ANY_NUMERAL.match(cell) is not None

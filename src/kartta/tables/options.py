@@ -1,0 +1,55 @@
+"""What a user can say about a file, and how column names compare."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kartta.errors import UsageError
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """The separator and decimal mark of a text table."""
+
+    sep: str = ","
+    decimal: str = "."
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a file. `None` means found from the file.
+
+    `sheet` is a name, or a position from 1. `sep` is one character, "tab" or "space". `header_row`
+    counts from 1, and 0 means no header. `missing` lists cell values that are missing in every column.
+    """
+
+    sheet: str | int | None = None
+    sep: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None
+    missing: Sequence[str | float] = ()
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        missing = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
+        object.__setattr__(self, "missing", tuple(str(value).strip() for value in missing))
+        if self.sep is not None:
+            sep = _SEPARATOR_NAMES.get(self.sep, self.sep)
+            if len(sep) != 1 or sep in '"\r\n':
+                raise UsageError(f"--sep must be one character, tab or space, not {self.sep!r}.")
+            object.__setattr__(self, "sep", sep)
+        if self.decimal not in (None, ".", ","):
+            raise UsageError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.header_row is not None and self.header_row < 0:
+            raise UsageError("--header-row counts from 1, and 0 means that there is no header.")
+        try:
+            "a".encode(self.encoding)
+        except LookupError:
+            raise UsageError(f"{self.encoding!r} is not an encoding; try --encoding cp1252.") from None
+
+
+def name_key(name: object) -> str:
+    """The form in which two column names are equal: without case, padding or split accents."""
+    return unicodedata.normalize("NFC", " ".join(str(name).split()).casefold())

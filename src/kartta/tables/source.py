@@ -1,0 +1,52 @@
+"""What every file format gives the reader: names, and blocks of cells that are not typed yet."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from kartta import limits
+from kartta.errors import DataError
+
+BLOCK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows, as one array a column, with the number that each row has in the file."""
+
+    columns: Sequence[pa.Array]
+    rows: np.ndarray
+
+    def without(self, unwanted: np.ndarray) -> "Block":
+        """The block less the rows at these positions."""
+        if not len(unwanted):
+            return self
+        keep = np.ones(len(self.rows), bool)
+        keep[unwanted] = False
+        return Block([column.filter(keep) for column in self.columns], self.rows[keep])
+
+
+@dataclass(frozen=True)
+class Source:
+    """An opened file. `blocks` starts again from the top on each call, and may add to `notes`."""
+
+    names: Sequence[str]  # "" where the file gives none
+    blocks: Callable[[], Iterator[Block]]
+    notes: list[str] = field(default_factory=list)
+    sep: str | None = None
+    text: frozenset[int] = frozenset()  # columns that the format itself declares to be text
+    labels: Sequence[str] = ()
+    fixed_columns: bool = False  # an unnamed, empty column is still a column
+
+
+def check_width(n_columns: int) -> None:
+    """Refuse a table that is past the limit on columns."""
+    if n_columns > limits.MAX_COLUMNS:
+        raise DataError(f"The table has {n_columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}.")
+
+
+def block_rows(n_columns: int) -> int:
+    """How many rows of this width make a block."""
+    return max(1, BLOCK_CELLS // max(1, n_columns))
