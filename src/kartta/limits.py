@@ -1,6 +1,7 @@
 """Sizes past which kartta refuses before it allocates. Each is far above real use."""
 
 MAX_UNITS = 1_000_000
+MAX_IRREGULAR_UNITS = 10_000  # grids that need a units × units table of distances
 MAX_WEIGHTS = 250_000_000  # units × columns: 2 GB of float64
 MAX_COLUMNS = 100_000
 MAX_CATEGORY_LEVELS = 1_000
