@@ -1,0 +1,89 @@
+"""The map size and the schedule for those who give neither."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from kartta.engine.metric import COSINE, DOT, Metric
+from kartta.grid import Grid
+from kartta.training.online import Fairness
+from kartta.training.phase import Phase
+from kartta.training.survey import Survey
+
+MOST_DEFAULT_UNITS = 2500
+_LONGEST_CHAIN, _MOST_OBLONG = 100, 2.5
+_STEPS_PER_UNIT = 500  # Kohonen's rule of thumb
+_CALM_RATE = 0.01
+_CONSCIENCE = 0.3  # a unit with half its share of the wins is favoured by this much of the data's spread
+_WINS_REMEMBERED = 50
+
+
+def default_shape(
+    n_rows: int, spreads: np.ndarray, even_rows: bool = False, per_root: float = 5
+) -> tuple[int, int]:
+    """About 5√n units, with sides in the ratio of the data's two largest `spreads`."""
+    n_units = min(per_root * math.sqrt(n_rows), MOST_DEFAULT_UNITS)
+    if spreads[1] == 0:  # a sheet on a line of data could only fold
+        return 1, min(round(n_units), _LONGEST_CHAIN)
+    rows = math.sqrt(n_units / min(spreads[0] / spreads[1], _MOST_OBLONG))
+    rows = 2 * max(1, round(rows / 2)) if even_rows else max(2, round(rows))
+    return rows, max(2, round(n_units / rows))
+
+
+def default_radii(grid: Grid, n_rows: int) -> tuple[float, float]:
+    """From wide enough to order the map, to as narrow as the rows behind each unit allow."""
+    side = grid.n_units ** (1 / max(1, sum(side > 1 for side in grid.shape)))
+    for_rows = np.interp(math.log10(n_rows / grid.n_units), (1, 4), (0.7, 0.3))
+    end = max(float(for_rows), side / 32 if sum(side > 1 for side in grid.shape) > 1 else 0)
+    return max(max(grid.shape) / 4, 2 * end), end
+
+
+def complete_phases(
+    phases: Sequence[Phase] | None, asked: Phase, grid: Grid, n_rows: int, ordered: bool
+) -> list[Phase]:
+    """Phases that leave nothing open.
+
+    `asked` holds the estimator's own settings, which make the only phase or complete the given ones.
+    A map that is `ordered` already needs no wide radius.
+    """
+    wide, narrow = default_radii(grid, n_rows)
+    radius = (2 * narrow if ordered else wide), narrow
+    steps = _STEPS_PER_UNIT * grid.n_units
+    epochs = min(max(1, round(steps / n_rows)), 200)
+    defaults = {
+        "batch": Phase(epochs=_batch_epochs(*radius), radius=radius, learning_rate=1, decay="geometric"),
+        "online": Phase(epochs=epochs, radius=radius, learning_rate=(0.5, _CALM_RATE), decay="linear"),
+    }
+    if phases is None:
+        # Equal time for each halving of the radius and the rate suits online training too.
+        free = asked.method == "online" and asked.radius in (None, (0, 0)) and asked.learning_rate is None
+        phases = [Phase(decay="geometric" if free else None)]
+    phases = [phase.completed_by(asked) for phase in phases]
+    return [phase.completed_by(defaults[str(phase.method)]) for phase in phases]
+
+
+def default_fairness(rule: str | None, n_units: int, survey: Survey, metric: Metric) -> Fairness:
+    """A conscience that works alike at any scale and number of units."""
+    fairness = Fairness(rule, np.full(n_units, 1 / n_units))
+    if rule == "conscience":
+        size = survey.spread
+        if metric.kind == COSINE:  # 1 - cos is half the squared distance between directions
+            size = (size / (np.hypot(size, np.hypot.reduce(survey.mean, initial=0)) or 1)) ** 2 / 2
+        elif metric.kind == DOT:
+            size *= np.hypot(size, np.hypot.reduce(survey.mean, initial=0))
+        fairness.strength, fairness.rate = _CONSCIENCE * size / n_units, 1 / (_WINS_REMEMBERED * n_units)
+    return fairness
+
+
+def follow_up(last: Phase) -> Phase:
+    """A short phase that carries on where `last` ended."""
+    radius, rate = last.radius_at(np.ones(1))[0], last.rate_at(np.ones(1))[0]
+    epochs = 3 if last.method == "batch" else 1
+    return Phase(
+        epochs=epochs, radius=radius, learning_rate=rate or _CALM_RATE, order=last.order
+    ).completed_by(Phase(neighborhood=last.neighborhood, method=last.method, decay="linear"))
+
+
+def _batch_epochs(start: float, end: float) -> int:
+    return 20

@@ -1,0 +1,187 @@
+"""The online update: rows are shown one at a time, and the winner and its neighbours move towards each."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kartta.engine import Metric, Source
+from kartta.engine.codebook import refuse_infinity, typical
+from kartta.engine.metric import COSINE, DOT, inverse_power_of_two
+from kartta.engine.simd import LANES, TILE
+from kartta.engine.steps import Layer, Rule, Steps, learn
+from kartta.grid import Grid
+from kartta.training.neighborhood import NEIGHBORHOODS
+from kartta.training.phase import Phase
+
+FAIRNESS = ("conscience", "bar-last", None)
+_BELL_RADII = 6  # beyond this a Gaussian is under 2e-8
+_RECORDS_PER_PHASE = 50
+
+
+@dataclass
+class Fairness:
+    """How frequent winners are held back, and what is remembered for that.
+
+    With conscience the winner has the least distance - strength / frequency, and then each unit's
+    frequency moves by `rate` towards 1 if it won and towards 0 if not.
+    """
+
+    rule: str | None = None
+    frequencies: np.ndarray = field(default_factory=lambda: np.ones(1))
+    strength: float = 0
+    rate: float = 0
+    last_winner: int = -1
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Class numbers that make learning supervised (LVQ1): a winner of another class is pushed away."""
+
+    of_rows: np.ndarray
+    of_units: np.ndarray
+
+
+class RowOrder:
+    """An endless sequence of row numbers, in which a pass may run on from one phase into the next."""
+
+    def __init__(self, source: Source, rng: np.random.Generator) -> None:
+        weights = source.row_weights
+        self._rows = np.arange(source.n_rows) if weights is None else np.flatnonzero(weights)
+        self._rng, self._order, self._rest = rng, "", self._rows[:0]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def take(self, count: int, order: str) -> np.ndarray:
+        if order == "random":
+            return self._rows[(self._rng.random(count) * len(self)).astype(np.intp)]
+        if order != self._order:
+            self._order, self._rest = order, self._rows[:0]
+        if count > len(self._rest):
+            passes = np.tile(self._rows, (-((len(self._rest) - count) // len(self)), 1))
+            passes = self._rng.permuted(passes, axis=1) if order == "shuffle" else passes
+            self._rest = np.concatenate([self._rest, passes.ravel()])
+        taken, self._rest = self._rest[:count], self._rest[count:]
+        return taken
+
+
+class OnlineLearner:
+    """Takes the steps of one phase, in the precision of the rows, centred and scaled to keep all of it."""
+
+    def __init__(
+        self,
+        source: Source,
+        grid: Grid,
+        metric: Metric,
+        weights: np.ndarray,
+        phase: Phase,
+        order: RowOrder,
+        fairness: Fairness,
+        classes: Classes | None,
+    ) -> None:
+        self._source, self._metric, self._phase = source, metric, phase
+        self._order, self._fairness, self._classes = order, fairness, classes
+        self._neighborhood = NEIGHBORHOODS[str(phase.neighborhood)]
+        self._dtype = np.float32 if source.rows.dtype == np.float32 else np.float64
+        self._mean_weight = 1 if source.row_weights is None else source.row_weights.sum() / len(order)
+
+        self.steps_per_record = len(order)
+        if phase.steps is not None:
+            self.steps_per_record = max(phase.steps // _RECORDS_PER_PHASE, min(len(order), 100))
+        self.steps_per_call = max(1, min(2**28 // weights.size, 2**18 // source.n_features, 2**15))
+
+        rows = source.sample(64 / len(order), 0)[0]
+        points = np.vstack([np.where(np.isfinite(rows), rows, weights[0]), typical(weights)])
+        self._centre = 0 if metric.kind in (COSINE, DOT) else np.median(points, axis=0)
+        self._scale = inverse_power_of_two(np.abs(np.vstack([points, weights]) - self._centre).max())
+        self._start = weights
+        self._layer = self._build_layer(grid)
+        self._untouched = self._unpacked()
+
+    @property
+    def weights(self) -> np.ndarray:
+        current = self._unpacked()
+        return np.where(current == self._untouched, self._start, current)  # not even rounded, if never moved
+
+    def advance(self, radii: np.ndarray, rates: np.ndarray, final: bool) -> tuple[float, float]:
+        """One step for each radius and rate. Returns the summed error and weight of the rows shown."""
+        chosen, fairness = self._order.take(len(radii), self._phase.order), self._fairness
+        rows, row_weights = self._source.take(chosen)
+        if self._source.row_weights is not None:  # as if shown that many times in a row
+            rates = 1 - (1 - rates) ** (row_weights / self._mean_weight)
+        rows = (rows - self._centre) * self._scale
+        stretches = self._stretches(rows)
+        classes = (
+            np.empty(0, np.intp) if self._classes is None else self._classes.of_rows[chosen].astype(np.intp)
+        )
+        reaches = np.asarray(self._neighborhood.reach(radii, _BELL_RADII))
+        steps = Steps(np.ascontiguousarray(rows, self._dtype), stretches, classes, rates, radii, reaches)
+
+        errors = np.zeros(len(rows))
+        fairness.last_winner = learn(self._layer, self._rule(), steps, fairness.last_winner, errors)
+        if fairness.rule == "conscience":
+            fairness.frequencies = self._layer.frequencies[: len(self._start)].astype(float)
+        row_weights = row_weights * (stretches > 0)
+        return errors @ row_weights / self._distance_scale, row_weights.sum()
+
+    @property
+    def _distance_scale(self) -> float:
+        return 1 if self._metric.kind == COSINE else self._scale
+
+    def _rule(self) -> Rule:
+        fairness, shape = self._fairness, self._neighborhood
+        strength = fairness.strength * self._distance_scale if fairness.rule == "conscience" else 0
+        if self._metric.kind == DOT:
+            strength *= self._scale
+        bars_last = fairness.rule == "bar-last" and len(self._start) > 1
+        return Rule(
+            self._metric.kind, shape.bell, shape.level, float(strength), float(fairness.rate), bars_last
+        )
+
+    def _stretches(self, rows: np.ndarray) -> np.ndarray:
+        complete = np.isfinite(rows).all()
+        if not complete:
+            refuse_infinity(rows)
+        elif self._metric.kind != COSINE:
+            return np.ones(len(rows))
+        weights = self._metric.weights_for(rows.shape[1])
+        if self._metric.kind == COSINE:
+            sizes = np.sqrt(np.nan_to_num(rows) ** 2 @ weights)
+        else:
+            sizes = ~np.isnan(rows) @ weights / weights.sum()
+        return 1 / np.where(sizes > 0, sizes, np.inf)
+
+    def _build_layer(self, grid: Grid) -> Layer:
+        (n_units, n_features), dtype = self._start.shape, self._dtype
+        n_slots = -(-n_units // TILE) * TILE
+        slots = np.zeros((n_slots, n_features), dtype)
+        slots[:n_units] = (self._start - self._centre) * self._scale
+        tiles = _on_cache_line(slots.reshape(-1, TILE, n_features).transpose(0, 2, 1))
+        handicaps, frequencies = np.full(n_slots, np.inf, dtype), np.ones(n_slots, dtype)
+        handicaps[:n_units], frequencies[:n_units] = 0, self._fairness.frequencies
+        if self._rule().bars_last and self._fairness.last_winner >= 0:
+            handicaps[self._fairness.last_winner] = np.inf
+        classes = np.array([] if self._classes is None else self._classes.of_units, np.intp)
+        distances, origin, place = grid.distance_table
+        return Layer(
+            tiles,
+            np.arange(n_slots, dtype=dtype),
+            handicaps,
+            frequencies,
+            classes,
+            self._metric.factors(n_features).astype(dtype),
+            np.concatenate([distances, np.full(LANES, np.inf)], dtype=dtype),
+            origin,
+            place[:: grid.shape[-1]].copy(),
+        )
+
+    def _unpacked(self) -> np.ndarray:
+        slots = self._layer.tiles.transpose(0, 2, 1).reshape(-1, self._start.shape[1])
+        return slots[: len(self._start)].astype(float) / self._scale + self._centre
+
+
+def _on_cache_line(values: np.ndarray) -> np.ndarray:
+    room = np.empty(values.size + 64, values.dtype)
+    aligned = room[-room.ctypes.data % 64 // room.itemsize :][: values.size].reshape(values.shape)
+    aligned[...] = values
+    return aligned

@@ -1,0 +1,53 @@
+"""The weights that training begins with."""
+
+from typing import Any
+
+import numpy as np
+
+from kartta.errors import UsageError
+from kartta.grid import Grid
+from kartta.options import check_choice
+from kartta.training.survey import Survey
+
+STARTS = ("pca", "rows", "random", "mean", "midpoint", "zeros")
+_SMALL = 0.1  # of a column's deviation
+
+
+def starting_weights(init: Any, grid: Grid, survey: Survey, rng: np.random.Generator) -> np.ndarray:
+    """Weights by the name of a start, or a checked copy of given ones."""
+    if not isinstance(init, str):
+        return checked_weights(init, grid, survey.n_features)
+    check_choice("init", init, STARTS)
+    shape = grid.n_units, len(survey.mean)
+    if init == "pca":
+        return _principal_sheet(grid, survey)
+    if init == "rows":
+        return survey.draw_rows(grid.n_units, rng)
+    if init == "random":
+        return survey.mean + rng.uniform(-_SMALL, _SMALL, shape) * survey.deviations
+    if init == "zeros":
+        return np.zeros(shape)
+    columns = survey.columns
+    return np.full(shape, columns.mean if init == "mean" else columns.low / 2 + columns.high / 2)
+
+
+def checked_weights(given: Any, grid: Grid, n_features: int | None = None) -> np.ndarray:
+    """A float64 copy of weights given as (n_units, n_features) or as (*shape, n_features)."""
+    weights = np.asarray(given)
+    fits = weights.shape[:-1] in ((grid.n_units,), grid.shape) and n_features in (None, weights.shape[-1])
+    if not fits or not weights.size:
+        wanted = f"({grid.n_units}, {n_features or 'n_features'})"
+        raise UsageError(f"The given weights must have shape {wanted}, not {weights.shape}.")
+    if weights.dtype.kind not in "biuf" or not np.isfinite(weights).all():
+        raise UsageError("The given weights must be finite numbers.")
+    return np.array(weights.reshape(grid.n_units, -1), dtype=float, order="C")
+
+
+def _principal_sheet(grid: Grid, survey: Survey) -> np.ndarray:
+    """The grid laid along the principal axes, longest side first, with the data's spread along each."""
+    positions = grid.positions - grid.positions.mean(axis=0)
+    deviations = positions.std(axis=0)
+    scores = positions / np.where(deviations > 1e-9, deviations, np.inf)
+    sides = np.array(grid.shape[::-1])
+    longest_first = np.argsort(-sides, kind="stable")[: np.count_nonzero(sides > 1)]
+    return survey.mean + scores[:, longest_first] @ survey.principal_axes[1][: len(longest_first)]

@@ -1,0 +1,119 @@
+"""What starts and defaults need to know about the data, mostly from a bounded sample."""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import add
+
+import numpy as np
+
+from kartta.engine import Metric, Source
+from kartta.engine.codebook import refuse_infinity
+from kartta.engine.metric import inverse_power_of_two
+from kartta.errors import DataError
+
+_SAMPLE_CELLS, _SAMPLE_ROWS = 2**18, (500, 5000)
+_N_AXES, _SUBSPACE = 4, 8
+_WIDEST_EXACT = 100  # columns; beyond, the leading axes come from subspace iteration
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Each column's extremes and mean, with the weight behind the mean. Those of two blocks add up."""
+
+    low: np.ndarray
+    high: np.ndarray
+    mean: np.ndarray
+    mass: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray, weights: np.ndarray) -> "Columns":
+        refuse_infinity(rows)
+        rows, weights = rows[weights > 0], weights[weights > 0]
+        low, high = np.fmin.reduce(rows, initial=np.inf), np.fmax.reduce(rows, initial=-np.inf)
+        mass = weights @ ~np.isnan(rows)
+        base = np.where(mass > 0, low, 0)
+        return cls(low, high, base + weights @ np.fmax(rows - base, 0) / np.where(mass > 0, mass, 1), mass)
+
+    def __add__(self, other: "Columns") -> "Columns":
+        mass = self.mass + other.mass
+        mean = self.mean + (other.mean - self.mean) * (other.mass / np.where(mass > 0, mass, 1))
+        return Columns(np.minimum(self.low, other.low), np.maximum(self.high, other.high), mean, mass)
+
+
+def _columns_of(source: Source) -> Columns:
+    return reduce(add, (Columns.of(*block) for block in source.blocks()))
+
+
+class Survey:
+    """Answers questions about a source, each worked out when first asked."""
+
+    def __init__(self, source: Source, metric: Metric, seed: int) -> None:
+        self._source, self._seed, self.n_features = source, seed, source.n_features
+        self._factors = metric.factors(source.n_features)
+
+    @cached_property
+    def columns(self) -> Columns:
+        """Over all rows."""
+        columns = self._source.add_up(_columns_of)
+        if not columns.mass.all():
+            raise DataError(f"Column {np.argmin(columns.mass)} has no values to train on.")
+        return columns
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        sampled = Columns.of(*self._sample)
+        return sampled.mean if sampled.mass.all() else self.columns.mean
+
+    @cached_property
+    def deviations(self) -> np.ndarray:
+        """Each column's standard deviation."""
+        offsets, shares, scale = self._offsets
+        return np.sqrt(shares @ offsets**2) / scale
+
+    @cached_property
+    def spread(self) -> float:
+        """The root mean square distance of the rows from their mean, under the feature weights."""
+        return float(np.hypot.reduce(self.deviations * self._factors, initial=0))
+
+    @cached_property
+    def principal_axes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The relative deviations along four leading axes, and a step of one deviation along each."""
+        offsets, shares, scale = self._offsets
+        offsets = offsets * np.sqrt(shares)[:, None]
+        points = offsets * (self._factors / self._factors.max())
+        if points.shape[1] > _WIDEST_EXACT:
+            basis = np.random.default_rng(0).normal(size=(points.shape[1], _SUBSPACE))
+            for _ in range(3):
+                basis = np.linalg.qr(points.T @ (points @ basis))[0]
+            points = points @ basis
+        variances, directions = np.linalg.eigh(points.T @ points)
+        sizes, steps = np.zeros(_N_AXES), np.zeros((_N_AXES, offsets.shape[1]))
+        for axis, n in enumerate(np.flatnonzero(variances > 1e-12 * variances[-1])[::-1][:_N_AXES]):
+            sizes[axis] = np.sqrt(variances[n])
+            # By regression on the scores, which also places columns that have no feature weight.
+            step = (points @ directions[:, n]) @ offsets / sizes[axis] / scale
+            steps[axis] = step * np.sign(step[np.argmax(np.abs(step) >= 0.99 * np.abs(step).max())])
+        return sizes, steps
+
+    def draw_rows(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Random rows, all different where there are enough, with gaps filled by the mean."""
+        rows, weights = self._source.sample(4 * count / self._source.n_counted, int(rng.integers(2**31)))
+        refuse_infinity(rows)
+        ranking = np.argsort(rng.exponential(size=len(rows)) / weights)
+        rows = np.where(np.isnan(rows), self.mean, rows)[ranking]
+        distinct = np.sort(np.unique(rows, axis=0, return_index=True)[1])
+        return rows[np.resize(distinct, count)]
+
+    @cached_property
+    def _sample(self) -> tuple[np.ndarray, np.ndarray]:
+        size = np.clip(_SAMPLE_CELLS // self._source.n_features, *_SAMPLE_ROWS)
+        return self._source.sample(size / self._source.n_counted, self._seed)
+
+    @cached_property
+    def _offsets(self) -> tuple[np.ndarray, np.ndarray, float]:
+        """The sample less its mean, gaps as 0, times a scale that keeps squares in range."""
+        rows, weights = self._sample
+        offsets = rows - self.mean
+        offsets[np.isnan(offsets)] = 0
+        scale = inverse_power_of_two(np.abs(offsets).max())
+        return offsets * scale, weights / weights.sum(), scale
