@@ -7,13 +7,21 @@ if TYPE_CHECKING:
     from kartta.errors import DataError as DataError
     from kartta.errors import KarttaError as KarttaError
     from kartta.errors import UsageError as UsageError
+    from kartta.estimators.competitive import CompetitiveLayer as CompetitiveLayer
+    from kartta.estimators.som import SOM as SOM
+    from kartta.grid import Grid as Grid
+    from kartta.training.phase import Phase as Phase
     from kartta.tables import read_table as read_table
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that `kartta --help` does not wait for Numba and scikit-learn.
 _HOMES = {
+    "CompetitiveLayer": "estimators.competitive",
     "DataError": "errors",
+    "Grid": "grid",
+    "Phase": "training.phase",
+    "SOM": "estimators.som",
     "KarttaError": "errors",
     "UsageError": "errors",
     "read_table": "tables",

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: what a trained map says about its data."""

@@ -1,0 +1,229 @@
+"""What a map and a competitive layer share: units that learn from rows and then compete for them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from kartta.analysis.quality import Fit, measure_fit
+from kartta.engine import Match, Metric, Source
+from kartta.engine.threads import serial_blas
+from kartta.errors import UsageError
+from kartta.estimators.inputs import generator, open_source
+from kartta.grid import Grid
+from kartta.limits import MAX_WEIGHTS
+from kartta.options import check_choice, check_count, check_number
+from kartta.training import Fairness, Phase, Record, Training, complete_phases
+from kartta.training.defaults import default_fairness, follow_up
+from kartta.training.online import FAIRNESS
+from kartta.training.starts import starting_weights
+from kartta.training.survey import Survey
+
+
+class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
+    """The base of `SOM` and `CompetitiveLayer`, which supply the grid and the default phase."""
+
+    init: Any
+    phases: Sequence[Phase] | None
+    metric: str
+    feature_weights: ArrayLike | None
+    fairness: str | None
+    n_init: int
+    tol: float | None
+    callback: Any
+    snapshot_every: int | None
+    warm_start: bool
+    n_jobs: int | None
+    random_state: Any
+    device: str = "cpu"
+    subsample: str | bool = False
+    conscience_strength: float | None = None
+    conscience_rate: float | None = None
+
+    grid_: Grid
+    weights_: np.ndarray
+    history_: list[Record]
+    win_frequencies_: np.ndarray
+    _rng: np.random.Generator
+    _last_phase: Phase | None
+    _memory: tuple[np.ndarray, np.ndarray] | None
+
+    @abstractmethod
+    def _make_grid(self, survey: Survey, n_rows: int) -> Grid: ...
+
+    @abstractmethod
+    def _asked_phase(self) -> Phase: ...
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on the rows of X, in which NaN is a missing value. `y` is ignored."""
+        self._check_options()
+        resuming = self.warm_start and self.__sklearn_is_fitted__()
+        with open_source(self, X, sample_weight, reset=not resuming) as source, serial_blas():
+            rng = self._rng if resuming else generator(self.random_state)
+            survey = Survey(source, self._metric, int(rng.integers(2**31)))
+            grid = self.grid_ if resuming else self._make_grid(survey, source.n_counted)
+            if grid.n_units * source.n_features > MAX_WEIGHTS:
+                raise UsageError(
+                    f"{grid.n_units:,} units of {source.n_features:,} columns pass the limit of {MAX_WEIGHTS:,} weights."
+                )
+            phases = self._phases(grid, source.n_counted, ordered=resuming)
+            runs: list[Training] = []
+            for _ in range(1 if resuming else self.n_init):
+                start = self.weights_ if resuming else starting_weights(self.init, grid, survey, rng)
+                fairness = self._fairness(grid, survey, resuming)
+                runs.append(self._train(source, grid, start, phases, rng, fairness))
+                stopped = runs[-1].stopped
+                if len(runs) > 1:
+                    runs = [min(runs, key=lambda run: self._error_of(run, source))]
+                if stopped:
+                    break
+            self._adopt(runs[0], source, phases[-1])
+        return self
+
+    def partial_fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from one more batch of rows. The first call is a full `fit`.
+
+        Later calls carry on at the last radius and rate. Online, that is one pass. In batch it is a few
+        epochs over the new rows together with the mean and count of each unit's earlier ones.
+        """
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, sample_weight=sample_weight)
+        self._check_options()
+        with open_source(self, X, sample_weight) as source, serial_blas():
+            phase = follow_up(
+                self._last_phase or self._phases(self.grid_, source.n_counted, ordered=True)[-1]
+            )
+            fairness = self._fairness(self.grid_, Survey(source, self._metric, 0), resuming=True)
+            with self._with_memory(source) if phase.method == "batch" else source as taught:
+                run = self._train(taught, self.grid_, self.weights_, [phase], self._rng, fairness)
+                self._adopt(run, source, phase, self.history_)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Each row's winning unit; -1 for a row with no values or, under cosine, no direction."""
+        with self._open(X) as source:
+            return source.winners(self.weights_, self._metric)
+
+    def fit_predict(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> np.ndarray:
+        """Train, and return each row's winning unit."""
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def match(self, X: ArrayLike, *, second: bool = False) -> Match:
+        """Each row's winning `unit`, its `distance` from it and, if asked for, the `second` best unit."""
+        with self._open(X) as source:
+            return source.match(self.weights_, self._metric, second)
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Each row's distance to every unit, (n_rows, n_units)."""
+        with self._open(X) as source:
+            return source.distances(self.weights_, self._metric)
+
+    def quantization_error(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The mean distance of the rows to their winners."""
+        return self._measure(X, sample_weight).quantization_error
+
+    def score(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the quantization error. More units nearly always score higher."""
+        return -self.quantization_error(X, sample_weight)
+
+    def hits(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> np.ndarray:
+        """How many rows, or how much weight, each unit wins."""
+        return self._measure(X, sample_weight).hits
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "weights_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64"]
+        return tags
+
+    @property
+    def _metric(self) -> Metric:
+        return Metric(self.metric, self.feature_weights)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.weights_)
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():  # scikit-learn's check is slow beside one row's search
+            check_is_fitted(self)
+
+    def _open(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> Source:
+        self._check_fitted()
+        return open_source(self, X, sample_weight)
+
+    def _measure(self, X: ArrayLike, sample_weight: ArrayLike | None, second: bool = False) -> Fit:
+        with self._open(X, sample_weight) as source:
+            return source.add_up(measure_fit, self.weights_, self._metric, self.grid_, second)
+
+    def _check_options(self) -> None:
+        check_choice("fairness", self.fairness, FAIRNESS)
+        check_choice("subsample", self.subsample, ("auto", True, False))
+        check_count("n_init", self.n_init)
+        for name, most in (("tol", np.inf), ("conscience_strength", np.inf), ("conscience_rate", 1)):
+            if getattr(self, name) is not None:
+                check_number(name, getattr(self, name), most)
+        if self.snapshot_every is not None:
+            check_count("snapshot_every", self.snapshot_every)
+        if self.callback is not None and not callable(self.callback):
+            raise UsageError(f"callback must be a function, not {self.callback!r}.")
+        listed = isinstance(self.phases, Sequence) and all(isinstance(phase, Phase) for phase in self.phases)
+        if self.phases is not None and not (listed and self.phases):
+            raise UsageError(f"phases must be a list of one or more Phase objects, not {self.phases!r}.")
+
+    def _phases(self, grid: Grid, n_rows: int, ordered: bool) -> list[Phase]:
+        phases = complete_phases(self.phases, self._asked_phase(), grid, n_rows, ordered)
+        if self.fairness and all(phase.method == "batch" for phase in phases):
+            raise UsageError(f"fairness={self.fairness!r} needs online training; add method='online'.")
+        return phases
+
+    def _fairness(self, grid: Grid, survey: Survey, resuming: bool) -> Fairness:
+        fairness = default_fairness(self.fairness, grid.n_units, survey, self._metric)
+        if self.conscience_strength is not None:
+            fairness.strength = self.conscience_strength
+        if self.conscience_rate is not None:
+            fairness.rate = self.conscience_rate
+        if resuming:
+            fairness.frequencies = self.win_frequencies_
+        return fairness
+
+    def _train(
+        self,
+        source: Source,
+        grid: Grid,
+        start: np.ndarray,
+        phases: list[Phase],
+        rng: np.random.Generator,
+        fairness: Fairness,
+    ) -> Training:
+        run = Training(source, grid, self._metric, start, rng, fairness, subsample=bool(self.subsample))
+        run.tol, run.callback, run.snapshot_every = self.tol, self.callback, self.snapshot_every
+        run.run(phases)
+        return run
+
+    def _error_of(self, run: Training, source: Source) -> float:
+        return source.add_up(measure_fit, run.weights, self._metric, run.grid, False).quantization_error
+
+    def _adopt(
+        self, run: Training, source: Source, last_phase: Phase, earlier: Sequence[Record] = ()
+    ) -> None:
+        done = earlier[-1].step if earlier else 0
+        self.labels_ = source.winners(run.weights, self._metric)
+        self.history_ = [*earlier, *(record._replace(step=done + record.step) for record in run.history)]
+        self.snapshots_, self.win_frequencies_ = run.snapshots, run.fairness.frequencies
+        self.grid_, self.weights_ = run.grid, run.weights
+        self._rng, self._last_phase, self._memory = run.rng, last_phase, run.memory
+
+    def _with_memory(self, source: Source) -> Source:
+        earlier, mass = self._memory or (self.weights_, np.ones(len(self.weights_)))
+        rows, row_weights = source.take(slice(None))
+        return Source(np.vstack([earlier, rows]), np.concatenate([mass, row_weights]), self.n_jobs)

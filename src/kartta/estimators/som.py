@@ -1,0 +1,147 @@
+"""The self-organizing map."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kartta.analysis.quality import u_matrix
+from kartta.estimators.inputs import generator
+from kartta.estimators.layer import KohonenLayer
+from kartta.grid import Grid
+from kartta.training import Phase, Snapshot, default_shape
+from kartta.training.phase import Span
+from kartta.training.starts import checked_weights
+from kartta.training.survey import Survey
+
+
+class SOM(KohonenLayer):
+    """A self-organizing map: units on a grid, whose neighbours learn similar weights.
+
+    None means chosen from the data. The data is never rescaled, and NaN is a missing value.
+
+    Parameters
+    ----------
+    shape : (rows, columns), or one to four sides. By default about 5√n units and at most 2,500.
+    topology, wrap, grid_distance : see `Grid`.
+    method : "batch" or "online".
+    metric : "euclidean", "manhattan", "chebyshev", "cosine" or "dot".
+    feature_weights : how much each column counts in the metric.
+    neighborhood : "gaussian", "cut-gaussian", "bubble", "winner-and-half" or "winner".
+    init : "pca", "rows", "random" (small, around the mean), "mean", "midpoint", "zeros", or weights.
+    epochs, radius, learning_rate : see `Phase`. They make the only phase, or fill the gaps in `phases`.
+    phases : a list of `Phase`, for full control.
+    tol : end a phase once no weight moves by more than this share of the map's extent in an epoch.
+    subsample : "auto" lets batch epochs before the last use a sample; False uses every row in each.
+    fairness : online only; see `CompetitiveLayer`.
+    n_init : train this many times, and keep the map with the least quantization error.
+    warm_start : let `fit` continue from the present weights, with the schedule begun anew.
+    callback : called with a `Snapshot` after each line of the history; a true result stops training.
+    snapshot_every : keep a `Snapshot` at the start, after every so many updates, and at the end.
+    n_jobs : threads; -1 is every core. The result does not depend on it.
+    device : "cpu", or "cuda" for a GPU through PyTorch.
+    random_state : a seed, a NumPy generator, or None for a fresh seed.
+
+    Attributes
+    ----------
+    weights_ : (n_units, n_features), float64.
+    grid_ : the `Grid`.
+    labels_ : the winning unit of each training row.
+    history_ : a `Record` for each epoch; `pandas.DataFrame(som.history_)` makes a table of them.
+    snapshots_ : the snapshots that `snapshot_every` asked for.
+    """
+
+    def __init__(
+        self,
+        shape: int | Sequence[int] | None = None,
+        *,
+        topology: str = "hex",
+        wrap: bool | Sequence[bool] = False,
+        grid_distance: str = "euclidean",
+        method: str = "batch",
+        metric: str = "euclidean",
+        feature_weights: ArrayLike | None = None,
+        neighborhood: str = "gaussian",
+        init: str | ArrayLike = "pca",
+        epochs: int | None = None,
+        radius: Span | None = None,
+        learning_rate: Span | None = None,
+        phases: Sequence[Phase] | None = None,
+        tol: float | None = None,
+        subsample: str | bool = "auto",
+        fairness: str | None = None,
+        n_init: int = 1,
+        warm_start: bool = False,
+        callback: Callable[[Snapshot], object] | None = None,
+        snapshot_every: int | None = None,
+        n_jobs: int | None = -1,
+        device: str = "cpu",
+        random_state: Any = 0,
+    ) -> None:
+        self.shape = shape
+        self.topology = topology
+        self.wrap = wrap
+        self.grid_distance = grid_distance
+        self.method = method
+        self.metric = metric
+        self.feature_weights = feature_weights
+        self.neighborhood = neighborhood
+        self.init = init
+        self.epochs = epochs
+        self.radius = radius
+        self.learning_rate = learning_rate
+        self.phases = phases
+        self.tol = tol
+        self.subsample = subsample
+        self.fairness = fairness
+        self.n_init = n_init
+        self.warm_start = warm_start
+        self.callback = callback
+        self.snapshot_every = snapshot_every
+        self.n_jobs = n_jobs
+        self.device = device
+        self.random_state = random_state
+
+    @classmethod
+    def from_weights(cls, weights: ArrayLike, shape: int | Sequence[int], **params: Any) -> Self:
+        """A fitted map with these weights. `params` are the constructor's."""
+        som = cls(shape, **params)
+        som.grid_ = som._grid_of(shape)
+        som.weights_ = checked_weights(weights, som.grid_)
+        som.n_features_in_ = som.weights_.shape[1]
+        som._metric.weights_for(som.n_features_in_)
+        som.history_, som.snapshots_ = [], []
+        som.win_frequencies_ = np.full(som.grid_.n_units, 1 / som.grid_.n_units)
+        som._rng, som._last_phase, som._memory = generator(som.random_state), None, None
+        return som
+
+    def topographic_error(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows whose two best units do not touch."""
+        return self._measure(X, sample_weight, second=True).topographic_error
+
+    def u_matrix(self) -> np.ndarray:
+        """For each unit, the mean distance from its weights to those of the units one step away."""
+        self._check_fitted()
+        return u_matrix(self.weights_, self.grid_, self._metric)
+
+    def _make_grid(self, survey: Survey, n_rows: int) -> Grid:
+        if self.shape is not None:
+            return self._grid_of(self.shape)
+        if not isinstance(self.init, str) and np.ndim(self.init) > 1:
+            return self._grid_of(np.shape(self.init)[:-1])
+        even_rows = self.topology != "rect" and bool(np.ravel(self.wrap)[0])
+        return self._grid_of(default_shape(n_rows, survey.principal_axes[0], even_rows))
+
+    def _grid_of(self, shape: int | Sequence[int]) -> Grid:
+        seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else 0
+        return Grid(shape, self.topology, self.wrap, self.grid_distance, seed)
+
+    def _asked_phase(self) -> Phase:
+        return Phase(
+            epochs=self.epochs,
+            radius=self.radius,
+            learning_rate=self.learning_rate,
+            neighborhood=self.neighborhood,
+            method=self.method,
+        )
