@@ -1,0 +1,67 @@
+"""The shell of every page that kartta writes: one file, escaped by default, with no network."""
+
+import base64
+import json
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from kartta import __version__
+
+
+def render(package: str, template: str, **context: Any) -> str:
+    """Fill a template from the `templates` folder of a package. It may extend "page.html"."""
+    return _environment(package).get_template(template).render(context)
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """A number for reading: all of its whole part, and decimals up to `digits` significant ones."""
+    if value is None or not math.isfinite(value):
+        return "–"
+    if value and not 1e-4 <= abs(value) < 1e15:
+        text = f"{value:.{digits}g}"
+    elif abs(value) >= 10 ** (digits - 1):
+        text = f"{value:,.0f}"
+    else:
+        text = np.format_float_positional(float(value) + 0.0, digits, fractional=False, trim="-")
+    return text.replace("-", "−")
+
+
+@cache
+def _environment(package: str) -> Environment:
+    loader = ChoiceLoader([PackageLoader(package), PackageLoader("kartta.report")])
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.globals.update(
+        version=__version__, inline=lambda name: Markup(loader.get_source(environment, name)[0])
+    )
+    environment.filters.update(number=number, data_uri=_data_uri, tojson=_script_json)
+    return environment
+
+
+def _data_uri(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode('ascii')}"
+
+
+def _script_json(data: Any) -> Markup:
+    """JSON for the inside of a script element, which nothing without a "<" can end."""
+    text = json.dumps(_plain(data), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return Markup(text.replace("<", "\\u003c"))
+
+
+def _plain(data: Any) -> Any:
+    """Data as JSON's own types, with null for NaN and the infinities."""
+    if isinstance(data, dict):
+        return {key: _plain(value) for key, value in data.items()}
+    if isinstance(data, np.ndarray) and data.dtype.kind == "f":
+        return np.where(np.isfinite(data), data.astype(object), np.array(None)).tolist()
+    if isinstance(data, np.ndarray | np.generic):
+        return _plain(data.tolist()) if data.dtype.kind in "fO" else data.tolist()
+    if isinstance(data, list | tuple):
+        return [_plain(value) for value in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data
