@@ -1,0 +1,1 @@
+"""Figures of maps, drawn with matplotlib."""
