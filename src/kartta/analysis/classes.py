@@ -1,0 +1,125 @@
+"""Colouring a map: which classes, or what mean of a column, each unit holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kartta.analysis.summaries import ratio
+from kartta.engine import Metric, Source
+
+
+@dataclass(frozen=True, eq=False)
+class ClassTable:
+    """How many rows of each class each unit wins, (n_classes, n_units). Those of separate blocks add up."""
+
+    counts: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        units: np.ndarray,
+        codes: np.ndarray,
+        n_units: int,
+        n_classes: int,
+        row_weights: np.ndarray | None = None,
+    ) -> "ClassTable":
+        """Count rows by winner and class number. A row with -1 for either is left out."""
+        known = (units >= 0) & (codes >= 0)
+        cells = codes[known].astype(np.intp) * n_units + units[known]
+        counts = np.bincount(cells, None if row_weights is None else row_weights[known], n_classes * n_units)
+        return cls(counts.reshape(n_classes, n_units))
+
+    def __add__(self, other: "ClassTable") -> "ClassTable":
+        return ClassTable(self.counts + other.counts)
+
+    @property
+    def dead(self) -> np.ndarray:
+        """For each unit, whether it wins no class."""
+        return ~self.counts.any(axis=0)
+
+    @property
+    def mixed(self) -> np.ndarray:
+        """For each unit, whether it wins several classes."""
+        return np.count_nonzero(self.counts, axis=0) > 1
+
+    @property
+    def good(self) -> np.ndarray:
+        """For each unit, whether it wins exactly one class."""
+        return ~(self.dead | self.mixed)
+
+    @property
+    def separation_error(self) -> float:
+        """The share of units that are mixed."""
+        return float(self.mixed.mean())
+
+    @property
+    def bad_share(self) -> float:
+        """The share of units that are mixed or dead."""
+        return float((~self.good).mean())
+
+    @property
+    def majority(self) -> np.ndarray:
+        """Each unit's commonest class, the lowest in a tie; -1 for a dead unit."""
+        if not self.counts.any():
+            return np.full(self.counts.shape[1], -1)
+        return np.where(self.dead, -1, self.counts.argmax(axis=0))
+
+    @property
+    def purity(self) -> np.ndarray:
+        """The share of each unit's rows that are of its commonest class; NaN for a dead unit."""
+        return ratio(self.counts.max(axis=0, initial=0), self.counts.sum(axis=0))
+
+    def shares(self, weights: np.ndarray, metric: Metric | None = None) -> np.ndarray:
+        """The classes' shares in each unit, (n_units, n_classes). A dead unit has its nearest live one's."""
+        return ratio(self.counts, self.counts.sum(axis=0)).T[nearest_live(weights, ~self.dead, metric)]
+
+    def predicted(self, weights: np.ndarray, metric: Metric | None = None) -> np.ndarray:
+        """The class that each unit predicts. A dead unit follows its nearest live one."""
+        return self.majority[nearest_live(weights, ~self.dead, metric)]
+
+
+@dataclass(frozen=True, eq=False)
+class UnitMeans:
+    """Each unit's sums of some columns, and the weight behind them. Those of separate blocks add up."""
+
+    sums: np.ndarray
+    mass: np.ndarray
+
+    @classmethod
+    def of(
+        cls, units: np.ndarray, values: np.ndarray, n_units: int, row_weights: np.ndarray | None = None
+    ) -> "UnitMeans":
+        """Sum `values`, (n_rows,) or (n_rows, n_columns), by winner. NaN and unit -1 are left out."""
+        bins, counts = units.astype(np.intp) + 1, 1.0 if row_weights is None else row_weights
+        columns = np.atleast_2d(values.T)
+        sums, mass = np.zeros((2, n_units, len(columns)))
+        for n, column in enumerate(columns):
+            known = ~np.isnan(column)
+            sums[:, n] = np.bincount(bins, np.where(known, column, 0) * counts, n_units + 1)[1:]
+            mass[:, n] = np.bincount(bins, known * counts, n_units + 1)[1:]
+        shape = n_units, *values.shape[1:]
+        return cls(sums.reshape(shape), mass.reshape(shape))
+
+    def __add__(self, other: "UnitMeans") -> "UnitMeans":
+        return UnitMeans(self.sums + other.sums, self.mass + other.mass)
+
+    @property
+    def means(self) -> np.ndarray:
+        """Each unit's mean; NaN where it has no value."""
+        return ratio(self.sums, self.mass)
+
+    def predicted(self, weights: np.ndarray, metric: Metric | None = None) -> np.ndarray:
+        """Each unit's mean or, where it has none, that of the nearest unit that has."""
+        means = self.means
+        for column in np.atleast_2d(means.T):
+            column[:] = column[nearest_live(weights, ~np.isnan(column), metric)]
+        return means
+
+
+def nearest_live(weights: np.ndarray, live: np.ndarray, metric: Metric | None = None) -> np.ndarray:
+    """For each unit, itself if it is live or none is, and otherwise the live unit with the nearest weights."""
+    units = np.arange(len(weights))
+    if live.any() and not live.all():
+        with Source(weights[~live]) as source:
+            units[~live] = units[live][source.winners(weights[live], metric or Metric())]
+    return units

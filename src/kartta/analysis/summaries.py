@@ -1,0 +1,48 @@
+"""Weighted summaries of columns with gaps, and how a number is written in a sentence."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> np.ndarray:
+    """top / bottom, and NaN where there is nothing to divide by."""
+    return np.divide(top, np.where(np.greater(bottom, 0), bottom, np.nan))
+
+
+def column_means(values: np.ndarray, row_weights: np.ndarray) -> np.ndarray:
+    """The weighted mean of the values that each column has."""
+    known = ~np.isnan(values)
+    return ratio(row_weights @ np.where(known, values, 0), row_weights @ known)
+
+
+def upper_quantile(values: np.ndarray, tail: float, row_weights: np.ndarray) -> float:
+    """The level that a fresh value passes with chance `tail`; NaN if there are no values.
+
+    The k-th largest of n values is passed with chance k / (n + 1). Between them it is linear.
+    """
+    known = ~np.isnan(values)
+    if not known.any():
+        return np.nan
+    order = np.argsort(-values[known])
+    counts = row_weights[known][order] / row_weights[known].mean()
+    chances = (counts.cumsum() - counts / 2 + 0.5) / (len(order) + 1)
+    return float(np.interp(tail, chances, values[known][order]))
+
+
+def tied_ranks(levels: np.ndarray, row_weights: np.ndarray | None = None) -> np.ndarray:
+    """For each row, the weight of those at lower levels and half of that at its own."""
+    mass = np.bincount(levels, row_weights)
+    return (mass.cumsum() - mass / 2)[levels]
+
+
+def written_apart(first: float, second: float) -> tuple[str, str]:
+    """Two numbers with three digits, or as many more as show how they differ."""
+    size, gap = max(abs(first), abs(second)), abs(first - second)
+    digits = int(np.clip(np.log10(size / gap) + 2, 3, 12)) if 0 < gap < np.inf else 3
+    return _written(first, size, digits), _written(second, size, digits)
+
+
+def _written(value: float, size: float, digits: int) -> str:
+    if abs(value) <= 1e-9 * size:  # what rounding leaves of a zero
+        return "0"
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
