@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from kartta.errors import DataError as DataError
     from kartta.errors import KarttaError as KarttaError
     from kartta.errors import UsageError as UsageError
+    from kartta.estimators.clusterer import SOMClusterer as SOMClusterer
     from kartta.estimators.competitive import CompetitiveLayer as CompetitiveLayer
     from kartta.estimators.som import SOM as SOM
     from kartta.grid import Grid as Grid
@@ -22,6 +23,7 @@ _HOMES = {
     "Grid": "grid",
     "Phase": "training.phase",
     "SOM": "estimators.som",
+    "SOMClusterer": "estimators.clusterer",
     "KarttaError": "errors",
     "UsageError": "errors",
     "read_table": "tables",

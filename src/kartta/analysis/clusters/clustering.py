@@ -1,0 +1,83 @@
+"""Every cut of a map into clusters, as plain arrays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from kartta.analysis.clusters.ward import cut_tree, lloyd
+from kartta.errors import DataError, UsageError
+from kartta.options import check_count
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """The clusters of a map's units for any number of clusters. Cutting needs no rows.
+
+    The arrays speak of *leaves*: the units that hold rows, in order.
+
+    Attributes
+    ----------
+    n_found : the number of clusters that the rows show; 1 if they show no structure.
+    leaf_of : for each unit, its leaf or, if it is empty, the nearest one across the map.
+    mass : the rows, or their weight, in each leaf.
+    cuts : the leaves' clusters for 1, 2, … clusters, as far as these were refined on the rows.
+    merges : pairs of leaves in the order in which their clusters join, which gives all further cuts.
+    points : where k-means places the leaves; without columns under the other methods.
+    """
+
+    n_found: int
+    leaf_of: np.ndarray
+    mass: np.ndarray
+    cuts: np.ndarray
+    merges: np.ndarray
+    points: np.ndarray
+
+    @property
+    def most(self) -> int:
+        """The largest number of clusters: one for each unit that holds rows."""
+        return len(self.mass)
+
+    def cut(self, k: int | None = None) -> np.ndarray:
+        """Each unit's cluster among k, by default the number found. Cluster 0 is the largest."""
+        k = self.n_found if k is None else k
+        check_count("The number of clusters", k)
+        if k > self.most:
+            raise UsageError(
+                f"The rows fall in only {self.most:,} of the map's units, too few for {k:,} clusters; "
+                "ask for fewer clusters or a larger map."
+            )
+        labels = self.cuts[k - 1] if k <= len(self.cuts) else cut_tree(self.merges, k)
+        if self.points.size:
+            labels = lloyd(self.points, self.mass, labels)
+        by_size = np.argsort(-np.bincount(labels, self.mass), kind="stable")
+        return np.argsort(by_size)[labels][self.leaf_of]
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """What `from_arrays` needs, for saving."""
+        return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Clustering":
+        """The inverse of `arrays`."""
+        try:
+            found, *rest = (np.asarray(arrays[field.name]) for field in fields(cls))
+            clustering = cls(found.item(), *rest)
+            if clustering._is_whole():
+                return clustering
+        except (KeyError, TypeError, ValueError, IndexError):
+            pass
+        raise DataError("The saved clusters are damaged.")
+
+    def _is_whole(self) -> bool:
+        n = self.most
+        indices = (np.asarray(self.n_found - 1), self.leaf_of, self.cuts, self.merges)
+        return bool(
+            all(part.dtype.kind == "i" and ((part >= 0) & (part < n)).all() for part in indices)
+            and (self.leaf_of.ndim, self.mass.ndim, self.cuts.ndim, self.points.ndim) == (1, 1, 2, 2)
+            and (self.cuts.shape[1], len(self.points), self.merges.shape) == (n, n, (n - 1, 2))
+            and (self.mass > 0).all()
+            and np.isfinite(self.points).all()
+            and all(np.array_equal(np.unique(cut), np.arange(k + 1)) for k, cut in enumerate(self.cuts))
+            and not cut_tree(self.merges, 1).any()
+        )

@@ -1,0 +1,81 @@
+"""Clustering by way of a map."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClusterMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from kartta.analysis.clusters import CLUSTER_METHODS, cluster_units
+from kartta.engine import Metric
+from kartta.estimators.inputs import checked_row_weights, checked_rows
+from kartta.estimators.som import SOM
+from kartta.options import check_choice, check_count
+
+
+class SOMClusterer(ClusterMixin, BaseEstimator):
+    """Train a map, and cluster its units. Cluster 0 is the largest, and -1 means unassigned.
+
+    Parameters
+    ----------
+    n_clusters : a number, or "auto" for as many as the rows show, which is 1 if they show no structure.
+    som : an unfitted `SOM`; by default `SOM()`.
+    method : "density", "ward" (over touching units) or "kmeans".
+
+    Attributes
+    ----------
+    labels_ : the cluster of each training row.
+    unit_labels_ : the cluster of each unit.
+    n_clusters_ : how many there are.
+    som_ : the fitted map.
+    clustering_ : a `Clustering`, which holds the cuts into every other number.
+    """
+
+    def __init__(self, n_clusters: int | str = "auto", *, som: SOM | None = None, method: str = "density"):
+        self.n_clusters = n_clusters
+        self.som = som
+        self.method = method
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on the rows of X, in which NaN is a missing value. `y` is ignored."""
+        _count(self.n_clusters)
+        check_choice("method", self.method, CLUSTER_METHODS)
+        rows = checked_rows(self, X, reset=True)
+        row_weights = checked_row_weights(sample_weight, len(rows))
+        som = (SOM() if self.som is None else clone(self.som)).fit(rows, sample_weight=row_weights)
+        hits = np.bincount(som.labels_ + 1, row_weights, som.grid_.n_units + 1)[1:]
+        metric = Metric(som.metric, som.feature_weights)
+        self.clustering_ = cluster_units(
+            som.weights_, som.grid_, rows, row_weights, hits=hits, metric=metric, method=self.method
+        )
+        self.som_ = som
+        return self.recut(self.n_clusters)
+
+    def recut(self, n_clusters: int | str) -> Self:
+        """Change `n_clusters` without training again. The result is that of a new fit with this number."""
+        check_is_fitted(self)
+        self.unit_labels_ = self.clustering_.cut(_count(n_clusters))
+        self.n_clusters, self.n_clusters_ = n_clusters, int(self.unit_labels_.max()) + 1
+        self.labels_ = self._clusters_of(self.som_.labels_)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The cluster of each row's winning unit."""
+        check_is_fitted(self)
+        return self._clusters_of(self.som_.predict(checked_rows(self, X, reset=False)))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _clusters_of(self, units: np.ndarray) -> np.ndarray:
+        return np.append(self.unit_labels_, -1)[units]
+
+
+def _count(n_clusters: Any) -> int | None:
+    if isinstance(n_clusters, str) and n_clusters == "auto":
+        return None
+    check_count('n_clusters, unless it is "auto",', n_clusters)
+    return int(n_clusters)
