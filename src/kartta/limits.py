@@ -8,3 +8,4 @@ MAX_CATEGORY_LEVELS = 1_000
 MAX_WORKBOOK_BYTES = 2 * 2**30  # unpacked
 MAX_SHEET_CELLS = 50_000_000  # from A1 to the farthest filled row and column
 MAX_MODEL_BYTES = 4 * 2**30  # unpacked
+MAX_GENERATED_CELLS = 100_000_000
