@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 
 from kartta.tables import numerals
 
-_MISSING = pa.array(sorted(numerals.MISSING | {""}))
+_LONGEST_MARK = max(len(mark.encode()) for mark in numerals.MISSING)
+_MISSING = pa.array(sorted(numerals.MISSING))
 _TWO_WAY = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _PROBE = 64  # a failing Arrow cast is slow, so a few cells go first
 
@@ -55,6 +56,12 @@ class Evidence:
         self.unmarked |= later.unmarked
         self.units = later.units | self.units
 
+    def plain_spelling(self) -> str | None:
+        """The proven decimal mark, or "" for whole numbers; None if more text could still matter."""
+        if list(self.units) != [""] or len(self.marks) > 1:
+            return None
+        return next(iter(self.marks), None if self.two_way or self.code else "")
+
 
 def read_cells(
     cells: pa.Array, rows: np.ndarray, missing: Sequence[str] = (), decimal: str | None = None
@@ -74,12 +81,12 @@ def read_cells(
         values = np.where(_mask(stored.is_null()), values, stored.to_numpy(zero_copy_only=False))
     else:
         values = cells.to_numpy(zero_copy_only=False)
-        if pa.types.is_integer(cells.type) and values.dtype.kind == "f":
-            seen.code = _first(cells, rows, np.abs(values) >= 2**53)
+        if pa.types.is_integer(cells.type):
+            seen.code = _first(cells, rows, (values >= 1e15) | (values <= -1e15))
     for marker in _numeric_markers(missing):
         if (hit := values == marker).any():
             values = np.where(hit, np.nan, values)
-    seen.numbers = len(values) - int(np.isnan(values).sum())
+    seen.numbers = len(values) - int(np.count_nonzero(np.isnan(values)))
     spelled = pa.types.is_string(cells.type) or pa.types.is_struct(cells.type)
     if spelled and not (seen.marks.keys() | seen.two_way.keys()) and _all_whole(values):
         values = values.astype(np.int64)
@@ -89,16 +96,17 @@ def read_cells(
 
 def as_text(cells: pa.Array, missing: Sequence[str] = ()) -> pa.Array:
     """The cells as written, without padding; null where empty or listed in `missing`."""
-    text = cells.field("text") if pa.types.is_struct(cells.type) else cells.cast(pa.string())
-    text = pc.utf8_trim_whitespace(text)
-    absent = pc.is_in(text, pa.array(["", *missing]))
+    text = _trim(cells.field("text") if pa.types.is_struct(cells.type) else cells.cast(pa.string()))
+    absent = np.diff(text_bytes(text)[1]) == 0
+    if missing:
+        absent |= _mask(pc.is_in(text, pa.array(missing)))
     if pa.types.is_floating(cells.type):
-        absent = pc.or_(absent, pc.is_nan(cells))
-    return pc.if_else(absent, None, text)
+        absent |= _mask(pc.is_nan(cells))
+    return _blank(text, absent)
 
 
 def text_bytes(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """The bytes of a string array, and where each cell starts in them. Neither is a copy."""
+    """A view of the bytes of a string array, and where each cell starts in them."""
     _, offsets, data = cells.buffers()
     starts = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
     return np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]], starts - starts[0]
@@ -107,54 +115,75 @@ def text_bytes(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 def _read_text(
     cells: pa.Array, rows: np.ndarray, missing: Sequence[str], decimal: str | None, seen: Evidence
 ) -> np.ndarray:
-    if not _bare(cells):
-        cells = as_text(cells, missing)
-        cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), _MISSING), None, cells)
+    cells = _without_missing_marks(as_text(cells, missing))
     values = _read_plain(cells, rows, decimal, seen)
     if values is None:
-        values = _read_dressed(as_text(cells, missing), rows, decimal, seen)
+        values = _read_any(cells, rows, decimal, seen)
     if not seen.marks:
         seen.code = _first_code(cells, rows)
     return values
 
 
-def _bare(cells: pa.Array) -> bool:
-    """Whether every cell ends in a digit and none has padding, so that none is a missing mark."""
+def _trim(cells: pa.Array) -> pa.Array:
+    signed = text_bytes(cells)[0].view(np.int8)  # so that bytes past ASCII sort below the space
+    return cells if signed.min(initial=127) > ord(" ") else pc.utf8_trim_whitespace(cells)
+
+
+def _without_missing_marks(cells: pa.Array) -> pa.Array:
+    """Make NA and its kin null. Only short cells that end in no digit are looked up."""
     data, starts = text_bytes(cells)
     if not data.size:
-        return cells.null_count == len(cells)
-    last = data[starts[1:] - 1]
-    return bool(data.min() > ord(" ") and last.min() >= ord("0") and last.max() <= ord("9"))
+        return cells
+    at = np.flatnonzero(data.take(starts[1:] - 1) - np.uint8(ord("0")) > 9)
+    at = at[starts[at + 1] - starts[at] <= _LONGEST_MARK]
+    if not at.size:
+        return cells
+    absent = np.zeros(len(cells), bool)
+    absent[at] = _mask(pc.is_in(pc.utf8_lower(cells.take(at)), _MISSING))
+    return _blank(cells, absent)
+
+
+def _blank(cells: pa.Array, absent: np.ndarray) -> pa.Array:
+    if not absent.any():
+        return cells
+    return _respell(cells, text_bytes(cells)[0], _mask(cells.is_valid()) & ~absent)
+
+
+def _respell(cells: pa.Array, data: np.ndarray, valid: np.ndarray) -> pa.Array:
+    """The same cell boundaries over other bytes or another validity, with no copy of the text."""
+    buffers = np.packbits(valid, bitorder="little"), text_bytes(cells)[1], data
+    return pa.Array.from_buffers(pa.string(), len(cells), [pa.py_buffer(buffer) for buffer in buffers])
 
 
 def _read_plain(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: Evidence) -> np.ndarray | None:
     """The fast path: every cell is digits with one and the same mark. Otherwise None."""
-    data, starts = text_bytes(cells)
+    data, _ = text_bytes(cells)
     raw = data.tobytes()
-    marks = [mark for mark in ".," if mark.encode() in raw]
+    # A cell that was made null keeps its bytes, and the point of "n.a." proves nothing.
+    marks = [m for m in ".," if m.encode() in raw and (not cells.null_count or _holds(cells, m))]
     if len(marks) > 1 or (marks and decimal not in (None, marks[0])):
         return None
     pointed = cells
     if marks == [","]:
-        valid = cells.is_valid().buffers()[1]
-        buffers = [valid, pa.py_buffer(starts), pa.py_buffer(data + (data == ord(",")) * np.uint8(2))]
-        pointed = pa.Array.from_buffers(pa.string(), len(cells), buffers)
+        pointed = _respell(cells, np.frombuffer(raw.replace(b",", b"."), np.uint8), _mask(cells.is_valid()))
     try:
         pointed[:_PROBE].cast(pa.float64())
-        numbers = pointed.cast(pa.float64())
+        values = pointed.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    values = numbers.to_numpy(zero_copy_only=False)
-    if np.isfinite(values).sum() != len(cells) - cells.null_count:
+    finite = np.isfinite(values)
+    if np.count_nonzero(finite) != len(cells) - cells.null_count:
         return None
     if marks:
         _weigh_mark(cells, rows, marks[0], seen)
     else:
         seen.unmarked = cells.null_count < len(cells)
-    if cells.null_count < len(cells):
-        at = pc.index(cells.is_valid(), True).as_py()
-        seen.units[""] = Cell(int(rows[at]), cells[at].as_py())
+    _keep_first(seen.units, "", cells, rows, finite)
     return values
+
+
+def _holds(cells: pa.Array, mark: str) -> bool:
+    return any(_mask(pc.match_substring(part, mark)).any() for part in (cells[:_PROBE], cells))
 
 
 def _weigh_mark(cells: pa.Array, rows: np.ndarray, mark: str, seen: Evidence) -> None:
@@ -168,26 +197,32 @@ def _weigh_mark(cells: pa.Array, rows: np.ndarray, mark: str, seen: Evidence) ->
     seen.unmarked = bool((_mask(cells.is_valid()) & ~marked).any())
 
 
-def _read_dressed(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: Evidence) -> np.ndarray:
-    """The general path: groups, signs and units, among cells that may be no numbers at all."""
+def _read_any(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: Evidence) -> np.ndarray:
+    """The general path, for cells that may be no numbers at all."""
     values = np.full(len(cells), np.nan)
-    fits = {mark: _matches(cells, numerals.NUMERAL[mark]) & (decimal in (None, mark)) for mark in ".,"}
-    if (fits["."] | fits[","]).any():
-        holds = {mark: _mask(pc.match_substring(cells, mark)) for mark in ".,"}
-        both = fits["."] & fits[","]
-        plain = both & ~holds["."] & ~holds[","]
-        seen.unmarked = bool(plain.any())
-        for mark in ".,":
-            _keep_first(seen.marks, mark, cells, rows, fits[mark] & ~both)
-            _keep_first(seen.two_way, mark, cells, rows, both & holds[mark])
-            chosen = fits[mark] & (~both | holds[mark] | plain)
-            values[chosen] = _undress(cells.filter(chosen), mark)
-        values[np.isinf(values)] = np.nan
-        _record_units(cells, rows, ~np.isnan(values), seen)
+    if (likely := _matches(cells, numerals.ANY_NUMERAL)).any():
+        values[likely] = _read_dressed(cells.filter(likely), rows[likely], decimal, seen)
     strays = _mask(cells.is_valid()) & np.isnan(values)
     seen.stray = _first(cells, rows, strays)
-    seen.near_numbers = int(_matches(cells, numerals.NEAR_NUMERAL).sum())
-    seen.words = int(strays.sum()) - seen.near_numbers
+    seen.near_numbers = int(np.count_nonzero(strays & likely))
+    seen.words = int(np.count_nonzero(strays & ~likely))
+    return values
+
+
+def _read_dressed(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: Evidence) -> np.ndarray:
+    """Numbers with thousands groups, typographic signs, brackets or units."""
+    values = np.full(len(cells), np.nan)
+    fits = {mark: _matches(cells, numerals.NUMERAL[mark]) & (decimal in (None, mark)) for mark in ".,"}
+    holds = {mark: _mask(pc.match_substring(cells, mark)) for mark in ".,"}
+    both, plain = fits["."] & fits[","], ~holds["."] & ~holds[","]
+    seen.unmarked = bool(plain.any())
+    for mark in ".,":
+        _keep_first(seen.marks, mark, cells, rows, fits[mark] & ~both & ~plain)
+        _keep_first(seen.two_way, mark, cells, rows, both & holds[mark])
+        chosen = fits[mark] & (~both | holds[mark] | plain)
+        values[chosen] = _undress(cells.filter(chosen), mark)
+    values[np.isinf(values)] = np.nan
+    _record_units(cells, rows, ~np.isnan(values), seen)
     return values
 
 
@@ -215,6 +250,8 @@ def _first_code(cells: pa.Array, rows: np.ndarray) -> Cell | None:
         return None
     lengths = np.diff(starts)
     suspects = (lengths > 10) | ((lengths > 1) & (data.take(starts[:-1], mode="clip") == ord("0")))
+    if not suspects.any():
+        return None
     cells = cells.filter(suspects)
     return _first(cells, rows[suspects], _matches(cells, numerals.CODE))
 
@@ -230,7 +267,7 @@ def _all_whole(values: np.ndarray) -> bool:
 
 
 def _mask(flags: pa.Array) -> np.ndarray:
-    return flags.fill_null(False).to_numpy(zero_copy_only=False)
+    return (flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
 
 
 def _matches(cells: pa.Array, pattern: str) -> np.ndarray:

@@ -31,8 +31,12 @@ def usual_decimal(sep: str | None) -> str:
 
 def decide(name: str, seen: Evidence, *, sep: str | None, decimal: str | None, required: bool) -> Kind:
     """The kind of one column. `decimal` is the table's; a `required` column must be numbers."""
-    if not required and seen.words > seen.numbers + seen.near_numbers:
+    numeric_cells = seen.numbers + seen.near_numbers
+    if not required and seen.words > 4 * numeric_cells:
         return Kind(False)
+    # Decimals are measurements even where most cells say "below limit"; whole numbers may be codes.
+    if not required and seen.words > numeric_cells and not (seen.marks or seen.two_way or seen.near_numbers):
+        return Kind(False, note=f"Column {name!r} is text: it has {seen.numbers} number(s), but more words.")
     if not required and seen.code and not (seen.marks or seen.two_way):
         return Kind(False, note=f"Column {name!r} is text, since {_quote(seen.code)} is a code.")
     if seen.stray:
@@ -49,17 +53,13 @@ def decide(name: str, seen: Evidence, *, sep: str | None, decimal: str | None, r
 
 def _decide_two_way(name: str, seen: Evidence, sep: str | None, decimal: str | None) -> Kind:
     """A column whose every mark has three digits after it, as in 1.234."""
-    mark, cell = next(iter(seen.two_way.items()))
-    if len(seen.two_way) == 1:
-        if decimal == mark:
-            return Kind(True, decimal)
-        # Thousands marks leave small numbers bare, whereas fixed decimals mark every cell.
-        if decimal is None and mark == usual_decimal(sep) and (sep in (",", " ") or not seen.unmarked):
-            return Kind(True, mark)
-        if decimal is not None and sep != mark and decimal == usual_decimal(sep) and seen.unmarked:
-            return Kind(True, decimal)
-        if decimal == "." and sep == ",":
-            return Kind(True, decimal)
+    (mark, cell), *others = seen.two_way.items()
+    usual = usual_decimal(sep)
+    # Thousands marks leave small numbers bare, whereas fixed decimals mark every cell.
+    is_decimal = mark == (decimal or usual) and (decimal or sep in (",", " ") or not seen.unmarked)
+    is_thousands = mark != decimal == usual and (sep == "," or seen.unmarked)
+    if (is_decimal or is_thousands) and not others:
+        return Kind(True, decimal or usual)
     return Kind(
         False,
         problem=f"In column {name!r}, {_quote(cell)} could have a decimal mark or a thousands mark; "

@@ -3,6 +3,7 @@
 import re
 import reprlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,14 +23,16 @@ _STATISTIC = re.compile(
     f"(?i)(?:{_TOTAL}|{_MEAN}|median|min|max|minimum|maximum|sd|se|std|stdev|count|n)[.:]?"
 )
 _TOTAL_ALONE = re.compile(f"(?i)(?:{_TOTAL}) ?:?")
+_MEAN_ALONE = re.compile(f"(?i)(?:{_MEAN}):?")
 _LABEL = f"(?i)(?:^| )(?:{_TOTAL})(?:$|[ :])|^(?:{_MEAN}):?$"
 _LABEL_COLUMNS = 3
+_TAIL = 8  # rows at the end that may be statistics
 _MOST_TOTALS = 1_000  # more such labels than this in a block are a category
 
 
 def data_rows(block: Block, options: ReadOptions, notes: list[str], *, first: bool, last: bool) -> Block:
     """The block with only its data rows. Each footnote and total that is set aside gets a note."""
-    block = block.without(_blank_rows(block))
+    block = block.without(blank_rows(block.columns))
     if last:
         block = _set_aside(block, _footnotes(block), "a footnote", notes)
     if not len(block.rows):
@@ -56,16 +59,18 @@ def _set_aside(block: Block, positions: list[int], what: str, notes: list[str]) 
 
 
 def _cells(block: Block, position: int) -> list[str]:
-    texts = (column.field("text") if pa.types.is_struct(column.type) else column for column in block.columns)
-    return [(text[position].as_py() or "").strip() for text in texts]
+    return [as_text(column[position : position + 1])[0].as_py() or "" for column in block.columns]
 
 
-def _blank_rows(block: Block) -> np.ndarray:
-    blank = np.arange(len(block.rows))
-    for column in block.columns:
-        blank = blank[as_text(column.take(blank)).is_null().to_numpy(zero_copy_only=False)]
-        if not blank.size:
-            break
+def blank_rows(columns: Sequence[pa.Array]) -> np.ndarray:
+    """The positions of the rows with nothing in them."""
+    blank = np.arange(len(columns[0]))
+    for column in columns:
+        cells = column if len(blank) == len(column) else column.take(blank)
+        cells = cells if pa.types.is_primitive(cells.type) else as_text(cells)
+        if not cells.null_count:
+            return blank[:0]
+        blank = blank[cells.is_null().to_numpy(zero_copy_only=False)]
     return blank
 
 
@@ -85,41 +90,56 @@ def _footnotes(block: Block) -> list[int]:
 
 
 def _totals(block: Block, options: ReadOptions, notes: list[str], first: bool, last: bool) -> list[int]:
-    """Rows that the other rows add up to, and a last row that is plainly labelled so."""
+    """Rows that the other rows add up to, and last rows that are plainly labelled as statistics."""
     labelled, end = _labelled_rows(block), len(block.rows) - 1
     ends = [0, end] if first and last and end >= 4 else []
-    if not labelled and not ends:
+    values = _numbers(block, options) if labelled or ends else None
+    if values is None:
         return []
-    parsed = (read_cells(column, block.rows, (), options.decimal) for column in block.columns)
-    columns = [values for values, seen in parsed if seen.numbers > seen.words]
-    if not columns:
-        return []
-    values = np.column_stack(columns).astype(float)
-    plain = np.delete(values, list(labelled), axis=0)
-    found = {i for i in ends if _is_sum(values[i], np.delete(values, i, axis=0), at_least=2)}
-    above = 0
-    for i, label in labelled.items():
-        if _TOTAL_ALONE.fullmatch(label) and last and i >= end - 2 and len(labelled) <= 3:
-            found.add(i)
-        elif re.fullmatch(f"(?i)(?:{_MEAN}):?", label):
-            if i >= end - 8 and len(plain) > 2 and _agree(values[i], np.nansum(plain, axis=0) / len(plain)):
-                found.add(i)
-        elif _is_sum(values[i], values[above:i], at_least=1) or _is_sum(values[i], plain, at_least=1):
-            found.add(i)
-        above = i + 1
-    if found and last:  # a total is often followed by other statistics
-        tail = range(max(max(found), end - 8) + 1, end + 1)
+    found = {i for i in ends if _Sums.of(np.delete(values, i, axis=0)).match(values[i], at_least=2)}
+    found |= _labelled_sums(values, labelled)
+    if last:
+        found |= {i for i in labelled if i > end - _TAIL and _is_summary(values, labelled, i)}
+        tail = range(min((i for i in found if i > max(0, end - _TAIL)), default=end) + 1, end + 1)
         found |= {i for i in tail if any(map(_STATISTIC.fullmatch, _cells(block, i)[:_LABEL_COLUMNS]))}
-    doubtful = [i for i, label in labelled.items() if i not in found and re.search(f"(?i){_TOTAL}", label)]
+    doubtful = [i for i, label in labelled.items() if i not in found and not _MEAN_ALONE.fullmatch(label)]
     if doubtful:
         row, label = block.rows[doubtful[0]], reprlib.repr(labelled[doubtful[0]])
         notes.append(f"Row {row} ({label}) is read as data; delete it if it is a total of other rows.")
     return sorted(found)
 
 
+def _numbers(block: Block, options: ReadOptions) -> np.ndarray | None:
+    parsed = (read_cells(column, block.rows, (), options.decimal) for column in block.columns)
+    columns = [values for values, seen in parsed if seen.numbers > seen.words]
+    return np.column_stack(columns).astype(float) if columns else None
+
+
+def _labelled_sums(values: np.ndarray, labelled: dict[int, str]) -> set[int]:
+    """Labelled rows that are the sum of all others, or of those since the last label."""
+    plain = _Sums.of(np.delete(values, list(labelled), axis=0))
+    runs = zip([-1, *labelled], labelled, strict=False)
+    return {
+        i for above, i in runs if _Sums.of(values[above + 1 : i]).match(values[i]) or plain.match(values[i])
+    }
+
+
+def _is_summary(values: np.ndarray, labelled: dict[int, str], i: int) -> bool:
+    """Whether a row near the end is labelled as the one total, or as the mean and is the mean."""
+    if list(labelled.values()).count(labelled[i]) > 1:
+        return False
+    if _TOTAL_ALONE.fullmatch(labelled[i]):
+        return i >= len(values) - 2
+    above = np.delete(values[:i], [j for j in labelled if j < i], axis=0)
+    means = _Sums.of(above).sums / np.maximum(1, (~np.isnan(above)).sum(axis=0))
+    return bool(_MEAN_ALONE.fullmatch(labelled[i])) and len(above) > 2 and _agree(values[i], means, 0.02)
+
+
 def _labelled_rows(block: Block) -> dict[int, str]:
     labels: dict[int, str] = {}
     for column in block.columns[:_LABEL_COLUMNS]:
+        if pa.types.is_primitive(column.type):
+            continue
         if pa.types.is_string(column.type) and text_bytes(column)[0].max(initial=0) <= ord("9"):
             continue
         text = as_text(column)
@@ -129,13 +149,21 @@ def _labelled_rows(block: Block) -> dict[int, str]:
     return dict(sorted(labels.items()))
 
 
-def _is_sum(row: np.ndarray, others: np.ndarray, at_least: int) -> bool:
-    # A column with one term would equal its sum by chance.
-    terms = np.count_nonzero(np.nan_to_num(others), axis=0)
-    telling = ~np.isnan(row) & (terms > at_least)
-    return telling.sum() >= at_least and _agree(row[telling], np.nansum(others[:, telling], axis=0))
+class _Sums(NamedTuple):
+    sums: np.ndarray
+    terms: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray) -> "_Sums":
+        with np.errstate(over="ignore", invalid="ignore"):
+            return cls(np.nansum(rows, axis=0), np.count_nonzero(np.abs(rows) > 0, axis=0))
+
+    def match(self, row: np.ndarray, at_least: int = 1) -> bool:
+        """Whether the row holds these sums. Few columns, or few terms, would agree by chance."""
+        telling = ~np.isnan(row) & (self.terms > at_least)
+        return bool(telling.sum() >= at_least) and _agree(row[telling], self.sums[telling], 0.002)
 
 
-def _agree(row: np.ndarray, expected: np.ndarray) -> bool:
-    """Whether most of the row's numbers are as expected, give or take rounding."""
-    return 2 * np.isclose(row, expected, rtol=2e-3, atol=0).sum() > (~np.isnan(row)).sum()
+def _agree(row: np.ndarray, expected: np.ndarray, rounding: float) -> bool:
+    """Whether most of the row's numbers are as expected."""
+    return bool(2 * np.isclose(row, expected, rtol=rounding, atol=0).sum() > (~np.isnan(row)).sum())

@@ -30,7 +30,8 @@ NEAR_NUMERAL = f"^(?:[<>≤≥~≈]=? ?[{MINUSES}]?[0-9.,]+(?:[eE][-+]?[0-9]+)?|
 # Digits that a number would not keep: leading zeros, a phone's plus, more than a float holds.
 CODE = "^(?:0[0-9]+|[+][0-9]{10,}|-?[0-9]{16,})$"
 
-_ANY_NUMERAL = re.compile("|".join([*NUMERAL.values(), NEAR_NUMERAL]))
+ANY_NUMERAL = "|".join([*NUMERAL.values(), NEAR_NUMERAL])
+_ANY_NUMERAL = re.compile(ANY_NUMERAL)
 
 
 def looks_numeric(cell: str) -> bool:

@@ -1,14 +1,17 @@
 """Outputs that appear whole or not at all, and never replace a file that is the user's.
 
 Everything is written in a hidden work folder beside its destination. A single file then takes one
-rename. A result of several files moves all the old ones out before any new one moves in, and the
-work folder's state always says how to undo that, for this run or, after a kill, the next.
+rename, and so does a result that has its folder to itself, where the system can exchange two
+folders. Otherwise all the old files move out before any new one moves in, and the work folder's
+state always says how to undo that, for this run or, after a kill, the next.
 """
 
+import ctypes
 import hashlib
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,6 +20,7 @@ from kartta.errors import DataError, UsageError
 from kartta.tables import ledger
 
 _WORK = f"{ledger.PREFIX}work-"
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # from renameat2(2)
 _Path = str | os.PathLike[str]
 
 
@@ -47,23 +51,24 @@ def output_folder(
 ) -> Iterator[Path]:
     """Give a staging folder whose files replace the earlier result of this `kind` in `path`.
 
-    Other files in `path` stay as they are. `names` are the files to come: entry fails if one of them
-    is in `inputs` or was not written by kartta, or if the folder cannot be written.
+    Other files in `path` stay as they are. `names` are the files to come. Entry fails if the folder
+    cannot be written, or if one of those or of the earlier result is an input or is the user's.
     """
     folder, manifest, inputs = Path(path).resolve(), f"{ledger.PREFIX}{kind}", list(inputs)
-    with _work_folder(folder, f"folder {kind}", folder) as work:
+    with _work_folder(folder, f"{kind} in {folder.name}", folder) as work:
         with _errors_as(UsageError, folder):
-            _check_replaceable(folder, names, inputs)
+            _check_replaceable(folder, sorted({*names, *dict(ledger.read(folder / manifest))}), inputs)
         yield work / "new"
+        if not (work / "owner").exists():
+            raise DataError(f"Another run has started to write {folder}, so this one's result is dropped.")
         new = _files(work / "new")
         ledger.append(work / "new" / manifest, [ledger.seal(work / "new", name) for name in new])
         ledger.seal(work / "new", manifest)
         _check_replaceable(folder, new, inputs)
-        earlier = {name for name, _ in ledger.read(folder / manifest)} - set(new)
-        stale = [
-            name for name in earlier if ledger.wrote(folder, name) and not _is_input(folder / name, inputs)
-        ]
-        _swap(work, folder, [*new, *sorted(stale), manifest], [manifest, *new])
+        stale = [name for name, _ in ledger.read(folder / manifest) if name not in new]
+        outgoing = [*new, *(name for name in sorted(stale) if ledger.wrote(folder, name)), manifest]
+        if not (_holds_only(folder, outgoing, work) and _exchange(work, folder)):
+            _swap(work, folder, outgoing, [manifest, *new])
 
 
 @contextmanager
@@ -84,8 +89,8 @@ def _work_folder(folder: Path, purpose: str, target: Path) -> Iterator[Path]:
     try:
         with _errors_as(UsageError, target):
             made = [parent for parent in (folder, *folder.parents) if not parent.exists()]
-            for left in folder.glob(f"{stem}-*"):
-                _discard(left, folder)
+            for left in [*folder.glob(f"{stem}-*"), *folder.parent.glob(f"{stem}-*.spare")]:
+                _discard(folder / left.name.removesuffix(".spare"), folder)
             (work / "new").mkdir(parents=True)
             (work / "owner").touch()
         with _errors_as(DataError, target):
@@ -98,9 +103,37 @@ def _work_folder(folder: Path, purpose: str, target: Path) -> Iterator[Path]:
                 parent.rmdir()
 
 
+def _holds_only(folder: Path, names: list[str], work: Path) -> bool:
+    ours = {folder / part for name in names for part in (Path(name), *Path(name).parents)}
+    return all(
+        (path in ours and not path.is_symlink()) or path.is_relative_to(work) for path in folder.rglob("*")
+    )
+
+
+def _exchange(work: Path, folder: Path) -> bool:
+    """Trade the folder for the new one in a single step, or return False with nothing changed."""
+    renameat2 = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    new, spare = work / "new", _spare(work, folder)
+    owners = {(stat.st_uid, stat.st_gid) for stat in (folder.stat(), new.stat())}
+    if renameat2 is None or len(owners) > 1 or Path.cwd().is_relative_to(folder):
+        return False
+    try:
+        shutil.copystat(folder, new)
+        new.replace(spare)
+    except OSError:  # a mount point, or a parent that is not ours to write
+        return False
+    if renameat2(_AT_FDCWD, os.fsencode(spare), _AT_FDCWD, os.fsencode(folder), _RENAME_EXCHANGE):
+        spare.replace(new)
+        return False
+    return True
+
+
+def _spare(work: Path, folder: Path) -> Path:
+    """Where the new folder waits for an exchange, and the old one lies after it."""
+    return folder.parent / f"{work.name}.spare"
+
+
 def _swap(work: Path, folder: Path, outgoing: list[str], incoming: list[str]) -> None:
-    if not (work / "owner").exists():
-        raise DataError(f"Another run has started to write {folder}, so this one's result is dropped.")
     (work / "old").mkdir()
     for name in outgoing:
         if os.path.lexists(folder / name):
@@ -125,6 +158,7 @@ def _discard(work: Path, folder: Path) -> None:
         for name in _files(work / "old"):
             if not os.path.lexists(folder / name):
                 _move(work / "old", folder, name)
+    shutil.rmtree(_spare(work, folder), ignore_errors=True)
     shutil.rmtree(work, ignore_errors=True)
 
 

@@ -174,7 +174,8 @@ def _read(
 ) -> _Pass:
     missing = [str(marker) for marker in options.missing]
     done = _Pass(Spool(bounded=bounded), [Evidence() for _ in decimals], Extremes(len(decimals)))
-    for block in source.blocks():
+    proven: dict[int, str] = {}
+    for block in source.blocks(proven):
         if not len(block.rows):
             continue
         piece: Piece = []
@@ -184,9 +185,12 @@ def _read(
                 done.evidence[j].add(seen)
             if j in text or done.evidence[j].stray:
                 piece.append(as_text(cells, missing))
+                proven.pop(j, None)
             else:
                 piece.append(values)
                 done.stored_as_numbers.add(j)
+                if (spelling := done.evidence[j].plain_spelling()) is not None:
+                    proven[j] = spelling
                 done.extremes.add(j, values, block.rows)
         done.spool.append(piece)
         done.n_rows += len(block.rows)

@@ -28,7 +28,7 @@ _HEADER = re.compile(r"([1-9][0-9]{0,8})(?: (hexa|rect)(?: ([0-9]{1,9}) ([0-9]{1
 
 @dataclass(frozen=True)
 class Codebook:
-    """A map as SOM_PAK stores it. `weights` is (units, features), with units in the order of `Grid(shape)`."""
+    """A map as SOM_PAK stores it. `weights` has a row for each unit, in the order of `Grid(shape)`."""
 
     weights: np.ndarray
     shape: tuple[int, int]
@@ -49,7 +49,7 @@ def sompak_source(path: Path, encoding: str) -> Source | None:
     check_width(width)
     labels = ["label" if j == 0 else f"label_{j + 1}" for j in range(width - dim)]
 
-    def blocks() -> Iterator[Block]:
+    def blocks(_: object) -> Iterator[Block]:
         records = _records(path, encoding, skip=1)
         while part := list(islice(records, block_rows(4 * width))):
             for number, fields in part:

@@ -30,10 +30,14 @@ class Block:
 
 @dataclass(frozen=True)
 class Source:
-    """An opened file. `blocks` starts again from the top on each call, and may add to `notes`."""
+    """An opened file. `blocks` starts again from the top on each call, and may add to `notes`.
+
+    The reader keeps the argument of `blocks` up to date with the columns that have proved to be
+    plain numbers, and their decimal mark ("" if whole). A source may convert those as it splits.
+    """
 
     names: Sequence[str]  # "" where the file gives none
-    blocks: Callable[[], Iterator[Block]]
+    blocks: Callable[[dict[int, str]], Iterator[Block]]
     notes: list[str] = field(default_factory=list)
     sep: str | None = None
     text: frozenset[int] = frozenset()  # columns that the format itself declares to be text

@@ -15,7 +15,12 @@ from kartta.errors import DataError
 from kartta.tables.options import Dialect
 
 MEMORY_BYTES = 200 * 2**20
+CHUNK_BYTES = 15 * 2**20
 Piece = list[np.ndarray | pa.Array]  # one block: numbers or text for each column
+
+
+def _bytes(piece: Piece) -> int:
+    return sum(column.nbytes for column in piece)
 
 
 class Spool:
@@ -27,7 +32,7 @@ class Spool:
         self._file: IO[bytes] | None = None
 
     def append(self, piece: Piece) -> None:
-        self._room -= sum(column.nbytes for column in piece)
+        self._room -= _bytes(piece)
         if self._room >= 0:
             self._pieces.append(piece)
             return
@@ -87,11 +92,13 @@ class Table:
         return [name for name, (_, dtype) in self._layout.items() if dtype is not None]
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        start = 0
+        start, end, size, pieces = 0, 0, 0, []
         for piece in self._spool:
-            chunk = self._join([piece], start)
-            start += len(chunk)
-            yield chunk
+            pieces.append(piece)
+            end, size = end + len(piece[0]), size + _bytes(piece)
+            if size >= CHUNK_BYTES or end == self.n_rows:
+                yield self._join(pieces, start)
+                start, size, pieces = end, 0, []
 
     def frame(self) -> pd.DataFrame:
         """All rows at once. `attrs` holds the rest, so that `open_table` can restore it."""

@@ -19,7 +19,7 @@ def frame_source(frame: pd.DataFrame) -> Source:
     check_width(frame.shape[1])
     text = frozenset(j for j, dtype in enumerate(frame.dtypes) if isinstance(dtype, pd.CategoricalDtype))
 
-    def blocks() -> Iterator[Block]:
+    def blocks(_: object) -> Iterator[Block]:
         step = block_rows(frame.shape[1])
         for start in range(0, len(frame), step):
             part = frame.iloc[start : start + step]
@@ -36,7 +36,7 @@ def array_source(array: np.ndarray) -> Source:
     width = len(fields) if fields else array.shape[1] if array.ndim == 2 else 1
     check_width(width)
 
-    def blocks() -> Iterator[Block]:
+    def blocks(_: object) -> Iterator[Block]:
         step = block_rows(width)
         for start in range(0, len(array), step):
             part = array[start : start + step]
@@ -80,7 +80,7 @@ def parquet_source(path: Path) -> Source:
     names = [name for name in names if name != "__null_dask_index__"]
     check_width(len(names))
 
-    def blocks() -> Iterator[Block]:
+    def blocks(_: object) -> Iterator[Block]:
         start = 0
         for part in parts:
             keys = pyarrow.dataset.get_partition_keys(part.partition_expression)

@@ -37,7 +37,7 @@ def workbook_source(path: Path, options: ReadOptions) -> Source:
     columns = [_column(cells) for cells in zip(*sheet[layout.first_row - 1 :], strict=True)]
     block = Block(columns, np.arange(layout.first_row, len(sheet) + 1))
     block = margins.data_rows(block, options, notes, first=True, last=True)
-    return Source(layout.names, lambda: iter([block]), notes)
+    return Source(layout.names, lambda _: iter([block]), notes)
 
 
 @contextmanager

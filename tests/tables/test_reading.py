@@ -1,0 +1,290 @@
+"""Text tables as people save them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kartta
+from kartta import DataError, UsageError, limits
+from kartta.tables import Dialect, ReadOptions, open_table
+
+NAN = np.nan
+CLEAN = "site,depth,count\nnorth,1.5,3\nsouth,-20.25,7\neast,1234.5,11\nwest,0.5,2\n"
+EXPECTED = {
+    "site": ["north", "south", "east", "west"],
+    "depth": [1.5, -20.25, 1234.5, 0.5],
+    "count": [3, 7, 11, 2],
+}
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content, name="table.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.fixture
+def read(save):
+    return lambda content, **options: kartta.read_table(save(content), **options)
+
+
+def under_header(row):
+    return CLEAN.replace("count\n", f"count\n{row}\n")
+
+
+SAME = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": EUROPEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "tabs and decimal commas": EUROPEAN.replace(";", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned": CLEAN.replace(",", "    ").replace("\n", " \n  "),
+    "aligned decimal commas": EUROPEAN.replace(";", "  "),
+    "aligned by tabs and spaces": CLEAN.replace("h,", "h\t\t").replace(",", " "),
+    "savetxt header": "# " + CLEAN.replace(",", " "),
+    "padded": CLEAN.replace(",", " , "),
+    "quotes after spaces": CLEAN.replace(",1234.5", ', "1,234.5"'),
+    "quoted decimal commas": '"' + EUROPEAN.replace(";", '","').replace("\n", '"\n"')[:-1],
+    "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "CR CR LF": CLEAN.replace("\n", "\r\r\n"),
+    "no last line end": CLEAN[:-1],
+    "sep line": "sep=;\n" + EUROPEAN,
+    "title": "Survey of May, 2024\n\n" + CLEAN,
+    "title with commas over semicolons": "Survey, May, 2024;;\n" + EUROPEAN,
+    "long title over aligned": "A survey of all four sites\n" + CLEAN.replace(",", " "),
+    "export details": "Device,K7\nRate,100\nOperator,lab\n\n" + CLEAN,
+    "padded export details": "Device,K7,\nRate,100,\n,,\n" + CLEAN,
+    "long preamble": "".join(f"# setting {i}: on\n" for i in range(30)) + CLEAN,
+    "group names": ",water,animals\n" + CLEAN,
+    "units": under_header(",m,-"),
+    "bracketed units": under_header("(name),(m),(n)"),
+    "rule": under_header("----,-----,-----"),
+    "blank rows": CLEAN.replace("\nsouth", "\n\n,,\n  \nsouth") + ",,\n\n",
+    "blank columns": ",," + CLEAN.replace("\n", ",\n,,"),
+    "trailing separator on data only": CLEAN.replace("\n", ",\n").replace("count,", "count"),
+    "trailing separator on header only": CLEAN.replace("count", "count,"),
+    "minus sign": CLEAN.replace("-", "−"),
+    "brackets": CLEAN.replace("-20.25", "(20.25)"),
+    "trailing minus": CLEAN.replace("-20.25", "20.25-"),
+    "thousands spaces": EUROPEAN.replace("1234", "1\u00a0234"),
+    "thousands points": EUROPEAN.replace("1234", "1.234"),
+    "thousands apostrophes": CLEAN.replace("1234", "1'234"),
+    "footnotes": CLEAN + "\nSource: the survey, part two, page nine, top\n* estimated\n",
+    "padded footnote": CLEAN + ",,\nPreliminary,,\n",
+    "total": CLEAN + "Total,1216.25,23\n",
+    "total that is no sum": CLEAN + "Итого:,304.06,\n",
+    "unlabelled total": CLEAN + ",1216.25,23\n",
+    "total on top": under_header("All sites,1216.25,23"),
+    "mean and deviation": CLEAN + "Mean,304.06,5.75\nSD,620.4,4.1\n",
+    "subtotals": CLEAN.replace("east", "Inland total,-18.75,10\neast") + "Coast total,1235,13\n",
+}
+
+
+@pytest.mark.parametrize("content", SAME.values(), ids=SAME)
+def test_same_as_the_clean_file(read, content):
+    table = read(content)
+    assert table.to_dict("list") == EXPECTED
+    assert [dtype.kind for dtype in table.dtypes] == ["O", "f", "i"]
+
+
+@pytest.mark.parametrize("name", ["title", "units", "footnotes", "total", "total on top", "subtotals"])
+def test_no_row_is_dropped_without_a_note(read, name):
+    assert len(read(SAME[name]).attrs["notes"]) >= 1
+    assert read(CLEAN).attrs["notes"] == []
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1", "NA", "?", "-", "n/a", "#DIV/0!", " "], [1] + [NAN] * 6),
+        (["1", "n.a.", "2,5"], [1, NAN, 2.5]),
+        ([".28", "1e-3", "+4", "5."], [0.28, 0.001, 4, 5]),
+        (["12.5%", "100 %"], [0.125, 1]),
+        (["$1,200.50", "-$3", "($4)"], [1200.5, -3, -4]),
+        (["1,234", "1,234,567"], [1234, 1234567]),
+        (["12,34,567.5", "2"], [1234567.5, 2]),
+        (["1,234", "0,5"], [1.234, 0.5]),
+        (["007.5", "05"], [7.5, 5]),
+    ],
+)
+def test_numbers(read, cells, expected):
+    table = read("id\tx\n" + "".join(f"r{i}\t{cell}\n" for i, cell in enumerate(cells)))
+    np.testing.assert_array_equal(table["x"], expected)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["007", "12", "345"],
+        ["12345678901234567890", "1", "2"],
+        ["+358401234567", "+358401234568"],
+        ["2024-01-05", "2024-02-06"],
+        ["05.01.2024", "06.02.2024"],
+        ["10:30", "11:45"],
+        ["NA", "EU", "None", "-"],
+        ["0x1F", "0x20"],
+        ["TRUE", "FALSE"],
+        ['5" pipe', "it's"],
+    ],
+)
+def test_text_stays_as_written(read, cells):
+    assert read("x,y\n" + "".join(f"{cell},1.5\n" for cell in cells))["x"].tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace("-20.25", "2O.25"), r"'depth' .* '2O.25' in row 3 .* --missing=2O.25"),
+        (CLEAN.replace("1.5", "broken"), r"'depth' .* 'broken' in row 2"),
+        (CLEAN.replace("0.5", "inf"), r"'depth' .* 'inf' in row 5"),
+        (CLEAN.replace("0.5", "1e999"), r"'depth' .* '1e999' in row 5"),
+        ("a,b\nx,oops\ny,1\nz,2\n", r"'b' .* 'oops' in row 2"),
+        ("a,b\n1,<0.1\n2,<0.1\n3,<0.1\n4,5\n", r"'b' .* '<0.1' in row 2"),
+        ("a,b\n1,low\n2,0.7\n3,low\n4,low\n", r"'b' .* 'low' in row 2"),
+        (CLEAN + CLEAN, r"'depth' .* 'depth' in row 6"),
+        (EUROPEAN.replace("0,5", "0.5"), r"two ways, '1,5' in row 2 and '0.5' in row 5"),
+        (CLEAN.replace("0.5", "50%"), r"two ways, '1.5' in row 2 and '50%' in row 5"),
+        ("a;b\nx;1.234\ny;567\n", r"'1.234' in row 2 .* --decimal"),
+        ("a\tb\nx\t1,234\ny\t2,567\n", r"'1,234' in row 2 .* --decimal"),
+        ("a\tb\nx\t1.234\ny\t567\n", r"'1.234' in row 2 .* --decimal"),
+        (CLEAN.replace("1234.5", "1,234.5"), "Row 4 has 4 cells"),
+        (CLEAN.replace("-20.25,", ""), "Row 3 has 2 cells"),
+        (CLEAN[:-3], "Row 5 has 2 cells"),
+        ("a,b\n1,5,2,5\n3,5,4,5\n", "Row 2 has 4 cells"),
+        (CLEAN.replace("south", '"south').replace("west", '"west'), "Row 3 has a quote"),
+        ('a,b\n1,x\n2,"y\n3,z\n', "Row 3 has a quote"),
+        ("site,10,20,50\na,3,1,2\nb,5,9,4\nc,2,2,8\n", "--header-row 1 .* --header-row 0"),
+        ("a,b\n", "no rows"),
+        ("", "empty"),
+        ("вид,n\nа,1\n".encode("cp1251"), "--encoding cp1251"),
+        (CLEAN.encode("utf-16"), "utf-16"),
+        (CLEAN.encode("utf-16-le"), "utf-16"),
+        (b"\x1f\x8b\x08\x00", "compressed"),
+    ],
+)
+def test_refusal_names_the_cause(read, content, message):
+    with pytest.raises(DataError, match=message):
+        read(content)
+
+
+def test_options_settle_what_a_message_asked(read):
+    assert read("a;b\nx;1.234\ny;567\n", decimal=",")["b"].tolist() == [1234, 567]
+    assert read("a;b\nx;1.234\ny;567\n", decimal=".")["b"].tolist() == [1.234, 567]
+    assert list(read("вид,n\nа,1\n".encode("cp1251"), encoding="cp1251")) == ["вид", "n"]
+    assert read(CLEAN.encode("utf-16"), encoding="utf-16").to_dict("list") == EXPECTED
+    assert read(CLEAN.replace(",", ":"), sep=":").to_dict("list") == EXPECTED
+    assert read(CLEAN.replace("0.5", "?!"), text=["Depth"])["depth"].tolist()[-2:] == ["1234.5", "?!"]
+    doubtful = "site,10,20,50\na,3,1,2\nb,5,9,4\nc,2,2,8\n"
+    assert list(read("Title\n" + doubtful, header_row=2)) == ["site", "10", "20", "50"]
+    assert read(doubtful, header_row=0).shape == (4, 4)
+
+
+def test_missing_option_applies_to_every_column(read):
+    content = "sex,x\nNA,-9999.0\nmale,2.5\nmale,bdl\n"
+    assert read(content, missing=["NA", "bdl", -9999]).isna().sum().tolist() == [1, 2]
+    assert "--missing=-9999" in read(content, missing="bdl").attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"sep": "ab"},
+        {"decimal": ";"},
+        {"header_row": -1},
+        {"header_row": 99},
+        {"encoding": "x"},
+        {"sheet": 1},
+    ],
+)
+def test_impossible_options(read, options):
+    with pytest.raises(UsageError):
+        read(CLEAN, **options)
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "n_rows", "row_names"),
+    [
+        ("1,14.2,.28\n1,13.2,.26\n2,12.1,.3\n", ["column_1", "column_2", "column_3"], 3, None),
+        ("1,2,3\n4,5,6\n7,8,9\n", ["column_1", "column_2", "column_3"], 3, None),
+        ("\n1,2\n3,4\n", ["column_1", "column_2"], 2, None),
+        ("5.1,3.5,1.4,a\n4.9,3,3.4,a\n4,5,1,b\n", ["column_1", "column_2", "column_3", "column_4"], 3, None),
+        ("x\tkind\n1\t0.5\tNone\n2\t0.7\tFew\n", ["column_1", "x", "kind"], 2, "column_1"),
+        ('"x" "y z"\n"a b" 1 2\n"c" 3 4\n', ["column_1", "x", "y z"], 2, "column_1"),
+        (",x\n1,0.5\n2,0.7\n", ["column_1", "x"], 2, "column_1"),
+        (",0,1\n0,0.5,1.5\n1,0.7,2.5\n", ["column_1", "0", "1"], 2, "column_1"),
+        ("Title\nland,2000,2005\na,1,2\nb,3,4\n", ["land", "2000", "2005"], 2, None),
+        (",GDP,GDP\nland,2000,2005\na,1,2\nb,3,4\n", ["land", "2000", "2005"], 2, None),
+        ("id,400,402,404,406\na,.1,.2,.3,.4\nb,.2,.3,.4,.5\n", ["id", "400", "402", "404", "406"], 2, None),
+        ("Dose given,Time taken\nd,t\n1,2\n3,4\n", ["d", "t"], 2, None),
+        (" a ,a,a_2,a\n1,2,3,4\n", ["a", "a_3", "a_2", "a_4"], 1, None),
+        ("Na,K\n1,2\n3,4\n", ["Na", "K"], 2, None),
+        ("Na,Nd\n1,2\n3,4\n", ["Na", "Nd"], 2, None),
+        ("name;d.0,5\na;0,61\nb;3,77\n", ["name", "d.0,5"], 2, None),
+        ("tags,x\na;b,1\nc;d,2\n", ["tags", "x"], 2, None),
+        ("x\n1,5\n2,5\n", ["x"], 2, None),
+        ("full name\nAnn Lee\nBo Ek\n", ["full name"], 2, None),
+        ("a,b\nred,big\nblue,small\n", ["a", "b"], 2, None),
+        ("a,x,y\np,NA,NA\nq,1,2\nr,3,4\ns,,\n", ["a", "x", "y"], 4, None),
+        ("a,x,y\np,1,\nq,,\nr,,2\n", ["a", "x", "y"], 3, None),
+        ("a,x,y\nIron,1,2\nZinc,2,3\nTotal phosphorus,9,1\n", ["a", "x", "y"], 3, None),
+        ("a,x,y\nGood,1,2\nPoor,2,3\nGood,4,3\nAverage,9,1\n", ["a", "x", "y"], 4, None),
+    ],
+)
+def test_layouts(read, content, names, n_rows, row_names):
+    table = read(content)
+    assert (list(table), len(table), table.attrs["row_names"]) == (names, n_rows, row_names)
+
+
+def test_a_total_over_subtotals_gets_a_note(read):
+    rows = "".join(f"r{i},{i},{2 * i}\n" for i in range(1, 21))
+    table = read(f"a,x,y\nCountry,210,420\nWest,100,200\nEast,110,220\n{rows}")
+    assert "Row 2 holds over a quarter" in table.attrs["notes"][0]
+
+
+def test_dialect_travels_with_a_dataframe(read):
+    table = open_table(read("Title\n" + EUROPEAN, text=["count"]))
+    assert (table.dialect, table.numeric, len(table.notes)) == (Dialect(";", ","), ["depth"], 1)
+
+
+def test_a_caller_can_ask_for_kinds(save):
+    path = save("ID,x,kind,extra\n1,low,1.0,1\n2b,low,2,2\n3,low,2,oops\n")
+    assert open_table(path, lenient=["id", "extra"]).numeric == ["kind"]
+    assert open_table(path, ReadOptions(missing=["low"]), numeric=["X"], text=["kind"]).numeric == ["x"]
+    with pytest.raises(DataError, match="'low' in row 2"):
+        open_table(path, numeric=["x"])
+
+
+def test_a_dataframe_is_typed_like_a_file():
+    frame = pd.DataFrame(
+        {
+            0: np.array([1, 2], np.float32),
+            "texts": ["1.5", "?"],
+            "mixed": [1, "2"],
+            "nullable": pd.array([1, None], "Int64"),
+            "big": pd.array([2**60 + 1, None], "Int64"),
+            "level": pd.Categorical([1, 2]),
+            "flag": [True, False],
+            "when": pd.to_datetime(["2024-01-05 10:00", None]),
+        },
+        index=[7, 7],
+    )
+    table = open_table(frame)
+    assert table.numeric == ["0", "texts", "mixed", "nullable"]
+    first = [1, 1.5, 1, 1, str(2**60 + 1), "1", "True", "2024-01-05 10:00:00"]
+    assert table.frame().iloc[0].tolist() == first
+
+
+def test_too_many_columns(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_COLUMNS", 2)
+    with pytest.raises(DataError, match="3 columns, and the limit is 2"):
+        read(CLEAN)
+
+
+def test_no_such_file(tmp_path):
+    with pytest.raises(DataError, match=r"Cannot read .*absent\.csv"):
+        kartta.read_table(tmp_path / "absent.csv")
