@@ -29,10 +29,16 @@ def upper_quantile(values: np.ndarray, tail: float, row_weights: np.ndarray) -> 
     return float(np.interp(tail, chances, values[known][order]))
 
 
-def tied_ranks(levels: np.ndarray, row_weights: np.ndarray | None = None) -> np.ndarray:
-    """For each row, the weight of those at lower levels and half of that at its own."""
+def tied_ranks(values: np.ndarray, row_weights: np.ndarray) -> np.ndarray:
+    """For each value, the share of the weight below it and half of that equal to it, less 1/2."""
+    levels = np.unique(values, return_inverse=True)[1]
     mass = np.bincount(levels, row_weights)
-    return (mass.cumsum() - mass / 2)[levels]
+    return ((mass.cumsum() - mass / 2) / mass.sum() - 0.5)[levels]
+
+
+def group_sums(per_unit: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Add up the first axis by group. Group -1 is left out."""
+    return np.array([per_unit[groups == group].sum(axis=0) for group in range(groups.max() + 1)])
 
 
 def written_apart(first: float, second: float) -> tuple[str, str]:

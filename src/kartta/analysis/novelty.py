@@ -1,0 +1,156 @@
+"""Which rows are unlike those a map learned from, and in which columns.
+
+With z = (row - its winner) / scales, a row's score is the largest of
+
+    max |z| / peak limit        root mean square of z / total limit        distance / distance limit
+
+and it is novel when that passes 1. The peak finds a fault in one column among many, which the total
+would drown; the total finds a small shift in all of them.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kartta.analysis.summaries import ratio, written_apart
+from kartta.engine import Metric, Source
+from kartta.errors import UsageError
+from kartta.options import check_number
+
+Restore = Callable[[np.ndarray], np.ndarray]
+MOST_BLAMED = 3
+_BLOCK_CELLS = 2**16  # keeps the temporaries in the cache
+
+
+class Pairs(NamedTuple):
+    """Rows and their winners' weights in the units of the residuals, and their distances on the map."""
+
+    observed: np.ndarray
+    expected: np.ndarray
+    distance: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """A score for each row (NaN if unassigned) and, for the novel ones only, the columns responsible.
+
+    `columns`, `observed` and `expected` are (n_novel, 3), the worst column first, padded with -1 and NaN.
+    """
+
+    score: np.ndarray
+    columns: np.ndarray
+    observed: np.ndarray
+    expected: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Sequence["Findings"], places: np.ndarray | None = None) -> "Findings":
+        """The parts one after another or, given the place of each of their rows, in that order."""
+        score, *details = (
+            np.concatenate(field) for field in zip(*(vars(part).values() for part in parts), strict=True)
+        )
+        if places is None:
+            return cls(score, *details)
+        order = np.argsort(places[score > 1])
+        return cls(score[np.argsort(places, kind="stable")], *(detail[order] for detail in details))
+
+    @property
+    def novel(self) -> np.ndarray:
+        """For each row, whether it is novel. An unassigned row is not."""
+        return self.score > 1
+
+    def reasons(self, names: Sequence[str]) -> np.ndarray:
+        """For each row, text such as "pH 9.1 (expected 7.2)", which is empty unless the row is novel."""
+        reasons = np.full(len(self.score), "", dtype=object)
+        details = zip(self.columns.tolist(), self.observed.tolist(), self.expected.tolist(), strict=True)
+        reasons[self.novel] = [
+            "; ".join(
+                "{} {} (expected {})".format(names[column], *written_apart(observed, expected))
+                for column, observed, expected in zip(*row, strict=True)
+                if column >= 0
+            )
+            for row in details
+        ]
+        return reasons
+
+
+@dataclass(frozen=True, eq=False)
+class Novelty:
+    """A reference map, the scale of each column's residuals, and the peak, total and distance limits."""
+
+    weights: np.ndarray
+    scales: np.ndarray
+    limits: np.ndarray
+
+    @classmethod
+    def fixed(cls, weights: np.ndarray, threshold: float) -> "Novelty":
+        """An accept threshold: a row is novel if it is farther than this from its winner."""
+        check_number("threshold", threshold)
+        if threshold == 0:
+            raise UsageError("threshold must be more than 0.")
+        return cls(weights, np.ones(weights.shape[1]), np.array([np.inf, np.inf, threshold]))
+
+    def check(
+        self, rows: np.ndarray, metric: Metric | None = None, restore: Restore | None = None
+    ) -> Findings:
+        """Score rows that are in the map's space. `restore` must be the one it was calibrated with."""
+        calibrated = np.isinf(self.limits[2])
+        parts = []
+        # An accept threshold is a distance on the map, so the columns are blamed there too.
+        for pairs in paired(rows, self.weights, metric or Metric(), restore if calibrated else None):
+            parts.append(self._findings(pairs, None if calibrated else restore))
+        return Findings.joined(parts)
+
+    def _findings(self, pairs: Pairs, restore: Restore | None) -> Findings:
+        sizes = np.abs(pairs.observed - pairs.expected) / self.scales
+        measures = np.array([*peak_and_total(sizes), pairs.distance])
+        score = (measures / self.limits[:, None]).max(axis=0)
+        novel = score > 1
+        columns = _blamed(sizes[novel])
+        shown = (values[novel] for values in pairs[:2])
+        observed, expected = (
+            np.where(columns < 0, np.nan, np.take_along_axis(values, columns, axis=1))
+            for values in (shown if restore is None else map(restore, shown))
+        )
+        return Findings(score, columns, observed, expected)
+
+
+def paired(rows: np.ndarray, weights: np.ndarray, metric: Metric, restore: Restore | None) -> Iterator[Pairs]:
+    """Each row beside its winner, a block at a time. An unassigned row's winner is all NaN."""
+    unit, distance = np.empty(0, int), np.empty(0)
+    if len(rows):
+        with Source(rows) as source:
+            unit, distance, _ = source.match(weights, metric)
+
+    winners = np.vstack([restored(weights, metric, restore), np.full(weights.shape[1], np.nan)])
+    step = max(256, _BLOCK_CELLS // weights.shape[1])
+    for start in range(0, max(len(rows), 1), step):
+        block = slice(start, start + step)
+        yield Pairs(
+            restored(rows[block], metric, restore), winners.take(unit[block], axis=0), distance[block]
+        )
+
+
+def restored(points: np.ndarray, metric: Metric, restore: Restore | None) -> np.ndarray:
+    """Points of the map's space, in the units of the residuals."""
+    points = np.asarray(points, dtype=float)
+    if metric.name == "cosine":  # which sees directions only
+        points = ratio(points, np.sqrt(np.nansum(points**2, axis=1, keepdims=True)))
+    return points if restore is None else restore(points)
+
+
+def peak_and_total(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's largest value and root mean square, over the columns that it has."""
+    columns = np.ascontiguousarray(sizes.T)  # NumPy reduces short rows slowly
+    filled = np.fmin(np.fmax(columns, 0), 1e150)
+    squares = np.einsum("ij,ij->j", filled, filled)
+    return np.fmax.reduce(columns), np.sqrt(ratio(squares, len(columns) - np.isnan(columns).sum(axis=0)))
+
+
+def _blamed(sizes: np.ndarray) -> np.ndarray:
+    """Each row's worst columns, as far as they are at least two thirds as bad as the first."""
+    sizes = np.pad(sizes, ((0, 0), (0, MOST_BLAMED)), constant_values=np.nan)
+    columns = np.argsort(-sizes, axis=1, kind="stable")[:, :MOST_BLAMED]
+    worst = np.take_along_axis(sizes, columns, axis=1)
+    return np.where(worst >= worst[:, :1] * 2 / 3, columns, -1)

@@ -1,0 +1,168 @@
+"""What sets each cluster apart, in the columns' own units.
+
+The effect size is Cliff's δ = P(inside > outside) - P(inside < outside), which no long tail or
+change of units can sway. With ranks scaled to 0..1, δ = 2 · (mean rank inside - mean rank outside),
+so per-unit sums are enough to profile any grouping of the units without the rows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kartta.analysis.classes import UnitMeans
+from kartta.analysis.summaries import column_means, group_sums, ratio, tied_ranks, written_apart
+
+_LEAST_EFFECT = 1 / 3  # two of three pairs lean the same way
+_MOST_TRAITS, _MOST_NAMED = 10, 3  # in each direction
+_OFTEN_ZERO = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class UnitSummary:
+    """Each unit's rows, column by column. Ranks run from -1/2 to 1/2 over the rows that were given."""
+
+    hits: np.ndarray  # (n_units,)
+    mass: np.ndarray  # (n_units, n_columns): the weight of the rows that have a value
+    sums: np.ndarray
+    present: np.ndarray  # the weight of the rows whose value is not zero
+    ranks: np.ndarray  # their sums
+    rank_moments: np.ndarray  # (2, n_columns): the mean second and fourth powers of the ranks
+
+    @classmethod
+    def of(
+        cls, units: np.ndarray, values: np.ndarray, n_units: int, row_weights: np.ndarray | None = None
+    ) -> "UnitSummary":
+        """Summarise `values`, (n_rows, n_columns), by winner. NaN and unit -1 are left out."""
+        row_weights = np.ones(len(units)) if row_weights is None else row_weights
+        counted = (units >= 0) & (row_weights > 0)
+        units, row_weights = units[counted], row_weights[counted]
+        sums, moments = np.zeros((4, n_units, values.shape[1])), np.zeros((2, values.shape[1]))
+        for n in range(values.shape[1]):
+            column = values[:, n][counted]
+            known = ~np.isnan(column)
+            column, homes, weights = column[known], units[known], row_weights[known]
+            if len(column):
+                ranks = tied_ranks(column, weights)
+                for totals, term in zip(sums, (1, column, column != 0, ranks), strict=True):
+                    totals[:, n] = np.bincount(homes, weights * term, n_units)
+                squares = ranks**2
+                moments[:, n] = np.average([squares, squares**2], axis=1, weights=weights)
+        mass, totals, present, ranks = sums
+        return cls(np.bincount(units, row_weights, n_units), mass, totals, present, ranks, moments)
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A column in which a cluster differs from all other rows. `present` is the share that is not zero."""
+
+    column: int
+    name: str
+    effect: float
+    mean: float
+    other_mean: float
+    present: float
+    other_present: float
+
+    @property
+    def text(self) -> str:
+        """The evidence, as in "mean 120 against 3.5, present in 80% of rows against 5%"."""
+        shares = f"{self.present:.0%} of rows against {self.other_present:.0%}"
+        if np.allclose([self.mean, self.other_mean], [self.present, self.other_present]):  # a yes or no
+            return f"in {shares}"
+        means = "mean {} against {}".format(*written_apart(self.mean, self.other_mean))
+        patchy = min(self.present, self.other_present) <= 1 - _OFTEN_ZERO
+        return f"{means}, present in {shares}" if patchy else means
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One cluster. `traits` come strongest first; `effects` and `means` hold a value for each column."""
+
+    cluster: int
+    size: float
+    share: float
+    sentence: str
+    traits: tuple[Trait, ...]
+    effects: tuple[float, ...]
+    means: tuple[float, ...]
+
+
+def profile_clusters(
+    summary: UnitSummary,
+    unit_clusters: np.ndarray,
+    names: Sequence[str],
+    *,
+    hits: np.ndarray | None = None,
+    means: UnitMeans | None = None,
+) -> list[Profile]:
+    """A profile of each cluster. If `summary` is of a sample, `hits` and `means` of all rows make those exact."""
+    sizes = group_sums(summary.hits if hits is None else hits, unit_clusters)
+    means = means or UnitMeans(summary.sums, summary.mass)
+    levels = _inside_and_outside(means.sums, means.mass, unit_clusters)
+    presence = _inside_and_outside(summary.present, summary.mass, unit_clusters)
+    effects = 2 * np.subtract(*_inside_and_outside(summary.ranks, summary.mass, unit_clusters))
+    evidence = np.stack([effects.clip(-1, 1), *levels, *presence], axis=-1)
+    profiles = []
+    for cluster, (size, columns) in enumerate(zip(sizes.tolist(), evidence, strict=True)):
+        traits, share = _traits(columns, names), float(ratio(size, sizes.sum()))
+        size = int(size) if size == int(size) else size
+        own_effects, own_means = map(tuple, columns[:, :2].T.tolist())
+        sentence = _sentence(traits, share)
+        profiles.append(Profile(cluster, size, share, sentence, traits, own_effects, own_means))
+    return profiles
+
+
+def typical_rows(
+    points: np.ndarray, clusters: np.ndarray, n_clusters: int, count: int = 3
+) -> list[np.ndarray]:
+    """For each cluster, the positions of the rows nearest its mean, nearest first."""
+    typical = []
+    for cluster in range(n_clusters):
+        members = np.flatnonzero(clusters == cluster)
+        rows, ones = points[members], np.ones(len(members))
+        squares = (rows - column_means(rows, ones)) ** 2
+        # A gap counts as twice the usual departure, so that a row cannot be typical by saying little.
+        squares = np.where(np.isnan(squares), 4 * column_means(squares, ones), squares)
+        typical.append(members[np.argsort(np.nansum(squares, axis=1), kind="stable")[:count]])
+    return typical
+
+
+def _inside_and_outside(sums: np.ndarray, mass: np.ndarray, clusters: np.ndarray) -> list[np.ndarray]:
+    """The means within each cluster, and over all the others."""
+    sums, mass = group_sums(sums, clusters), group_sums(mass, clusters)
+    return [ratio(sums, mass), ratio(sums.sum(axis=0) - sums, mass.sum(axis=0) - mass)]
+
+
+def _traits(columns: np.ndarray, names: Sequence[str]) -> tuple[Trait, ...]:
+    effects, means, other_means = columns.T[:3]
+    # Where a few huge values pull the mean against the ranks, neither "high" nor "low" would be true.
+    clear = np.flatnonzero(
+        (np.abs(effects) >= _LEAST_EFFECT) & (np.sign(effects) == np.sign(means - other_means))
+    )
+    clear = clear[np.argsort(-np.abs(effects[clear]), kind="stable")]
+    high = effects[clear] > 0
+    kept = clear[np.where(high, high.cumsum(), (~high).cumsum()) <= _MOST_TRAITS]
+    return tuple(Trait(column, names[column], *columns[column].tolist()) for column in kept.tolist())
+
+
+def _sentence(traits: Sequence[Trait], share: float) -> str:
+    if share in (0, 1):
+        return "Holds every row." if share else "Holds no rows."
+    if not traits:
+        return "No column is clearly higher or lower than in the other rows."
+    phrases: dict[str, list[str]] = {}
+    for sign in (1, -1):
+        # Beside a strong trait, a weak one would give a false picture.
+        strong = [trait for trait in traits if sign * trait.effect >= abs(traits[0].effect) / 2]
+        for trait in strong[:_MOST_NAMED]:
+            word = "high" if sign > 0 else "low" if trait.present or trait.other_mean < 0 else "no"
+            phrases.setdefault(word, []).append(trait.name)
+    text = "; ".join(
+        f"{word} {_listed(names, 'or' if word == 'no' else 'and')}" for word, names in phrases.items()
+    )
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _listed(names: list[str], link: str) -> str:
+    return f"{', '.join(names[:-1])} {link} {names[-1]}" if len(names) > 1 else names[0]
