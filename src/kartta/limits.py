@@ -9,3 +9,6 @@ MAX_WORKBOOK_BYTES = 2 * 2**30  # unpacked
 MAX_SHEET_CELLS = 50_000_000  # from A1 to the farthest filled row and column
 MAX_MODEL_BYTES = 4 * 2**30  # unpacked
 MAX_GENERATED_CELLS = 100_000_000
+MAX_LAB_NEURONS = 400  # labs number every neuron in their figures
+MAX_LAB_ROWS = 20_000
+MAX_LAB_STEPS = 50_000  # where a lab keeps the weights after every step

@@ -18,7 +18,6 @@ CLASS = "class"
 BANDS = ((0.0, 0.1), (0.5, 0.6), (0.8, 1.0))
 UNIT_SQUARE = ((0, 1), (0, 1))
 Seed = int | np.random.Generator
-_ATTEMPTS = 2000
 
 
 def gaussian_clusters(
@@ -27,25 +26,13 @@ def gaussian_clusters(
     std_dev: float = 0.5,
     bounds: ArrayLike = ((0.5, 1.5), (-1, 5)),
     *,
-    apart: float = 0,
     seed: Seed = 0,
 ) -> pd.DataFrame:
-    """Clusters of `points` each, around centres drawn within `bounds` and at least `apart` from each other.
-
-    `bounds` has one (min, max) for each column. The clusters take turns, as in `clusters_around`.
-    """
-    low, high = checked_ranges(bounds).T
+    """Clusters of `points` each, around centres drawn within `bounds`: one (min, max) for each column."""
     check_count("clusters", clusters)
-    check_number("apart", apart)
-    _check_size(clusters, len(low))
     rng = np.random.default_rng(seed)
-    for _ in range(_ATTEMPTS):
-        centres = rng.uniform(low, high, (clusters, len(low)))
-        if not apart or all(
-            np.linalg.norm(centres[:i] - centres[i], axis=1).min() >= apart for i in range(1, clusters)
-        ):
-            return clusters_around(centres, points, std_dev, seed=rng)
-    raise UsageError(f"Found no room for {clusters} clusters {apart:g} apart; ask for fewer clusters.")
+    centres = rectangle(clusters, bounds, seed=rng).drop(columns=CLASS)
+    return clusters_around(centres, points, std_dev, seed=rng)
 
 
 def clusters_around(centres: ArrayLike, points: int, std_dev: float, *, seed: Seed = 0) -> pd.DataFrame:

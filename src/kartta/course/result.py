@@ -1,0 +1,89 @@
+"""What a lab computes: plain tables and measures, and figures that are drawn only when written."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kartta.course.settings import Settings
+from kartta.training import Snapshot
+
+
+class Share(float):
+    """A fraction that is shown as a percentage."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table, and the CSV file of this name. `sideways` turns its columns into rows."""
+
+    name: str
+    title: str
+    frame: pd.DataFrame
+    caption: str = ""
+    sideways: bool = False
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A picture, and the PNG file of this name. `draw` returns its matplotlib axes or figure."""
+
+    name: str
+    title: str
+    draw: Callable[[], Any]
+    caption: str = ""
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    items: Sequence[Table | Figure]
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A run of training over its rows, which have a column for each weight."""
+
+    title: str
+    rows: pd.DataFrame
+    snapshots: Sequence[Snapshot]
+    classes: np.ndarray | None = None  # of the rows, from 0
+    edges: np.ndarray | None = None  # None for a layer, which has no neighbours
+    counting: str = "step"
+
+
+@dataclass(frozen=True)
+class Result:
+    """One run of a lab."""
+
+    settings: Settings
+    data: dict[str, str]
+    architecture: dict[str, str]
+    measures: dict[str, float | str]
+    sections: Sequence[Section]
+    replays: Sequence[Replay]
+    questions: Sequence[str]
+    notes: Sequence[str] = field(default=())
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The lab's tables by the names of their files."""
+        items = (item for section in self.sections for item in section.items)
+        return {item.name: item.frame for item in items if isinstance(item, Table)}
+
+
+def numbered(name: str, count: int, **columns: Any) -> pd.DataFrame:
+    """A table whose first column counts from 1."""
+    return pd.DataFrame({name: np.arange(1, count + 1), **columns})
+
+
+def listed(chosen: np.ndarray) -> str:
+    """The numbers, from 1, of the places where `chosen` is true, with runs shortened: "1, 2, 7–9"."""
+    numbers = np.flatnonzero(chosen) + 1
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+    parts = [f"{run[0]}–{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs]
+    return ", ".join(parts) or "none"
