@@ -19,9 +19,10 @@ import pyarrow.csv
 from kartta.errors import DataError
 from kartta.tables import margins
 from kartta.tables.cells import text_bytes
-from kartta.tables.layout import SAMPLE_CELLS, SAMPLE_ROWS, Layout, find_layout, usual_width
+from kartta.tables.layout import Layout, find_layout
 from kartta.tables.numerals import looks_numeric
 from kartta.tables.options import ReadOptions
+from kartta.tables.sample import SAMPLE_CELLS, SAMPLE_ROWS, usual_width
 from kartta.tables.source import Block, Source
 from kartta.tables.splitting import Rows, split_fast, split_lines, split_strictly
 
@@ -119,7 +120,7 @@ def _blocks(
         following = next(pieces, ("", None))
         if columns is None:
             rest = io.StringIO(following[0])
-            block, end = split_strictly(text, rest, sep, row, layout.names, notes)
+            block, end = split_strictly(text, rest, sep, row, layout, notes)
             if rest.tell():  # the last row ran on into the next piece
                 following = (left, None) if (left := rest.read()) else next(pieces, ("", None))
         else:

@@ -80,6 +80,19 @@ class _Wishes:
     lenient: set[str]
     numeric: set[str] | None
 
+    def requires(self, name: str) -> bool:
+        return name_key(name) in (self.numeric or ())
+
+    def decide(self, name: str, seen: Evidence, sep: str | None, decimal: str | None) -> kinds.Kind:
+        """The column's kind. Its problem is raised, unless the caller has no need of its numbers."""
+        required = self.requires(name)
+        kind = kinds.decide(name, seen, sep=sep, decimal=decimal, required=required)
+        if name_key(name) in self.lenient or (self.numeric is not None and not required):
+            return kinds.Kind(kind.numeric, kind.decimal)
+        if kind.problem:
+            raise DataError(kind.problem)
+        return kind
+
 
 @dataclass
 class _Pass:
@@ -136,37 +149,33 @@ def _wrap_frame(frame: pd.DataFrame, options: ReadOptions, wishes: _Wishes) -> T
 def _load(source: Source, options: ReadOptions, wishes: _Wishes, *, bounded: bool) -> Table:
     names = _unique_names(source.names)
     text = {j for j, name in enumerate(names) if name_key(name) in wishes.text}
-    text |= {j for j in source.text if name_key(names[j]) not in (wishes.numeric or ())}
+    text |= {j for j in source.text if not wishes.requires(names[j])}
     done = _read(source, options, text, [options.decimal] * len(names), bounded)
-    if not done.n_rows or not names:
+    if not done.n_rows:
         raise DataError("The table has no rows.")
-    decimal = options.decimal or kinds.table_decimal(done.evidence)
     notes = list(source.notes)
     kept = _kept_columns(source, done, text, notes)
-    decimals, reread = [options.decimal] * len(names), False
+    decimal = options.decimal or kinds.table_decimal(done.evidence)
+    decimals = [options.decimal] * len(names)
     for j in sorted(set(kept) - text):
-        key, seen = name_key(names[j]), done.evidence[j]
-        required = key in (wishes.numeric or ())
-        kind = kinds.decide(names[j], seen, sep=source.sep, decimal=decimal, required=required)
-        lenient = key in wishes.lenient or (wishes.numeric is not None and not required)
-        if kind.problem and not lenient:
-            raise DataError(kind.problem)
-        if kind.note and not lenient:
-            notes.append(kind.note)
-        if kind.numeric:
-            decimals[j] = options.decimal or kind.decimal
-            reread |= any(mark != decimals[j] for mark in seen.two_way)
-        else:
-            text.add(j)
-    if reread or text & done.stored_as_numbers:
+        kind = wishes.decide(names[j], done.evidence[j], source.sep, decimal)
+        notes += [kind.note] if kind.note else []
+        decimals[j] = options.decimal or kind.decimal
+        text |= set() if kind.numeric else {j}
+    numeric = {j: names[j] for j in kept if j not in text}
+    if text & done.stored_as_numbers or any(done.evidence[j].two_way.keys() - {decimals[j]} for j in numeric):
         done.spool.close()
         done = _read(source, options, text, decimals, bounded)
-    layout = {names[j]: (j, None if j in text else done.evidence[j].dtype) for j in kept}
-    notes += done.extremes.notes({j: names[j] for j in kept if j not in text}, done.n_rows)
     has_header = any(source.names[j] for j in kept if j not in source.text)
-    row_names = names[kept[0]] if has_header and not source.names[kept[0]] else None
-    dialect = Dialect(source.sep or ",", decimal or kinds.usual_decimal(source.sep))
-    return Table(done.n_rows, dialect, notes, row_names, list(source.labels), layout, done.spool)
+    return Table(
+        n_rows=done.n_rows,
+        dialect=Dialect(source.sep or ",", decimal or kinds.usual_decimal(source.sep)),
+        notes=notes + done.extremes.notes(numeric, done.n_rows),
+        row_names=names[kept[0]] if has_header and not source.names[kept[0]] else None,
+        labels=list(source.labels),
+        _layout={names[j]: (j, done.evidence[j].dtype if j in numeric else None) for j in kept},
+        _spool=done.spool,
+    )
 
 
 def _read(

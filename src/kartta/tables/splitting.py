@@ -16,6 +16,7 @@ import pyarrow.csv
 
 from kartta.errors import DataError
 from kartta.tables import margins
+from kartta.tables.layout import Layout
 from kartta.tables.numerals import MISSING, looks_numeric
 from kartta.tables.source import Block
 
@@ -100,18 +101,19 @@ def _ordinary(column: pa.Array) -> bool:
 
 
 def split_strictly(
-    text: str, rest: Iterator[str], sep: str, first: int, names: list[str], notes: list[str]
+    text: str, rest: Iterator[str], sep: str, first: int, layout: Layout, notes: list[str]
 ) -> tuple[Block, int]:
     """The rows that start in `text`, and the last line they use, which may come from `rest`."""
-    width, end = len(names), first + text.count("\n") - 1
-    named = max((j + 1 for j, name in enumerate(names) if name), default=width)
+    width, end = len(layout.names), first + text.count("\n") - 1
     rows: Rows = []
     ragged: Rows = []
     for number, last, cells in split_lines(chain(io.StringIO(text), rest), sep, first, strict=True):
-        if named <= len(cells) <= width:
+        if layout.fewest_cells <= len(cells) <= width:
             if ragged:
                 break
             rows.append((number, cells + [""] * (width - len(cells))))
+        elif sep.join(cells).startswith(("# ", "##")):
+            notes.append(margins.footnote_note(number, cells))
         elif "".join(cells).strip():
             ragged.append((number, cells))
         if last >= end and not ragged:
@@ -119,7 +121,7 @@ def split_strictly(
         if len(ragged) > _MOST_FOOTNOTES:
             break
     else:
-        if rows and all(_is_remark(cells, rows[-1][1]) for _, cells in ragged):
+        if all(_is_remark(cells) for _, cells in ragged):
             notes += [margins.footnote_note(number, cells) for number, cells in ragged]
             return _columns(rows, width), last
     number, cells = ragged[0]
@@ -130,10 +132,10 @@ def split_strictly(
     )
 
 
-def _is_remark(cells: list[str], data: list[str]) -> bool:
-    """Whether a row of another width has fewer than half the numbers of a data row, and starts with text."""
-    numbers, usual = (sum(looks_numeric(cell.strip()) for cell in row) for row in (cells, data))
-    return not looks_numeric(cells[0].strip()) and (numbers == 0 or (2 * numbers < usual and ":" in cells[0]))
+def _is_remark(cells: list[str]) -> bool:
+    """Whether a last row of another width is a remark, and not a row that was cut short."""
+    numbers = [looks_numeric(cell.strip()) for cell in cells]
+    return not any(numbers) or ": " in f"{cells[0]} "
 
 
 def _columns(rows: Rows, width: int) -> Block:

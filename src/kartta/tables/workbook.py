@@ -16,9 +16,10 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from kartta import limits
 from kartta.errors import DataError, UsageError
 from kartta.tables import margins
-from kartta.tables.layout import SAMPLE_CELLS, SAMPLE_ROWS, find_layout
+from kartta.tables.layout import find_layout
 from kartta.tables.numerals import looks_numeric
 from kartta.tables.options import ReadOptions, name_key
+from kartta.tables.sample import SAMPLE_CELLS, SAMPLE_ROWS
 from kartta.tables.source import Block, Source
 
 _Sheet = list[list[Any]]
