@@ -12,3 +12,4 @@ MAX_GENERATED_CELLS = 100_000_000
 MAX_LAB_NEURONS = 400  # labs number every neuron in their figures
 MAX_LAB_ROWS = 20_000
 MAX_LAB_STEPS = 50_000  # where a lab keeps the weights after every step
+MAX_PLANES = 300  # in one figure, or in the files of one atlas
