@@ -56,7 +56,7 @@ class Scale:
 
     @classmethod
     def of(cls, values: ArrayLike) -> "Scale":
-        """Linear, unless a few extremes would leave most units in one colour; then bent as little as helps."""
+        """Linear, unless extremes would leave most units in one colour; then bent as little as helps."""
         values = np.asarray(values, dtype=float)
         values = values[np.isfinite(values)]
         if not values.size:

@@ -1,0 +1,115 @@
+"""Axes, titles, legends and files, in one style and without touching matplotlib's settings."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from kartta.options import check_choice
+from kartta.plot.colors import INK, MUTED, RULE
+from kartta.plot.text import TEXT_SIZE, TITLE_SIZE, literal, shortened, text_width, wrapped
+
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p", "*")
+FORMATS = ("png", "svg", "pdf")
+CHART_SIZE = (6.0, 4.5)
+_METADATA: dict[str, Any] = {"png": None, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_GUARD = "\N{ZERO WIDTH SPACE}"  # matplotlib leaves labels that start with "_" out of a legend
+_LEGEND_ROWS, _LEGEND_WIDTH = 26, 190
+
+
+def new_axes(size: tuple[float, float] = CHART_SIZE, three_d: bool = False) -> Axes:
+    """Axes in kartta's style, `size` inches large, on a figure that needs neither pyplot nor a display."""
+    return _only_axes(Figure(size), three_d)
+
+
+def save(picture: Axes | Figure, path: str | os.PathLike[str], dpi: float = 200) -> None:
+    """Write the figure as .png, .svg or .pdf, trimmed to its content."""
+    kind = Path(path).suffix[1:].lower()
+    check_choice("The format of a figure", kind, FORMATS)
+    figure: Any = picture.figure
+    # Journals refuse Type 3 fonts, and a fixed salt gives the same SVG for the same figure.
+    with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "kartta"}):
+        figure.figure.savefig(path, dpi=dpi, bbox_inches="tight", metadata=_METADATA[kind])
+
+
+def legend(ax: Axes, below: bool = False) -> Axes:
+    """Give every labelled artist a legend, to the right of the axes or below them."""
+    handles, labels = ax.get_legend_handles_labels()
+    if not handles:
+        return ax
+    place: dict[str, Any] = {"loc": "upper left", "ncols": -(-len(labels) // _LEGEND_ROWS)}
+    place["bbox_to_anchor"] = (1.14 if ax.name == "3d" else 1.02, 1)
+    if below:
+        column = max(text_width(label, TEXT_SIZE) for label in labels) + 2.6 * TEXT_SIZE
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": max(int(room(ax) / column), 1)}
+    spacing = {"handlelength": 1.2, "handletextpad": 0.5, "columnspacing": 0.9, "borderaxespad": 0.3}
+    ax.legend(handles, labels, frameon=False, fontsize=TEXT_SIZE, labelcolor=INK, **spacing, **place)
+    return ax
+
+
+def entry(ax: Axes, name: object, suffix: str = "") -> str:
+    """A user's name as the label of an artist, such that a legend shows it as written."""
+    width = min(room(ax) - 2 * TEXT_SIZE, _LEGEND_WIDTH) - text_width(suffix, TEXT_SIZE)
+    return _GUARD + literal(shortened(name, max(width, 60), TEXT_SIZE) + suffix)
+
+
+def add_key(ax: Axes, label: str, **style: Any) -> None:
+    """Add a marker to the legend alone."""
+    ax.add_line(Line2D([], [], linestyle="none", label=label, **style))
+
+
+def set_title(ax: Axes, title: object) -> None:
+    size = TITLE_SIZE if room(ax) > 130 else TEXT_SIZE
+    ax.set_title(literal(wrapped(title, max(room(ax), 60), size)), fontsize=size, color=INK, pad=0.6 * size)
+
+
+def room(ax: Axes) -> float:
+    """The width in points that is set aside for the axes."""
+    return ax.get_position(original=True).width * ax.figure.bbox.width * 72 / ax.figure.dpi
+
+
+def chart_axes(ax: Axes | None, three_d: bool = False, size: tuple[float, float] = CHART_SIZE) -> Axes:
+    """The user's axes, or new ones from pyplot. Blank flat axes give way to 3-D ones if those are needed."""
+    if ax is None:
+        return _only_axes(pyplot_figure(size), three_d)
+    if three_d and ax.name != "3d" and not ax.has_data():
+        figure, place = ax.figure, ax.get_subplotspec()
+        box = ax.get_position().bounds
+        ax.remove()
+        add: Any = figure.add_subplot if place else figure.add_axes
+        return _styled(add(place or box, projection="3d"))
+    return ax
+
+
+def pyplot_figure(size: tuple[float, float] = CHART_SIZE) -> Figure:
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=size)
+
+
+def _only_axes(figure: Figure, three_d: bool) -> Axes:
+    figure.set_layout_engine("constrained")
+    return _styled(figure.add_subplot(projection="3d" if three_d else None))
+
+
+def _styled(ax: Any) -> Axes:
+    ax.tick_params(color=RULE, labelcolor=MUTED, labelsize=TEXT_SIZE)
+    ax.title.set(fontsize=TITLE_SIZE, color=INK)
+    for axis in (ax.xaxis, ax.yaxis, *([ax.zaxis] if ax.name == "3d" else [])):
+        axis.label.set(fontsize=TEXT_SIZE, color=INK)
+        axis.get_offset_text().set(fontsize=TEXT_SIZE, color=MUTED)
+        if ax.name == "3d":
+            axis.set_pane_color("#f7f8fa")
+            axis.line.set_color(RULE)
+            axis.get_major_locator().set_params(nbins=4)
+    if ax.name == "3d":
+        ax.grid(False)
+        ax.computed_zorder = False
+    else:
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.spines[["left", "bottom"]].set_color(RULE)
+    return ax

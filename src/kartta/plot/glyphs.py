@@ -1,0 +1,78 @@
+"""A small chart of each unit's weights in its cell."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+
+from kartta.errors import UsageError
+from kartta.grid import Grid
+from kartta.options import check_choice
+from kartta.plot import tiles
+from kartta.plot.canvas import add_key, entry, legend, set_title
+from kartta.plot.colors import INK, Scale, category_colors
+from kartta.plot.lettering import Lettering
+from kartta.plot.models import Model, grid_of, layer_of, names_of, weights_of
+
+_CHART = np.array([0.74, -0.52])  # in cells; y runs down
+_MOST_ACROSS, _MOST_BARS = 24, 12
+
+
+def profiles(model: Model, kind: str = "line", *, ax: Axes | None = None, grey: bool = False) -> Axes:
+    """Each unit's weights as a chart in its cell. A large map shows evenly spaced units.
+
+    `kind` is "line" (the weights as trained, on one scale), "curve" (the same in an atlas's original
+    units, for rows that are curves) or "bar" (up to 12 columns, each from its least to its greatest).
+    """
+    check_choice("kind", kind, ("line", "curve", "bar"))
+    grid, names = grid_of(model), names_of(model)
+    if kind == "bar" and len(names) > _MOST_BARS:
+        raise UsageError(f"A cell holds up to {_MOST_BARS} bars, not {len(names):,}; use kind='line'.")
+    weights = weights_of(model) if kind == "curve" else layer_of(model).weights_
+    over_map = ax is not None and bool(ax.collections)
+    ax, (units, stride) = tiles.overlay_axes(ax, grid), _spaced_units(grid)
+    size, notes = _CHART * stride, Lettering.of(ax).notes
+    corners = grid.cell_centres[units, None] - size / 2
+    if kind == "bar":
+        heights = np.column_stack([Scale(plane.min(), plane.max())(plane[units]) for plane in weights.T])
+        _bars(ax, corners, size, heights, names, grey)
+        notes.append("Each bar runs from its column's least weight to its greatest.")
+    else:
+        scale = Scale(weights.min(), weights.max())
+        heights = np.repeat(scale(weights[units]), 2 if len(names) == 1 else 1, axis=1)
+        points = np.stack(np.broadcast_arrays(np.linspace(0, 1, heights.shape[1]), heights), axis=-1)
+        color = INK if grey or over_map else category_colors(1)[0]
+        tiles.lines(ax, corners + size * points, colors=color, linewidths=0.9 if len(names) < 30 else 0.5)
+        scaled = "" if kind == "curve" or model is layer_of(model) else " in scaled units"
+        span = f"{scale.low:.3g} to {scale.high:.3g}{scaled}".replace("-", "−")
+        notes.append(f"Columns run from left to right, and heights from {span}.")
+    if stride > 1:
+        notes.append(f"{len(units):,} of {grid.n_units:,} units are shown.")
+    if not over_map:
+        set_title(ax, "Weights")
+    return ax
+
+
+def _spaced_units(grid: Grid) -> tuple[np.ndarray, int]:
+    """The middle unit of each square block of cells, and the side of a block."""
+    stride = math.ceil(max(tiles.extent(grid).size - 1) / _MOST_ACROSS) or 1
+    picks = [
+        np.arange(min(stride, side) // 2, side - (min(stride, side) - 1) // 2, stride)
+        for side in grid.shape[-2:]
+    ]
+    units = np.arange(grid.n_units).reshape(grid.shape)
+    return units[(..., *np.ix_(*picks))].ravel(), stride
+
+
+def _bars(
+    ax: Axes, corners: np.ndarray, size: np.ndarray, heights: np.ndarray, names: list[str], grey: bool
+) -> None:
+    colors = category_colors(len(names), grey)
+    x = (np.arange(len(names))[:, None] + (0.06, 0.06, 0.94, 0.94)) / len(names)
+    y = (0.05 + 0.95 * heights[..., None]) * (0, 1, 1, 0)
+    shapes = corners[:, None] + size * np.stack(np.broadcast_arrays(x, y), axis=-1)
+    tiles.polygons(ax, shapes.reshape(-1, 4, 2), facecolors=to_rgba_array(colors), linewidths=0, zorder=2)
+    for name, color in zip(names, colors, strict=True):
+        add_key(ax, entry(ax, name), marker="s", color=color)
+    legend(ax)

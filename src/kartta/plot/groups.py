@@ -1,0 +1,162 @@
+"""Maps that part the cells into clusters or classes."""
+
+import string
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from numpy.typing import ArrayLike
+
+from kartta.analysis.classes import ClassTable
+from kartta.atlas import Atlas
+from kartta.errors import DataError, UsageError
+from kartta.grid import Grid
+from kartta.plot import tiles
+from kartta.plot.arrangement import region_anchors
+from kartta.plot.canvas import entry, legend, set_title
+from kartta.plot.colors import EMPTY, MUTED, RULE, category_colors
+from kartta.plot.lettering import CENTRED, NEARBY, Labels, Lettering
+from kartta.plot.models import (
+    Model,
+    Rows,
+    atlas_of,
+    commonest,
+    grid_of,
+    layer_of,
+    metric_of,
+    numbers_in,
+    one_each,
+    refuse_rows_with_name,
+    row_classes,
+    series_name,
+    winners,
+)
+from kartta.plot.text import counted, one_line
+
+_MOST_CLASSES = 24
+_DISTINCT_COLORS, _DISTINCT_GREYS = 7, 3  # with more classes than these, letters tell them apart
+
+
+def clusters(
+    model: Model | Grid,
+    unit_clusters: ArrayLike | None = None,
+    *,
+    first: int = 0,
+    ax: Axes | None = None,
+    grey: bool = False,
+) -> Axes:
+    """Clusters as coloured, numbered regions: an atlas's own, or a cluster number for each unit."""
+    grid, numbers = grid_of(model), _cluster_numbers(model, unit_clusters)
+    ax, present = tiles.map_axes(ax, grid), np.unique(numbers[numbers >= 0])
+    colors = category_colors(numbers.max() + 1, grey)
+    tiles.fill(ax, grid, numbers >= 0, facecolors=to_rgba_array(colors)[numbers[numbers >= 0]])
+    for number in present[:_MOST_CLASSES]:
+        name, size = f"Cluster {number + first}", ""
+        if isinstance(model, Atlas) and unit_clusters is None:
+            given, size = model.cluster_names[number], f" ({counted(model.cluster_sizes[number], 'row')})"
+            name = name if given == f"Cluster {number}" else f"{number + first}  {given}"
+        tiles.cell_key(ax, grid, entry(ax, name, size), colors[number])
+    if len(present) > _MOST_CLASSES:
+        Lettering.of(ax).notes.append(f"The legend lists {_MOST_CLASSES} of {len(present):,} clusters.")
+    _number_regions(ax, grid, numbers, first, halo=grey)
+    set_title(ax, "Clusters")
+    return legend(ax)
+
+
+def regions(
+    model: Model | Grid, unit_clusters: ArrayLike | None = None, *, first: int = 0, ax: Axes | None = None
+) -> Axes:
+    """The borders and numbers of clusters alone, over the map that `ax` holds."""
+    grid, numbers = grid_of(model), _cluster_numbers(model, unit_clusters)
+    ax = tiles.overlay_axes(ax, grid)
+    _number_regions(ax, grid, numbers, first, halo=True)
+    return ax
+
+
+def classes(
+    model: Model, labels: str | ArrayLike, X: Rows = None, *, ax: Axes | None = None, grey: bool = False
+) -> Axes:
+    """Each cell's commonest class, from an atlas's text column by name or a label for each row of X.
+
+    Without X, the rows are those of training. The core of a mixed cell shows its second class.
+    """
+    grid, (table, names) = grid_of(model), _class_table(model, labels, X)
+    ax, majority, colors = tiles.map_axes(ax, grid), table.majority, category_colors(len(names), grey)
+    paints = to_rgba_array(colors)
+    tiles.fill(ax, grid, ~table.dead, facecolors=paints[majority[~table.dead]])
+    lettered = len(names) > (_DISTINCT_GREYS if grey else _DISTINCT_COLORS)
+    letters = _letters(names)
+    for name, letter, color in zip(names, letters, colors, strict=True):
+        plain = not lettered or letter == one_line(name)
+        tiles.cell_key(ax, grid, entry(ax, name if plain else f"{letter}  {name}"), color)
+    if table.mixed.any():
+        others = np.where(np.arange(len(names))[:, None] == majority, 0, table.counts)
+        second = ClassTable(others).majority[table.mixed]
+        rim = min(tiles.cell_size(ax) / 30, 0.6)
+        tiles.polygons(ax, tiles.outlines(grid, 0.42)[table.mixed], fc=paints[second], ec=EMPTY, lw=rim)
+        ring = {"markeredgecolor": RULE, "markeredgewidth": 2.4, "markersize": 6.5}
+        tiles.cell_key(ax, grid, "mixed: 2nd class", MUTED, **ring)
+    if table.dead.any():
+        tiles.cell_key(ax, grid, "no rows", EMPTY)
+    tiles.borders(ax, _class_borders(model, table), halo=False)
+    if lettered:
+        _badges(ax, grid, majority, letters)
+    set_title(ax, labels if isinstance(labels, str) else series_name(labels) or "Classes")
+    return legend(ax)
+
+
+def _cluster_numbers(model: Model | Grid, unit_clusters: ArrayLike | None) -> np.ndarray:
+    if unit_clusters is None:
+        return atlas_of(model, "pass a cluster number for each unit").unit_clusters
+    n_units = grid_of(model).n_units
+    numbers = numbers_in(one_each(unit_clusters, n_units, "units"))
+    if not np.isin(numbers, np.arange(-1, n_units + 1)).all():
+        raise DataError(f"Cluster numbers must be whole numbers up to {n_units:,}, or -1 for none.")
+    return numbers.astype(int)
+
+
+def _class_table(model: Model, labels: str | ArrayLike, X: Rows) -> tuple[ClassTable, list[str]]:
+    if not isinstance(labels, str):
+        units = winners(model, X)
+        codes, names = row_classes(labels, len(units), _MOST_CLASSES)
+        return ClassTable.of(units, codes, grid_of(model).n_units, len(names)), names
+    refuse_rows_with_name(X)
+    coloring = atlas_of(model, "pass a label for each row").coloring(labels)
+    if coloring.levels is None or coloring.counts is None:
+        raise UsageError(f"The column {labels!r} holds numbers; plot.column draws it.")
+    numbers, names = commonest(coloring.counts.sum(axis=1), coloring.levels, _MOST_CLASSES)
+    counts = np.zeros((len(names), coloring.counts.shape[1]))
+    np.add.at(counts, numbers, coloring.counts)
+    return ClassTable(counts), names
+
+
+def _class_borders(model: Model, table: ClassTable) -> np.ndarray:
+    """Borders run on through empty cells, each of which sides with the class that it would predict."""
+    layer = layer_of(model)
+    return layer.grid_.borders(table.predicted(layer.weights_, metric_of(layer)))
+
+
+def _letters(names: list[str]) -> list[str]:
+    short = [one_line(name) for name in names]
+    return short if all(0 < len(name) <= 3 for name in short) else list(string.ascii_uppercase[: len(names)])
+
+
+def _number_regions(ax: Axes, grid: Grid, numbers: np.ndarray, first: int, halo: bool) -> None:
+    tiles.borders(ax, grid.borders(numbers), halo)
+    _badges(ax, grid, numbers, [str(number + first) for number in range(numbers.max() + 1)])
+
+
+def _badges(ax: Axes, grid: Grid, numbers: np.ndarray, texts: Sequence[str]) -> None:
+    """Name each patch of cells. Where room is short, every group's largest patch comes first."""
+    units = region_anchors(grid, numbers)
+    units = units[numbers[units] >= 0]
+    largest = np.isin(np.arange(len(units)), np.unique(numbers[units], return_index=True)[1])
+    size = float(np.clip(0.5 * tiles.cell_size(ax), 6.5, 9))
+    for chosen, places, noun in (
+        (units[largest], NEARBY[:3], "region names"),
+        (units[~largest], CENTRED, ""),
+    ):
+        words = [texts[number] for number in numbers[chosen]]
+        badges = Labels(grid.cell_centres[chosen], words, (size,), places, badges=True, noun=noun)
+        Lettering.of(ax).layers.append(badges)

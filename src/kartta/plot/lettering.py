@@ -1,0 +1,169 @@
+"""Labels that never overlap, and the footnotes of an axes.
+
+What fits depends on the final size and zoom, so labels are placed anew at each drawing.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.patheffects import withStroke
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox, IdentityTransform
+
+from kartta.plot.colors import EMPTY, INK, MUTED
+from kartta.plot.text import SMALL_SIZE, literal, text_width, wrapped
+
+# Places to try in turn, in halves of the label's own width and height.
+CENTRED = ((0.0, 0.0),)
+NEARBY = ((0.0, 0.0), (0, 0.6), (0, -0.6), (0, 1.2), (0, -1.2), (0.6, 0), (-0.6, 0), (0, 2.2), (0, -2.2))
+BESIDE = ((1.2, 1.2), (-1.2, 1.2), (1.2, -1.2), (-1.2, -1.2), (0, 1.7), (0, -1.7), (1.7, 0), (-1.7, 0))
+_OVERHANG = 8  # points by which a label may pass the edge of the axes
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Texts at points of the data, the most important first."""
+
+    points: np.ndarray
+    texts: Sequence[str]
+    sizes: Sequence[float] = (8, 7, 6)  # the first at which all fit is used, or else the last
+    places: Sequence[tuple[float, float]] = CENTRED
+    colors: Sequence[str] | None = None  # by default dark with a light halo
+    badges: bool = False  # on white discs, and placed before all other labels
+    noun: str = ""  # what the footnote calls them when some find no room
+
+
+class Placed(NamedTuple):
+    """A label that found room, centred at a position in pixels."""
+
+    labels: Labels
+    number: int
+    size: float
+    position: tuple[float, float]
+
+
+class Lettering(Artist):
+    """All the labels and footnotes of one axes. `placed` holds what the last drawing showed."""
+
+    zorder = 10
+    axes: Any
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers: list[Labels] = []
+        self.notes: list[str] = []
+        self.placed: list[Placed] = []
+        self._omissions: list[str] = []
+        self._view: tuple[Any, ...] = ()
+        self.set_clip_on(False)
+
+    @classmethod
+    def of(cls, ax: Axes) -> "Lettering":
+        found = next((artist for artist in ax.artists if isinstance(artist, cls)), None)
+        if found is None:
+            ax.add_artist(found := cls())
+        return found
+
+    @property
+    def footnote(self) -> str:
+        return " ".join([*self.notes, *self._omissions])
+
+    def draw(self, renderer: RendererBase) -> None:
+        self._place_all()
+        for text in (*self._texts(), self._footnote_text(renderer)):
+            text.draw(renderer)
+
+    def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
+        self._place_all()
+        frame = self.axes.bbox.padded(_OVERHANG * self._pixels if self.layers else 0)
+        note = [self._footnote_text(renderer).get_window_extent(renderer)] if self.footnote else []
+        return Bbox.union([frame, *note])
+
+    @property
+    def _pixels(self) -> float:
+        """Pixels in a point."""
+        return self.axes.figure.dpi / 72
+
+    def _place_all(self) -> None:
+        frame = self.axes.bbox.padded(_OVERHANG * self._pixels)
+        layers = sorted(self.layers, key=lambda labels: not labels.badges)
+        spots = [(self._on_screen(labels.points) - frame.p0) / self._pixels for labels in layers]
+        view = (*frame.bounds, *(spot.tobytes() for spot in spots))
+        if view == self._view:
+            return
+        self._view, self.placed, self._omissions = view, [], []
+        taken = np.zeros(np.ceil(frame.size / self._pixels).astype(int), bool)
+        for labels, spot in zip(layers, spots, strict=True):
+            in_view = np.flatnonzero(((spot >= 0) & (spot < taken.shape)).all(axis=1)).tolist()
+            roomy = [size for size in labels.sizes[:-1] if len(in_view) * size**2 < taken.size]
+            for size in (*roomy, labels.sizes[-1]):
+                trial = taken.copy()
+                found = {n: _claim(trial, labels, n, size, *spot[n].tolist()) for n in in_view}
+                if all(found.values()):
+                    break
+            taken = trial
+            shown = {n: tuple(frame.p0 + self._pixels * np.array(at)) for n, at in found.items() if at}
+            self.placed += [Placed(labels, n, size, position) for n, position in shown.items()]
+            if labels.noun and len(shown) < len(in_view):
+                self._omissions.append(f"There is room for {len(shown):,} of {len(in_view):,} {labels.noun}.")
+
+    def _on_screen(self, points: np.ndarray) -> np.ndarray:
+        if points.shape[1] == 3:
+            projected = np.column_stack([points, np.ones(len(points))]) @ self.axes.get_proj().T
+            points = projected[:, :2] / projected[:, 3:]
+        return self.axes.transData.transform(points)
+
+    def _texts(self) -> Iterator[Text]:
+        for labels, number, size, position in self.placed:
+            words = labels.texts[number]
+            text = self._text(words, position, size=size, va="center_baseline", color=INK, linespacing=1.1)
+            if "\n" in words:
+                text.set_verticalalignment("center")
+            if labels.badges:
+                disc = "circle,pad=0.22" if len(words) < 3 else "round,pad=0.25"
+                text.set(weight="bold", bbox={"boxstyle": disc, "fc": EMPTY, "ec": INK, "lw": 0.6})
+            elif labels.colors is None:
+                text.set_path_effects([withStroke(linewidth=size / 4, foreground=EMPTY, alpha=0.85)])
+            else:
+                text.set_color(labels.colors[number])
+            yield text
+
+    def _footnote_text(self, renderer: RendererBase | None) -> Text:
+        ax = self.axes
+        above = [*ax.child_axes, ax.get_legend(), *([ax.xaxis, ax.yaxis] if ax.axison else [])]
+        boxes = [part.get_tightbbox(renderer) for part in above if part and self.footnote]
+        bottom = min(box.y0 for box in (ax.bbox, *boxes) if box) - 6 * self._pixels
+        words = wrapped(self.footnote, max(ax.bbox.width / self._pixels, 130), SMALL_SIZE, n_lines=6)
+        return self._text(words, (ax.bbox.intervalx.mean(), bottom), size=SMALL_SIZE, va="top", color=MUTED)
+
+    def _text(self, words: str, position: tuple[float, float], **style: Any) -> Text:
+        text = Text(*position, literal(words), ha="center", transform=IdentityTransform(), **style)
+        text.set_figure(self.axes.figure)
+        return text
+
+
+def _claim(
+    taken: np.ndarray, labels: Labels, number: int, size: float, x: float, y: float
+) -> tuple[float, float] | None:
+    """Mark the first free place for a label on a raster of points, and return its centre."""
+    if len(labels.places) == 1 and taken[int(x), int(y)]:
+        return None
+    words = labels.texts[number]
+    across, up = text_width(words, size) / 2 + size / 6, (words.count("\n") + 0.9) * size * 0.56
+    if labels.badges:
+        across, up = max(across * 1.15 + size / 4, size * 0.85), size * 0.85
+    for right, above in labels.places:
+        centre = x + right * across, y + above * up
+        left, bottom = math.floor(centre[0] - across), math.floor(centre[1] - up)
+        end, top = math.ceil(centre[0] + across), math.ceil(centre[1] + up)
+        inside = min(left, bottom) >= 0 and end <= taken.shape[0] and top <= taken.shape[1]
+        if inside and not taken[left:end, bottom:top].any():
+            taken[left:end, bottom:top] = True
+            return centre
+    return None

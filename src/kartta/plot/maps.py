@@ -1,0 +1,127 @@
+"""Maps that shade each cell by a number."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from kartta.analysis import quality
+from kartta.analysis.classes import UnitMeans
+from kartta.atlas import Atlas
+from kartta.grid import Grid
+from kartta.plot import tiles
+from kartta.plot.canvas import set_title
+from kartta.plot.colors import EMPTY, MUTED, Scale, ink_on, ramp
+from kartta.plot.groups import classes
+from kartta.plot.lettering import Labels, Lettering
+from kartta.plot.models import (
+    Model,
+    Rows,
+    atlas_of,
+    grid_of,
+    index_of,
+    layer_of,
+    metric_of,
+    names_of,
+    numbers_in,
+    one_each,
+    refuse_rows_with_name,
+    series_name,
+    weights_of,
+    winners,
+)
+from kartta.plot.text import text_width
+
+
+def cells(
+    model: Model | Grid, values: ArrayLike, title: str = "", *, ax: Axes | None = None, grey: bool = False
+) -> Axes:
+    """Shade each cell by its own number, one for each unit. NaN leaves a cell white."""
+    grid = grid_of(model)
+    return _shade(ax, grid, numbers_in(one_each(values, grid.n_units, "units")), ramp(grey=grey), title)
+
+
+def component(model: Model, column: str | int, *, ax: Axes | None = None, grey: bool = False) -> Axes:
+    """The plane of one trained column, given by name or position. An atlas shows original units."""
+    names = names_of(model)
+    index = index_of(column, names)
+    return cells(model, weights_of(model)[:, index], names[index], ax=ax, grey=grey)
+
+
+def column(
+    model: Model, values: str | ArrayLike, X: Rows = None, *, ax: Axes | None = None, grey: bool = False
+) -> Axes:
+    """Each cell's mean of any column: an atlas's column by name, or a number for each row of X.
+
+    Without X, the rows are those of training. An atlas's text column is drawn by `classes`.
+    """
+    grid = grid_of(model)
+    if isinstance(values, str):
+        coloring = atlas_of(model, "pass a value for each row").coloring(values)
+        if coloring.levels is not None:
+            return classes(model, values, X, ax=ax, grey=grey)
+        refuse_rows_with_name(X)
+        title, means = values, coloring.values
+    else:
+        units = winners(model, X)
+        means = UnitMeans.of(units, numbers_in(one_each(values, len(units), "rows")), grid.n_units).means
+        title = series_name(values)
+    return _shade(ax, grid, means, ramp(grey=grey), title, "mean of the rows")
+
+
+def u_matrix(model: Model, *, links: bool = False, ax: Axes | None = None, grey: bool = False) -> Axes:
+    """How far each unit's weights lie from its neighbours'. Dark ridges part groups.
+
+    With `links`, each link between two neighbours has its own shade.
+    """
+    layer, stops = layer_of(model), ramp("distances", grey)
+    grid, measured = layer.grid_, (layer.weights_, layer.grid_, metric_of(layer))
+    if not links:
+        return _shade(ax, grid, quality.u_matrix(*measured), stops, "U-matrix", "distance to neighbours")
+    ax, (drawn, sides) = tiles.map_axes(ax, grid), grid.cell_sides
+    lengths, ends = quality.edge_lengths(*measured)[drawn], grid.cell_centres[grid.edges[drawn]]
+    scale, diamonds = Scale.of(lengths), np.stack([ends, sides], axis=2).reshape(-1, 4, 2)
+    tiles.fill(ax, grid, np.zeros(grid.n_units, bool))
+    shaded = tiles.polygons(ax, diamonds, ec="face", lw=0.25, **tiles.shading(scale, lengths, stops))
+    if tiles.cell_size(ax) > 7:
+        tiles.polygons(ax, tiles.outlines(grid, 0.2), facecolors=EMPTY, edgecolors=MUTED, linewidths=0.3)
+    tiles.color_bar(ax, shaded, scale, "distance between neighbours")
+    set_title(ax, "U-matrix by link")
+    return ax
+
+
+def hits(model: Model, X: Rows = None, *, ax: Axes | None = None, grey: bool = False) -> Axes:
+    """How many rows of X, or of training, each unit wins. Empty cells are white."""
+    grid = grid_of(model)
+    if isinstance(model, Atlas) and X is None:
+        counts = model.hits
+    else:
+        counts = np.bincount(winners(model, X) + 1, minlength=grid.n_units + 1)[1:]
+    stops, occupied = ramp("counts", grey), counts > 0
+    whole = bool((counts % 1 == 0).all())
+    ax = _shade(ax, grid, np.where(occupied, counts, np.nan), stops, "Hits", "rows", whole)
+    width = tiles.cell_size(ax)
+    size = min(8, 0.5 * width, 0.7 * width / text_width(f"{counts.max():.0f}", 1))
+    if whole and size >= 5:
+        nearest = np.rint(Scale.of(counts[occupied])(counts[occupied]) * (len(stops) - 1)).astype(int)
+        texts, inks = [f"{count:.0f}" for count in counts[occupied]], [ink_on(stops[n]) for n in nearest]
+        Lettering.of(ax).layers.append(Labels(grid.cell_centres[occupied], texts, (size,), colors=inks))
+    return ax
+
+
+def _shade(
+    ax: Axes | None,
+    grid: Grid,
+    values: np.ndarray,
+    stops: tuple[str, ...],
+    title: str,
+    label: str = "",
+    whole: bool = False,
+) -> Axes:
+    ax, scale, known = tiles.map_axes(ax, grid), Scale.of(values), ~np.isnan(values)
+    shaded = tiles.fill(ax, grid, known, **tiles.shading(scale, values[known], stops))
+    if known.any():
+        tiles.color_bar(ax, shaded, scale, label, whole, has_empty=not known.all())
+    else:
+        Lettering.of(ax).notes.append("No cell has a value.")
+    set_title(ax, title)
+    return ax

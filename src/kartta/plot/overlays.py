@@ -1,0 +1,115 @@
+"""Marks and words over a map. Each draws on the map that `ax` holds, or else on blank cells."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from kartta.errors import DataError, UsageError
+from kartta.grid import Grid
+from kartta.plot import tiles
+from kartta.plot.canvas import entry, legend
+from kartta.plot.colors import EMPTY, INK
+from kartta.plot.lettering import NEARBY, Labels, Lettering
+from kartta.plot.models import Model, Rows, atlas_of, grid_of, numbers_in, one_each, winners
+from kartta.plot.text import counted, shortened
+
+_NAME_SIZE, _MOST_NAMED_CELLS, _MOST_MOVES = 7.0, 5000, 300
+
+
+def unit_numbers(model: Model | Grid, *, first: int = 0, ax: Axes | None = None) -> Axes:
+    """Each unit's number, counted from `first`. A crowded map shows as many as fit."""
+    grid = grid_of(model)
+    ax, texts = tiles.overlay_axes(ax, grid), [str(unit + first) for unit in range(grid.n_units)]
+    Lettering.of(ax).layers.append(Labels(grid.cell_centres, texts, noun="unit numbers"))
+    return ax
+
+
+def row_names(
+    model: Model, names: ArrayLike | None = None, X: Rows = None, *, ax: Axes | None = None
+) -> Axes:
+    """The names of the rows in their cells, as many as fit; "+3" stands for three more.
+
+    `names` has one for each row of X, or of training. An atlas knows the ids of its own rows.
+    """
+    grid, (units, names) = grid_of(model), _named_rows(model, names, X)
+    ax = tiles.overlay_axes(ax, grid)
+    width = tiles.cell_size(ax)
+    n_lines = int(np.clip(0.85 * width / _NAME_SIZE, 1, 5))
+    rows = np.flatnonzero(units >= 0)
+    rows = rows[np.argsort(units[rows], kind="stable")]
+    occupied, starts, counts = np.unique(units[rows], return_index=True, return_counts=True)
+    fullest = np.argsort(-counts, kind="stable")[:_MOST_NAMED_CELLS]
+    texts = []
+    for start, count in zip(starts[fullest], counts[fullest], strict=True):
+        shown = count if count <= n_lines else max(n_lines - 1, 1)
+        lines = [shortened(name, max(1.5 * width, 54), _NAME_SIZE) for name in names[rows[start:][:shown]]]
+        more = f"{' ' if n_lines == 1 else chr(10)}+{count - shown:,}" if count > shown else ""
+        texts.append("\n".join(lines) + more)
+    points, lettering = grid.cell_centres[occupied[fullest]], Lettering.of(ax)
+    lettering.layers.append(Labels(points, texts, (8, 7, 6), NEARBY[:5], noun="cells' names"))
+    if len(occupied) > len(fullest):
+        lettering.notes.append(f"Names are from the fullest {len(fullest):,} of {len(occupied):,} cells.")
+    return ax
+
+
+def marks(
+    model: Model | Grid, units: ArrayLike, label: str = "", *, marker: str = "o", ax: Axes | None = None
+) -> Axes:
+    """Mark some units, such as the winners of new rows. -1 is passed over; `label` goes in the legend."""
+    grid, chosen = grid_of(model), np.unique(numbers_in(np.ravel(units)))
+    if not np.isin(chosen, np.arange(-1, grid.n_units)).all():
+        raise DataError(f"Units must be whole numbers from 0 to {grid.n_units - 1:,}, or -1 for none.")
+    ax = tiles.overlay_axes(ax, grid)
+    size = float(np.clip(0.5 * tiles.cell_size(ax), 5, 10))
+    x, y = grid.cell_centres[chosen[chosen >= 0].astype(int)].T
+    style = {"mfc": EMPTY, "mec": INK, "mew": 1.2, "label": entry(ax, label) if label else None}
+    ax.plot(x, y, linestyle="none", marker=marker, markersize=size, zorder=5, clip_on=False, **style)
+    return legend(ax) if label else ax
+
+
+def path(model: Model, X: Rows = None, *, ax: Axes | None = None) -> Axes:
+    """The way that ordered rows take over the map. A move that is made more often is drawn thicker."""
+    grid, units = grid_of(model), winners(model, X)
+    units = units[units >= 0].astype(np.int64)
+    if not len(units):
+        raise DataError("No row has a winning unit, so there is no path to draw.")
+    ax = tiles.overlay_axes(ax, grid)
+    moves, counts = np.unique(
+        (units[:-1] * grid.n_units + units[1:])[np.diff(units) != 0], return_counts=True
+    )
+    if len(moves) > _MOST_MOVES:
+        Lettering.of(ax).notes.append(f"The commonest {_MOST_MOVES} of {len(moves):,} different moves.")
+    chosen = np.argsort(-counts, kind="stable")[:_MOST_MOVES]
+    if len(chosen):
+        segments = grid.cell_centres[np.column_stack(np.divmod(moves[chosen], grid.n_units))]
+        _arrows(ax, segments, counts[chosen])
+    marks(grid, units[:1], "first row", ax=ax)
+    return marks(grid, units[-1:], "last row", marker="s", ax=ax)
+
+
+def _named_rows(model: Model, names: ArrayLike | None, X: Rows) -> tuple[np.ndarray, np.ndarray]:
+    if names is not None:
+        units = winners(model, X)
+        return units, one_each(names, len(units), "rows")
+    sample = atlas_of(model, "pass a name for each row").sample
+    if X is not None or sample is None or not sample.complete:
+        raise UsageError(
+            "The atlas does not hold the names of all these rows; pass names, and the rows as X."
+        )
+    return winners(model, None), np.array(sample.ids, dtype=object)
+
+
+def _arrows(ax: Axes, segments: np.ndarray, counts: np.ndarray) -> None:
+    thinnest = 0.9 if len(counts) < 60 else 0.5
+    widths = thinnest + 1.8 * (counts - 1) / max(counts.max() - 1, 3)
+    tiles.lines(ax, segments, colors=EMPTY, linewidths=widths + 1, alpha=0.7, zorder=4)
+    tiles.lines(ax, segments, colors=INK, linewidths=widths, zorder=4)
+    steps = segments[:, 1] - segments[:, 0]
+    ahead = (
+        steps / np.linalg.norm(steps, axis=1, keepdims=True) * (3 + 2 * widths[:, None]) / tiles.cell_size(ax)
+    )
+    base, aside = segments[:, 0] + 0.62 * steps - ahead / 2, ahead[:, ::-1] * (0.4, -0.4)
+    heads = np.stack([base + ahead, base + aside, base - aside], axis=1)
+    tiles.polygons(ax, heads, facecolors=INK, linewidths=0, zorder=4)
+    for index in np.unique([counts.argmin(), counts.argmax()]):
+        ax.plot([], [], color=INK, linewidth=widths[index], label=counted(counts[index], "move"))

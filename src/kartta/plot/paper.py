@@ -1,0 +1,144 @@
+"""Figures of several maps, and the set of files that `--figures` writes."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from kartta.atlas import Atlas
+from kartta.errors import UsageError
+from kartta.limits import MAX_PLANES
+from kartta.options import check_choice
+from kartta.plot import groups, maps
+from kartta.plot.arrangement import similar_order
+from kartta.plot.canvas import FORMATS, legend, new_axes, save, set_title
+from kartta.plot.models import Model, atlas_of, grid_of, index_of, layer_of, names_of, weights_of
+from kartta.plot.panels import panel_shape, panels
+from kartta.plot.tiles import map_size
+
+_PAGE_HEIGHT, _PANEL_TRIM = 9.6, 0.65  # inches; a panel's title and colour bar take the second
+_MOST_COLUMN_MAPS, _DPI = 12, 300
+
+
+def components(
+    model: Model,
+    columns: Sequence[str | int] | None = None,
+    *,
+    names: Sequence[str] | None = None,
+    figure: Figure | None = None,
+    grey: bool = False,
+) -> np.ndarray:
+    """The planes of some columns in the order given, or of all with similar ones side by side.
+
+    Fills and resizes a blank `figure`, by default a new one from pyplot, and returns an array of its axes.
+    """
+    names = names_of(model, names)
+    order = similar_order(layer_of(model).weights_) if columns is None else _indices(columns, names)
+    if not 1 <= len(order) <= MAX_PLANES:
+        raise UsageError(f"A figure holds 1 to {MAX_PLANES} planes, not {len(order):,}; choose the columns.")
+    return np.array(_planes(model, order, names, figure, grey, _n_across(len(order))))
+
+
+def overview(
+    atlas: Atlas,
+    planes: Sequence[str | int] | None = None,
+    column: str | None = None,
+    *,
+    first: int = 0,
+    figure: Figure | None = None,
+    grey: bool = False,
+) -> Figure:
+    """Six maps: the U-matrix with numbered clusters, the hits, an untrained column and three planes.
+
+    By default the column is the first label, or the clusters if every column was trained on, and the planes
+    are those that best tell the clusters apart. Fills and resizes a blank `figure`, and returns it.
+    """
+    atlas = atlas_of(atlas, "draw the maps one by one")
+    chosen = _telling_planes(atlas) if planes is None else _indices(planes, atlas.features)
+    column = next(iter(atlas.colorings), None) if column is None else column
+    with panels(figure, atlas.grid, 3 + len(chosen), 3) as axes:
+        groups.regions(atlas, first=first, ax=maps.u_matrix(atlas, ax=axes[0], grey=grey))
+        maps.hits(atlas, ax=axes[1], grey=grey)
+        if column is None:
+            groups.clusters(atlas, first=first, ax=axes[2], grey=grey)
+        else:
+            maps.column(atlas, column, ax=axes[2], grey=grey)
+        legend(axes[2], below=True)
+        for ax, index in zip(axes[3:], chosen, strict=True):
+            maps.component(atlas, index, ax=ax, grey=grey)
+        titles = ["U-matrix and clusters", "Hits", column or "Clusters", *(atlas.features[n] for n in chosen)]
+        for number, (ax, title) in enumerate(zip(axes, titles, strict=True)):
+            set_title(ax, f"({chr(ord('a') + number)}) {title}")
+    return axes[0].figure.figure
+
+
+def write_figures(
+    atlas: Atlas, folder: str | os.PathLike[str], format: str = "png", *, grey: bool = False
+) -> list[Path]:
+    """Write an atlas's figures into a folder as "png", "svg" or "pdf", and return their paths."""
+    check_choice("The format of a figure", format, FORMATS)
+    atlas, paths = atlas_of(atlas, "save the pictures one by one"), []
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for name, picture in _figures(atlas, grey):
+        paths.append(Path(folder, f"{name}.{format}"))
+        save(picture, paths[-1], _DPI)
+    return paths
+
+
+def _figures(atlas: Atlas, grey: bool) -> Iterator[tuple[str, Axes | Figure]]:
+    size = map_size(atlas.grid)
+    yield "overview", overview(atlas, figure=Figure(), grey=grey)
+    yield "clusters", groups.clusters(atlas, ax=new_axes(size), grey=grey)
+    yield "u-matrix", groups.regions(atlas, ax=maps.u_matrix(atlas, ax=new_axes(size), grey=grey))
+    yield "hits", maps.hits(atlas, ax=new_axes(size), grey=grey)
+    for number, name in enumerate(list(atlas.colorings)[:_MOST_COLUMN_MAPS], start=1):
+        stem = "-".join(["column", str(number), *re.findall(r"[A-Za-z0-9]+", name[:40])]).lower()
+        yield stem, maps.column(atlas, name, ax=new_axes(size), grey=grey)
+    yield from _pages_of_planes(atlas, grey)
+
+
+def _pages_of_planes(atlas: Atlas, grey: bool) -> Iterator[tuple[str, Axes]]:
+    order = similar_order(atlas.som.weights_[:, :MAX_PLANES])
+    n_across, _, height = panel_shape(atlas.grid, _n_across(len(order)))
+    per_page, total = n_across * int(_PAGE_HEIGHT / (height + _PANEL_TRIM)), len(atlas.features)
+    note = f"Planes are drawn for the first {len(order)} of {total:,} columns." if len(order) < total else ""
+    for page, start in enumerate(range(0, len(order), per_page), start=1):
+        axes = _planes(atlas, order[start : start + per_page], atlas.features, Figure(), grey, n_across, note)
+        yield "planes" if len(order) <= per_page else f"planes-{page}", axes[0]
+
+
+def _planes(
+    model: Model,
+    order: np.ndarray,
+    names: list[str],
+    figure: Figure | None,
+    grey: bool,
+    n_across: int,
+    note: str = "",
+) -> list[Axes]:
+    weights = weights_of(model)
+    with panels(figure, grid_of(model), len(order), n_across, note) as axes:
+        for ax, index in zip(axes, order, strict=False):
+            maps.cells(model, weights[:, index], names[index], ax=ax, grey=grey)
+    return axes
+
+
+def _n_across(n_planes: int) -> int:
+    return n_planes if n_planes <= 4 else 3 if n_planes in (5, 6, 9) else 4 if n_planes <= 16 else 5
+
+
+def _indices(columns: Sequence[str | int], names: list[str]) -> np.ndarray:
+    return np.array(
+        [index_of(column, names) for column in ([columns] if isinstance(columns, str) else columns)], int
+    )
+
+
+def _telling_planes(atlas: Atlas) -> np.ndarray:
+    """Each cluster's strongest trait in turn, then the next strongest, until there are three columns."""
+    traits = [(rank, trait.name) for profile in atlas.profiles for rank, trait in enumerate(profile.traits)]
+    ranked = [name for _, name in sorted(traits, key=lambda pair: pair[0]) if name in atlas.features]
+    return _indices(list(dict.fromkeys([*ranked, *atlas.features]))[:3], atlas.features)

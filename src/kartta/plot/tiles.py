@@ -1,0 +1,142 @@
+"""The parts of every picture of cells: frame, fill, colour bar and borders. Hex and rect are alike here."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.transforms import Bbox
+
+from kartta.grid import Grid
+from kartta.plot.canvas import add_key, chart_axes, room
+from kartta.plot.colors import EMPTY, INK, MUTED, RULE, Scale
+from kartta.plot.lettering import Lettering
+from kartta.plot.text import SMALL_SIZE, wrapped
+
+_MOST_VECTOR_CELLS = 2500  # beyond, SVG and PDF files hold the cells as an image
+_BLANK = "#efefef"
+_BAR_GAP, _BAR_HEIGHT, _BAR_WIDTHS = 5, 5, (80, 170)  # points
+
+
+def extent(grid: Grid) -> Bbox:
+    corners = grid.cell_outlines.reshape(-1, 2)
+    return Bbox([corners.min(axis=0), corners.max(axis=0)]).padded(0.06)
+
+
+def map_axes(ax: Axes | None, grid: Grid, note: bool = True) -> Axes:
+    """Axes that hold the whole grid, row 0 at the top. Axes that hold a map already stay as they are."""
+    box = extent(grid)
+    ax = chart_axes(ax, size=map_size(grid))
+    if ax.axison or ax.get_aspect() != 1:
+        ax.set(xlim=(box.x0, box.x1), ylim=(box.y1, box.y0), aspect=1)
+        ax.set_axis_off()
+        if note and geometry_note(grid):
+            Lettering.of(ax).notes.append(geometry_note(grid))
+    return ax
+
+
+def overlay_axes(ax: Axes | None, grid: Grid) -> Axes:
+    """Axes with a map to draw over: the one that they hold, or blank cells."""
+    ax = map_axes(ax, grid)
+    if not ax.collections:
+        fill(ax, grid, np.ones(grid.n_units, bool), facecolors=_BLANK)
+    return ax
+
+
+def map_size(grid: Grid) -> tuple[float, float]:
+    """Inches for one map with its title, colour bar and legend."""
+    box = extent(grid)
+    return 6.0, 1.1 + min(4.8 * box.height / box.width, 4.6)
+
+
+def geometry_note(grid: Grid) -> str:
+    """What a flat picture does not show of the grid."""
+    n_sheets = int(np.prod(grid.shape[:-2]))
+    sheets = f"The grid's {n_sheets} sheets lie side by side. " if n_sheets > 1 else ""
+    if all(grid.wrap):
+        return f"{sheets}Opposite edges join."
+    sides = ("Left and right edges", "Top and bottom edges", "The first and last sheets")
+    joined = [f"{side} join." for side, wraps in zip(sides, grid.wrap[::-1], strict=False) if wraps]
+    return (sheets + " ".join(joined)).strip()
+
+
+def cell_size(ax: Axes) -> float:
+    """About how many points lie between two neighbouring cells."""
+    ax.apply_aspect()
+    return ax.bbox.width * 72 / ax.figure.dpi / abs(np.ptp(ax.get_xlim()))
+
+
+def outlines(grid: Grid, share: float) -> np.ndarray:
+    """The cells, shrunk about their centres."""
+    centres = grid.cell_centres[:, None]
+    return centres + share * (grid.cell_outlines - centres)
+
+
+def fill(ax: Axes, grid: Grid, filled: np.ndarray, **style: Any) -> PolyCollection:
+    """Draw the `filled` cells in a style, and the others as empty."""
+    size = cell_size(ax)
+    parted = size > 7  # smaller cells read better as one surface
+    shapes = outlines(grid, 1 - min(0.05, 1 / size) if parted else 1)
+    polygons(ax, shapes[~filled], facecolors=EMPTY, edgecolors=RULE, linewidths=min(size / 25, 0.5))
+    return polygons(ax, shapes[filled], edgecolors="face", linewidths=0 if parted else 0.25, **style)
+
+
+def polygons(ax: Axes, shapes: Any, **style: Any) -> PolyCollection:
+    collection = PolyCollection(shapes, rasterized=len(shapes) > _MOST_VECTOR_CELLS, **style)
+    ax.add_collection(collection, autolim=False)
+    return collection
+
+
+def lines(ax: Axes, segments: Any, **style: Any) -> None:
+    many = len(segments) > _MOST_VECTOR_CELLS
+    ax.add_collection(LineCollection(segments, capstyle="round", rasterized=many, **style), autolim=False)
+
+
+def shading(scale: Scale, values: np.ndarray, stops: Sequence[str]) -> dict[str, Any]:
+    """The style that colours a collection by values."""
+    cmap = LinearSegmentedColormap.from_list("kartta", stops if scale.low < scale.high else [stops[0]] * 2)
+    return {"array": scale(values), "cmap": cmap, "norm": Normalize(0, 1)}
+
+
+def color_bar(
+    ax: Axes, shaded: PolyCollection, scale: Scale, label: str, whole: bool = False, has_empty: bool = False
+) -> None:
+    """A slim bar under the map, which keeps its thickness at any size of figure."""
+    widest = min(0.86 * room(ax), _BAR_WIDTHS[1])
+
+    def locate(*_: object) -> Bbox:
+        pixels = ax.figure.dpi / 72
+        width = min(max(0.86 * ax.bbox.width, _BAR_WIDTHS[0] * pixels), widest * pixels)
+        corner = ax.bbox.intervalx.mean() - width / 2, ax.bbox.y0 - (_BAR_GAP + _BAR_HEIGHT) * pixels
+        box = Bbox.from_bounds(*corner, width, _BAR_HEIGHT * pixels)
+        return box.transformed(ax.figure.transSubfigure.inverted())
+
+    bar = ax.figure.colorbar(shaded, cax=ax.inset_axes((0, 0, 1, 1)), orientation="horizontal")
+    bar.ax.set_axes_locator(locate)
+    bar.outline.set_visible(False)
+    ticks = scale.ticks(whole)
+    if sum(len(text) + 1.5 for _, text in ticks) * 0.64 * SMALL_SIZE > max(widest, _BAR_WIDTHS[0]):
+        ticks = [ticks[0], ticks[-1]]
+    places = scale([value for value, _ in ticks]).tolist() if scale.low < scale.high else [0.5]
+    bar.set_ticks(places, labels=[text for _, text in ticks])
+    bar.ax.tick_params(length=2, width=0.5, pad=1.5, color=MUTED, labelcolor=MUTED, labelsize=SMALL_SIZE)
+    remarks = [label, "" if scale.linear else "asinh scale", "white: none" if has_empty else ""]
+    label = wrapped("; ".join(remark.replace(" ", "~") for remark in remarks if remark), room(ax), SMALL_SIZE)
+    bar.set_label(label.replace("~", " "), fontsize=SMALL_SIZE, color=MUTED, labelpad=2)
+
+
+def borders(ax: Axes, segments: np.ndarray, halo: bool) -> None:
+    """Lines between regions. A light halo keeps them visible on dark cells."""
+    width = float(np.clip(cell_size(ax) / 14, 0.6, 1.4))
+    if halo:
+        lines(ax, segments, colors=EMPTY, linewidths=width * 2.2, zorder=3)
+    lines(ax, segments, colors=INK, linewidths=width, zorder=3)
+
+
+def cell_key(ax: Axes, grid: Grid, label: str, color: str, **style: Any) -> None:
+    """Add a cell of one colour to the legend."""
+    marker, size = ("s", 7.5) if grid.topology == "rect" else ("h", 9.5)
+    style = {"markeredgecolor": MUTED if color == EMPTY else color, "markeredgewidth": 0.4, **style}
+    add_key(ax, label, marker=marker, markerfacecolor=color, **{"markersize": size, **style})
