@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kartta.atlas import Atlas as Atlas
+    from kartta.atlas import fit as fit
+    from kartta.atlas import load as load
     from kartta.errors import DataError as DataError
     from kartta.errors import KarttaError as KarttaError
     from kartta.errors import UsageError as UsageError
@@ -18,6 +21,9 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `kartta --help` does not wait for Numba and scikit-learn.
 _HOMES = {
+    "Atlas": "atlas",
+    "fit": "atlas",
+    "load": "atlas",
     "CompetitiveLayer": "estimators.competitive",
     "DataError": "errors",
     "Grid": "grid",
