@@ -10,12 +10,16 @@ if TYPE_CHECKING:
     from kartta.errors import DataError as DataError
     from kartta.errors import KarttaError as KarttaError
     from kartta.errors import UsageError as UsageError
+    from kartta.estimators.classifier import SOMClassifier as SOMClassifier
     from kartta.estimators.clusterer import SOMClusterer as SOMClusterer
     from kartta.estimators.competitive import CompetitiveLayer as CompetitiveLayer
+    from kartta.estimators.detector import SOMNoveltyDetector as SOMNoveltyDetector
+    from kartta.estimators.imputer import SOMImputer as SOMImputer
+    from kartta.estimators.regressor import SOMRegressor as SOMRegressor
     from kartta.estimators.som import SOM as SOM
     from kartta.grid import Grid as Grid
-    from kartta.training.phase import Phase as Phase
     from kartta.tables import read_table as read_table
+    from kartta.training.phase import Phase as Phase
 
 __version__ = "0.1.0"
 
@@ -31,6 +35,10 @@ _HOMES = {
     "SOM": "estimators.som",
     "SOMClusterer": "estimators.clusterer",
     "KarttaError": "errors",
+    "SOMClassifier": "estimators.classifier",
+    "SOMImputer": "estimators.imputer",
+    "SOMNoveltyDetector": "estimators.detector",
+    "SOMRegressor": "estimators.regressor",
     "UsageError": "errors",
     "read_table": "tables",
 }

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kartta.analysis.faults import Tail, faulty_rows, isolated_rows
-from kartta.analysis.novelty import Findings, Novelty, Restore, paired, peak_and_total
+from kartta.analysis.faults import Tail, faulty_rows, isolated_rows, wild_rows
+from kartta.analysis.novelty import Findings, Novelty, Restore, paired, peak_and_total, restored
 from kartta.analysis.scales import TAIL_ROWS, column_spreads, residual_scales
 from kartta.analysis.summaries import column_means, upper_quantile
 from kartta.engine import Metric, Source, spread_sample
@@ -33,12 +33,18 @@ class Calibration:
     def check(self, rows: np.ndarray, start: int = 0) -> Findings:
         """Score the training rows from number `start` on, each by a map that did not train on it."""
         within = slice(*np.searchsorted(self.row_numbers, [start, start + len(rows)]))
-        judges = np.full(len(rows), len(self.folds))
+        judges = np.full(len(rows), -1)
         judges[self.row_numbers[within] - start] = self.row_folds[within]
-        places = [np.flatnonzero(judges == judge) for judge in range(len(self.folds) + 1)]
+        return self.check_by(rows, judges)
+
+    def check_by(self, rows: np.ndarray, judges: np.ndarray) -> Findings:
+        """Score each row by the fold that `judges` names for it, or as a fresh row where that is -1."""
+        if judges.max(initial=-1) < 0:
+            return self.novelty.check(rows, self.metric, self.restore)
+        places = [np.flatnonzero(judges == judge) for judge in range(-1, len(self.folds))]
         parts = [
             novelty.check(rows[place], self.metric, self.restore)
-            for novelty, place in zip((*self.folds, self.novelty), places, strict=True)
+            for novelty, place in zip((self.novelty, *self.folds), places, strict=True)
         ]
         return Findings.joined(parts, np.concatenate(places))
 
@@ -69,7 +75,8 @@ def calibrate_novelty(
     rows = np.asarray(rows[chosen], dtype=float)
     weights = np.ones(len(rows)) if row_weights is None else row_weights[chosen]
     spreads = column_spreads(rows, metric, restore)
-    suspects = isolated_rows(rows, spreads, metric, restore, rng)
+    wild = wild_rows(restored(rows, metric, restore))
+    suspects = wild | isolated_rows(rows, spreads, metric, restore, rng)
 
     def trained(among: np.ndarray) -> np.ndarray:
         among = among & ~suspects if (among & ~suspects).any() else among
@@ -87,7 +94,7 @@ def calibrate_novelty(
     def scales_of(among: np.ndarray) -> np.ndarray:
         return residual_scales(residuals[among], spreads, false_alarm_rate)
 
-    sound = ~faulty_rows(residuals / spreads, suspects)
+    sound = ~(wild | faulty_rows(residuals / spreads, suspects))
     # A row must not set its own scale: in a rarely non-zero column it would hide itself, as no fresh row can.
     scales = np.array([scales_of(sound & ~held) for held in held_out])
     limits = _limits((residuals / scales[row_folds])[sound], weights[sound], false_alarm_rate)

@@ -117,7 +117,7 @@ class UnitMeans:
 
 
 def nearest_live(weights: np.ndarray, live: np.ndarray, metric: Metric | None = None) -> np.ndarray:
-    """For each unit, itself if it is live or none is, and otherwise the live unit with the nearest weights."""
+    """For each unit, itself if it is live or none is, or else the live unit with the nearest weights."""
     units = np.arange(len(weights))
     if live.any() and not live.all():
         with Source(weights[~live]) as source:

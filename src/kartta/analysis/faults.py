@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kartta.analysis.novelty import Restore, paired, peak_and_total
+from kartta.analysis.scales import centres_and_spreads
 from kartta.analysis.summaries import column_means, ratio, upper_quantile
 from kartta.engine import Metric
 
@@ -15,6 +16,7 @@ _LEAST_POWER = 0.1
 _SUSPECT_CHANCE = 0.03
 _FALSE_DISCOVERIES, _COLUMN_DISCOVERIES = 0.2, 0.5
 _FEWEST_ROWS = 20
+_LEAST_WILD, _FALSE_GAPS = 5, 0.3
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Tail:
 
     @classmethod
     def of(cls, scores: np.ndarray, shares: tuple[float, float] = _ROW_LEVELS) -> "Tail":
-        """The law through the levels that these shares pass. Zeros say nothing of a tail, and are left out."""
+        """The law through the levels that these shares pass. Zeros say nothing of a tail."""
         scores = scores[scores > 0]
         if not len(scores):
             return cls(0, shares[1], _LEAST_POWER)
@@ -37,6 +39,28 @@ class Tail:
     def chance(self, scores: np.ndarray) -> np.ndarray:
         """The chance of passing each score; at most `share`."""
         return self.share * np.fmin(ratio(self.level, scores), 1) ** (1 / self.power)
+
+
+def wild_rows(values: np.ndarray) -> np.ndarray:
+    """Which rows are among a few that lie, in some column, beyond a gap too wide for that column's tail.
+
+    In a power-law tail, k · log(kth largest / next largest) is exponential with the same mean for every k.
+    """
+    n_rows, n_columns = values.shape
+    wild = np.zeros(n_rows, bool)
+    most = min(n_rows // 10, max(math.isqrt(n_rows) * 2 // 3, n_rows // 50 if n_rows > 2000 else 0))
+    n_below, k = max(_FEWEST_ROWS, n_rows // 20), np.arange(1, most + 1)
+    centres, spreads, tied = centres_and_spreads(values)
+    gaps = np.nan_to_num(ratio(np.abs(values - centres), spreads))
+    for column in gaps.T[~tied & (gaps.max(axis=0) > _LEAST_WILD)]:
+        top = np.sort(column[column > 0])[::-1][: most + n_below + 1]
+        if len(top) > most + n_below:
+            steps = -np.diff(np.log(top)) * np.arange(1, len(top))
+            usual = np.fmax((steps.cumsum()[n_below:] - steps.cumsum()[:most]) / n_below, _LEAST_POWER)
+            chances = (1 + steps[:most] / (n_below * usual)) ** -n_below
+            cuts = top[:most][(chances * k**2 * n_columns < _FALSE_GAPS) & (top[:most] > _LEAST_WILD)]
+            wild |= column >= cuts.min(initial=np.inf)
+    return wild
 
 
 def isolated_rows(

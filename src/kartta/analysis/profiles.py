@@ -96,7 +96,7 @@ def profile_clusters(
     hits: np.ndarray | None = None,
     means: UnitMeans | None = None,
 ) -> list[Profile]:
-    """A profile of each cluster. If `summary` is of a sample, `hits` and `means` of all rows make those exact."""
+    """Profile each cluster. If `summary` is of a sample, pass the `hits` and `means` of all rows."""
     sizes = group_sums(summary.hits if hits is None else hits, unit_clusters)
     means = means or UnitMeans(summary.sums, summary.mass)
     levels = _inside_and_outside(means.sums, means.mass, unit_clusters)

@@ -19,12 +19,12 @@ def column_spreads(rows: np.ndarray, metric: Metric, restore: Restore | None) ->
     A column that mostly holds one value has no spread to speak of. It gets at least the usual one on the map.
     """
     points = restored(rows, metric, None)
-    centres, spreads, tied = _centres_and_spreads(points)
+    centres, spreads, tied = centres_and_spreads(points)
     usual = (
         np.median(spreads[spreads > 0]) if spreads.any() else np.ptp(np.nan_to_num(points), axis=0).max() or 1
     )
     if restore is not None:
-        spreads = _centres_and_spreads(restore(points))[1]
+        spreads = centres_and_spreads(restore(points))[1]
         usual = np.abs(np.subtract(*restore(np.array([centres + usual, centres]))))
     spreads = np.where(tied, np.fmax(spreads, usual), spreads)
     return np.where(spreads > 0, spreads, 1)
@@ -33,7 +33,7 @@ def column_spreads(rows: np.ndarray, metric: Metric, restore: Restore | None) ->
 def residual_scales(sizes: np.ndarray, spreads: np.ndarray, rate: float) -> np.ndarray:
     """The root mean square of each column of absolute residuals, or more if its tail is long.
 
-    Each column then raises about the same share of the alarms, and a long tail in one hides no fault in another.
+    Each column then raises about as many alarms, and a long tail in one hides no fault in another.
     """
     sizes = sizes / spreads
     tail = min(max(rate / sizes.shape[1], TAIL_ROWS / max(len(sizes), 1)), 0.3)
@@ -42,7 +42,7 @@ def residual_scales(sizes: np.ndarray, spreads: np.ndarray, rate: float) -> np.n
     return spreads * np.fmax(np.fmax(by_tail, by_squares), _LEAST_RESIDUAL)
 
 
-def _centres_and_spreads(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def centres_and_spreads(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each column's median, its clipped deviation from that, and whether most values equal it."""
     centres = np.nan_to_num(_passed_by(points, 0.5))
     gaps, ones = np.abs(points - centres), np.ones(len(points))

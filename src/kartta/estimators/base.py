@@ -5,11 +5,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_array, check_is_fitted
 
-from kartta.errors import UsageError
+from kartta.errors import DataError, UsageError
 from kartta.estimators.inputs import checked_row_weights, checked_rows
 from kartta.estimators.som import SOM
+
+_MOST_CELLS_TO_MERGE, _HASHED_AT_ONCE = 2**20, 4096
 
 
 class MapEstimator(BaseEstimator):
@@ -40,9 +42,70 @@ class MapEstimator(BaseEstimator):
         """Train `som_`, and return the checked rows and their weights."""
         rows = checked_rows(self, X, reset=True)
         row_weights = checked_row_weights(sample_weight, len(rows))
-        self.som_ = self._new_map().fit(rows, sample_weight=row_weights)
+        self.som_ = self._trained(rows, row_weights)
         return rows, row_weights
+
+    def _trained(self, rows: np.ndarray, row_weights: np.ndarray | None) -> SOM:
+        """A map trained on checked rows, whose `labels_` are in their order."""
+        som = self._new_map()
+        ordered = som.method == "online" or som.phases is not None  # then the order may be meant
+        which, weights = (slice(None), row_weights) if ordered else distinct_rows(rows, row_weights)
+        taught = rows[which]
+        self._complete(som, taught, weights)
+        som.fit(taught, sample_weight=weights)
+        if isinstance(which, np.ndarray):
+            som.labels_ = som.predict(rows)
+        return som
+
+    def _complete(self, som: SOM, rows: np.ndarray, row_weights: np.ndarray | None) -> None:
+        """Set what the user left open on the map, where this estimator has better defaults."""
+
+    def _units(self, X: ArrayLike) -> np.ndarray:
+        rows = self._rows(X)
+        return self.som_.predict(rows)
 
     def _rows(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "som_")
         return checked_rows(self, X, reset=False)
+
+
+def distinct_rows(
+    rows: np.ndarray, row_weights: np.ndarray | None, codes: np.ndarray | None = None
+) -> tuple[np.ndarray | slice, np.ndarray | None]:
+    """One of each distinct row, in an order of their own, with the summed weights. A large table stays as it is.
+
+    What is then learned depends neither on the order of the rows nor on whether they are repeated or weighted.
+    """
+    if rows.size > _MOST_CELLS_TO_MERGE:
+        return slice(None), row_weights
+    keys = fingerprints(rows if codes is None else np.column_stack([rows, codes]))
+    _, first, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    weights = np.bincount(kinds, row_weights).astype(float)
+    first, weights = first[weights > 0], weights[weights > 0]
+    return first, None if (weights == 1).all() else weights
+
+
+def fingerprints(rows: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each row."""
+    keys = np.zeros(len(rows), np.uint64)
+    for start in range(0, len(rows), _HASHED_AT_ONCE):
+        part = keys[start : start + _HASHED_AT_ONCE]
+        for column in rows[start : start + _HASHED_AT_ONCE].astype(float).view(np.uint64).T:
+            part ^= column
+            for _ in range(2):  # once would carry a change of sign to too few bits
+                part ^= part >> np.uint64(32)
+                part *= np.uint64(0x9E3779B97F4A7C15)
+    return keys
+
+
+def checked_targets(y: Any, n_rows: int, **options: Any) -> np.ndarray:
+    """y as an array with one entry for each row. `options` are those of scikit-learn's `check_array`."""
+    if y is None:
+        raise DataError("This estimator requires y to be passed, but the target y is None.")
+    try:
+        targets = check_array(y, input_name="y", ensure_2d=False, **options)
+    except ValueError as error:
+        raise DataError(str(error)) from None
+    if len(targets) != n_rows:
+        raise DataError(f"y must hold one entry for each of {n_rows} rows, not {len(targets)}.")
+    return targets
