@@ -1,0 +1,149 @@
+"""From a table to an atlas. Every step goes over chunks or a bounded sample, whatever the size."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from kartta.analysis.calibration import SAMPLE_ROWS, Calibration, calibrate_novelty
+from kartta.analysis.clusters import cluster_units
+from kartta.analysis.novelty import Novelty
+from kartta.analysis.trust import Train, assess_trust
+from kartta.atlas.features import Encoder
+from kartta.atlas.model import Atlas
+from kartta.atlas.names import Names, counted
+from kartta.atlas.opening import TableLike, file_name, files_of, open_for_training
+from kartta.atlas.origin import origin_of
+from kartta.atlas.placing import Placing
+from kartta.atlas.progress import Progress, silent, tracked
+from kartta.atlas.roles import choose_roles
+from kartta.atlas.settings import Settings
+from kartta.atlas.store import connected, remote_rows, stored_rows
+from kartta.atlas.survey import TableSurvey
+from kartta.atlas.tallies import Tallies, check_labels
+from kartta.engine import Metric
+from kartta.errors import DataError, UsageError
+from kartta.estimators.som import SOM
+from kartta.tables import Table, check_writable_table, output_file
+from kartta.training import Snapshot
+
+
+def fit(
+    table: TableLike,
+    *,
+    rows_to: str | os.PathLike[str] | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> Atlas:
+    """Train a map on a file, DataFrame or array, and explain it.
+
+    `options` are `id`, `label`, `ignore`, `shape`, `clusters` and the rest of `kartta.atlas.Settings`.
+    `rows_to` is a file for every row with its assignment, each judged for novelty by a map that did not
+    train on it. `progress(stage, share)` is called as the work goes on.
+    """
+    if unknown := sorted(set(options) - {field.name for field in fields(Settings)}):
+        known = ", ".join(field.name for field in fields(Settings))
+        raise UsageError(f"fit has no option {unknown[0]!r}; it has {known}.")
+    settings = Settings(**options)
+    with ExitStack() as stack:
+        if rows_to is not None:
+            check_writable_table(rows_to)
+            rows_to = stack.enter_context(output_file(rows_to, files_of(table)))
+        if settings.scheduler:
+            stack.enter_context(connected(settings.scheduler, table))
+        progress("Reading the table", None)
+        opened = stack.enter_context(open_for_training(table, settings))
+        if rows_to is not None:
+            check_writable_table(rows_to, opened.n_rows, len(opened.columns))
+        atlas, calibration = _learn(table, opened, settings, progress)
+        theirs = {name: name for name in atlas.roles.trained}
+        placing = Placing(atlas, opened, theirs, settings.distances, calibration, progress)
+        sample = placing.run(None if rows_to is None else placing.writer(rows_to), file_name(table))
+    errors = sample.fit.quantization_error, sample.fit.topographic_error
+    return replace(atlas, n_novel=sample.n_novel, errors=errors, placed=sample)
+
+
+def _learn(
+    source: TableLike, table: Table, settings: Settings, progress: Progress
+) -> tuple[Atlas, Calibration | None]:
+    if (settings.clusters or 1) > table.n_rows:
+        raise UsageError(
+            f"--clusters {settings.clusters} is more than the table's {counted(table.n_rows, 'row')}."
+        )
+    som, seed = settings.make_som(), settings.seed or 0
+    labels = Names(table.columns).select("--label", settings.label)
+    survey = TableSurvey.of(table, tracked(table, "Looking at the columns", progress), labels, seed)
+    roles = choose_roles(table, survey, settings)
+    check_labels(roles, survey)
+    encoder = Encoder.learn(roles, survey, settings, som.metric)
+    sample = encoder.encode(survey.sample)
+    if np.isnan(sample).all():
+        raise DataError("Every row is empty or all zeros in the columns to train on.")
+
+    if settings.scheduler:
+        _train(som, remote_rows(files_of(source)[0], encoder, settings.read), progress)
+        del som.labels_  # the workers' order of rows need not be the table's
+        placed = (
+            (chunk, som.predict(encoder.encode(chunk))) for chunk in tracked(table, "Counting", progress)
+        )
+    else:
+        _train(som, stored_rows(tracked(table, "Scaling", progress), table.n_rows, encoder), progress)
+        placed = ((chunk, som.labels_[chunk.index]) for chunk in tracked(table, "Counting", progress))
+    tallies = Tallies.of(placed, survey, roles, encoder, som)
+
+    progress("Finding clusters", None)
+    weights, grid = som.weights_, som.grid_
+    how: dict[str, Any] = {"metric": Metric(som.metric), "method": settings.cluster_method}
+    clustering = cluster_units(weights, grid, sample, hits=tallies.hits, **how)
+    k = settings.clusters or clustering.n_found
+    atlas = Atlas(som, roles, encoder, tallies, clustering, k, origin_of(source, settings), table.n_rows)
+    atlas = atlas.rename(settings.names)
+    progress("Checking the map", None)
+    trust = assess_trust(
+        _again(som, grid.shape), weights, grid, sample, clustering=clustering, n_clusters=k, **how
+    )
+    if settings.threshold is not None:
+        return replace(atlas, trust=trust, novelty=Novelty.fixed(weights, settings.threshold)), None
+    progress("Learning what is novel", None)
+    calibration = _calibrate(atlas, sample, survey.sample.index.to_numpy(), settings)
+    return replace(atlas, trust=trust, novelty=calibration.novelty if calibration else None), calibration
+
+
+def _train(som: SOM, rows: Any, progress: Progress) -> None:
+    theirs = som.callback
+
+    def report(snapshot: Snapshot) -> object:
+        progress("Training", snapshot.step / snapshot.n_steps)
+        return theirs and theirs(snapshot)
+
+    progress("Training", 0)
+    som.set_params(callback=report).fit(rows)
+    som.set_params(callback=theirs)
+
+
+def _again(som: SOM, shape: tuple[int, ...] | None) -> Train:
+    """Trains a map like this one on some of a sample."""
+    fresh = clone(som).set_params(shape=shape, device="cpu", callback=None, snapshot_every=None)
+    return lambda rows, row_weights: clone(fresh).fit(rows, sample_weight=row_weights).weights_
+
+
+def _calibrate(
+    atlas: Atlas, sample: np.ndarray, positions: np.ndarray, settings: Settings
+) -> Calibration | None:
+    if atlas.hits.sum() < 2:
+        return None
+    som = atlas.som
+    # A map sized for a large table would be too large for the sample of it that calibrates.
+    resize = atlas.n_rows > SAMPLE_ROWS and isinstance(som.init, str) and np.ndim(som.wrap) == 0
+    return calibrate_novelty(
+        sample,
+        _again(som, None if resize else atlas.grid.shape),
+        settings.false_alarm_rate,
+        row_numbers=positions,
+        metric=atlas.metric,
+        restore=atlas.encoder.unscale,
+        seed=settings.seed or 0,
+    )

@@ -1,0 +1,93 @@
+"""From what a user typed to columns and clusters, and from names and counts to words."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+
+from kartta.errors import UsageError
+from kartta.tables import name_key
+
+
+class Names:
+    """Finds columns by name, by a pattern with * and ?, by a FIRST:LAST range, or by a comma list."""
+
+    def __init__(self, columns: Sequence[str]) -> None:
+        self._columns = list(columns)
+        self._keys = [name_key(column) for column in columns]
+        self._exact = set(columns)
+        self._loose: dict[str, list[str]] = {}
+        for key, column in zip(self._keys, columns, strict=True):
+            self._loose.setdefault(key, []).append(column)
+
+    def find(self, name: str) -> str | None:
+        """The column of this name, or the only one that differs from it in case or padding."""
+        if name in self._exact:
+            return name
+        alike = self._loose.get(name_key(name), [])
+        return alike[0] if len(alike) == 1 else None
+
+    def one(self, option: str, name: str) -> str:
+        """The column of this name; `option` is who asked, for the refusal."""
+        column = self.find(name)
+        if column is None:
+            raise self._unknown(option, name)
+        return column
+
+    def select(self, option: str, entries: Iterable[str]) -> dict[str, bool]:
+        """The columns that the entries select, and for each whether it was named outright."""
+        chosen: dict[str, bool] = {}
+        for entry in entries:
+            for part in [entry] if self.find(entry) or self._range(entry) else entry.split(","):
+                if column := self.find(part):
+                    chosen[column] = True
+                    continue
+                columns = self._range(part) or self._matches(part)
+                if not columns:
+                    raise self._unknown(option, part)
+                chosen |= {column: chosen.get(column, False) for column in columns}
+        return chosen
+
+    def _range(self, entry: str) -> list[str]:
+        for place in (i for i, character in enumerate(entry) if character == ":"):
+            first, last = self.find(entry[:place]), self.find(entry[place + 1 :])
+            if first and last:
+                start, stop = sorted(map(self._columns.index, (first, last)))
+                return self._columns[start : stop + 1]
+        return []
+
+    def _matches(self, entry: str) -> list[str]:
+        pattern = name_key(entry).replace("[", "[[]")  # brackets hold units, as in "depth [m]"
+        return [c for c, key in zip(self._columns, self._keys, strict=True) if fnmatchcase(key, pattern)]
+
+    def _unknown(self, option: str, name: str) -> UsageError:
+        close = get_close_matches(name_key(name), self._loose, n=1)
+        hint = f"did you mean {self._loose[close[0]][0]!r}?" if close else f"it has {listed(self._columns)}."
+        return UsageError(f"{option} names {name!r}, but the table has no such column; {hint}")
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """Names joined by commas, with the count of those past the first few."""
+    if len(names) <= most + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def checked_cluster_names(
+    old: Mapping[int, str], new: Mapping[int, str] | Sequence[str], n_clusters: int
+) -> dict[int, str]:
+    """The old names of the clusters, overridden by the new ones."""
+    given = new if isinstance(new, Mapping) else dict(enumerate([new] if isinstance(new, str) else new))
+    for cluster, name in given.items():
+        if cluster not in range(n_clusters):
+            raise UsageError(f"There is no cluster {cluster!r} to name; they run from 0 to {n_clusters - 1}.")
+        if not isinstance(name, str) or not name.strip():
+            raise UsageError(f"The name of cluster {cluster} must be some text, not {name!r}.")
+    names = {**old, **{int(cluster): name.strip() for cluster, name in given.items()}}
+    if len(set(names.values())) < len(names):
+        raise UsageError("Two clusters cannot have the same name.")
+    return dict(sorted(names.items()))

@@ -1,0 +1,66 @@
+"""Opening a table for training, and opening another so that its columns fit a trained map."""
+
+import re
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from kartta.atlas.features import Encoder
+from kartta.atlas.names import Names, counted, listed
+from kartta.atlas.settings import Settings
+from kartta.errors import DataError
+from kartta.tables import ReadOptions, Table, open_table
+
+TableLike = str | PathLike[str] | pd.DataFrame | np.ndarray
+
+
+def file_name(source: TableLike) -> str:
+    """The name of the file, without its folder; empty for a table in memory."""
+    return Path(source).absolute().name if isinstance(source, str | PathLike) else ""
+
+
+def files_of(source: TableLike) -> list[Path]:
+    """The input that no output may replace."""
+    return [Path(source)] if isinstance(source, str | PathLike) else []
+
+
+def open_for_training(source: TableLike, settings: Settings) -> Table:
+    """A stray cell in a column of numbers is an error only if the column could be trained on."""
+    apart = [*([settings.id] if settings.id else []), *settings.label, *settings.ignore]
+    try:
+        return open_table(source, settings.read, text=settings.categorical, lenient=apart)
+    except DataError:
+        if not apart and not settings.use:
+            raise
+    # Patterns and ranges can be resolved only once the columns are known.
+    with open_table(source, settings.read, numeric=()) as table:
+        columns = table.columns
+    names = Names(columns)
+    apart += [*names.select("--ignore", settings.ignore), *names.select("--label", settings.label)]
+    if used := names.select("--use", settings.use):
+        apart += [name for name in columns if name not in used]
+    return open_table(source, settings.read, text=settings.categorical, lenient=apart)
+
+
+def open_for_map(source: TableLike, encoder: Encoder, read: ReadOptions) -> tuple[Table, dict[str, str]]:
+    """The table, and for each column that the map was trained on, its name in this table."""
+    table = open_table(source, read, numeric=encoder.numeric, text=list(encoder.levels))
+    names, trained = Names(table.columns), [*encoder.numeric, *encoder.levels]
+    theirs = {name: found for name in trained if (found := names.find(name))}
+    unnamed = all(re.fullmatch("column_[0-9]+", name) for name in trained)
+    if unnamed and not theirs and len(table.numeric) == len(trained) and not encoder.levels:
+        table.notes.append("The map's columns have no names, so they were matched by position.")
+        return table, dict(zip(trained, table.numeric, strict=True))
+    if missing := [repr(name) for name in trained if name not in theirs]:
+        table.close()
+        raise DataError(
+            f"The table lacks {counted(len(missing), 'column')} that the map was trained on: {listed(missing)}."
+        )
+    return table, theirs
+
+
+def as_trained(chunk: pd.DataFrame, theirs: dict[str, str]) -> pd.DataFrame:
+    """The trained columns of a chunk, under the names that the map knows."""
+    return chunk[list(theirs.values())].set_axis(list(theirs), axis=1)

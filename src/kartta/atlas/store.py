@@ -1,0 +1,82 @@
+"""Where the scaled rows stay during training: in memory, in a temporary file, or on a cluster."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kartta.atlas.features import Encoder
+from kartta.atlas.opening import TableLike, as_trained, files_of, open_for_map
+from kartta.errors import DataError, UsageError
+from kartta.tables import ReadOptions
+
+MEMORY_BYTES = 200 * 2**20
+_CONNECT_SECONDS = 10
+
+
+def stored_rows(chunks: Iterable[pd.DataFrame], n_rows: int, encoder: Encoder) -> np.ndarray:
+    """The scaled rows: an array or, past `MEMORY_BYTES`, a map of a nameless file that goes with it."""
+    shape = n_rows, len(encoder.names)
+    if 8 * shape[0] * shape[1] <= MEMORY_BYTES:
+        rows = np.empty(shape)
+        for chunk in chunks:
+            rows[chunk.index[0] : chunk.index[-1] + 1] = encoder.encode(chunk)
+        return rows
+    try:
+        # Writing through the map would turn a full disk into a crash.
+        with tempfile.TemporaryFile() as file:
+            for chunk in chunks:
+                file.write(encoder.encode(chunk).data)
+            file.flush()
+            return np.memmap(file, float, "r", shape=shape)
+    except OSError as error:
+        raise DataError(
+            f"Cannot keep the scaled rows in {tempfile.gettempdir()} ({error.strerror}); "
+            "set TMPDIR to a folder with more room."
+        ) from None
+
+
+@contextmanager
+def connected(address: str, source: TableLike) -> Iterator[None]:
+    """Make the Dask cluster at `address` the default one."""
+    if not any(path.is_dir() or path.suffix.lower() in (".parquet", ".pq") for path in files_of(source)):
+        raise UsageError("--scheduler needs a Parquet file or folder, which every worker can read.")
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageError("--scheduler needs Dask; install it with: pip install 'kartta[dask]'") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError):
+        raise UsageError(f"No Dask scheduler answers at {address}.") from None
+    with client:
+        yield
+
+
+def remote_rows(path: Path, encoder: Encoder, read: ReadOptions) -> Any:
+    """The scaled rows as a Dask array, which the workers read, scale and keep."""
+    import dask.array
+    import dask.dataframe
+
+    parts = dask.dataframe.read_parquet(path.absolute(), index=False).to_delayed()
+    blocks = [
+        dask.array.from_delayed(
+            dask.delayed(_encoded)(part, encoder, read), (np.nan, len(encoder.names)), float
+        )
+        for part in parts
+    ]
+    try:
+        return dask.array.concatenate(blocks).persist().compute_chunk_sizes()
+    except (OSError, ImportError) as error:
+        raise DataError(f"The workers need kartta, and {path} at the same path: {error}") from None
+
+
+def _encoded(part: pd.DataFrame, encoder: Encoder, read: ReadOptions) -> np.ndarray:
+    if part.empty:
+        return np.empty((0, len(encoder.names)))
+    table, theirs = open_for_map(part, encoder, read)
+    return np.vstack([encoder.encode(as_trained(chunk, theirs)) for chunk in table])

@@ -1,0 +1,110 @@
+"""What the commands print: the finding first, then how it was reached, then where the files are."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from rich.padding import Padding
+from rich.table import Table
+
+from kartta.atlas import Atlas, RowSample
+from kartta.atlas.names import counted, listed
+from kartta.cli.terminal import console, plain, say
+
+_MOST_CLUSTERS, _MOST_NOVEL = 12, 3
+Line = tuple[str, str]
+
+
+def print_fit(atlas: Atlas, folder: Path, figures: bool) -> None:
+    rows, verdict = atlas.sample, atlas.verdict
+    sizes = f"{counted(atlas.n_rows, 'row')}, {counted(len(atlas.roles.trained), 'column')} trained on"
+    say(f"{atlas.origin['table']}: {sizes}", "dim")
+    say(verdict.headline if verdict else counted(atlas.n_clusters, "cluster"), "bold")
+    if atlas.n_clusters > 1:
+        _print_clusters(atlas, atlas.cluster_sizes.tolist())
+    elif verdict and verdict.n_found == 1:
+        say("--clusters K still cuts the map into K segments.")
+    doubts = [("Caution", f.text) for f in (verdict.findings if verdict else ()) if f.level != "good"]
+    _print_lines([*doubts, *_differences(atlas), *_novel(atlas.n_novel, rows)])
+    notes = [*(rows.notes if rows else ()), *atlas.notes]
+    _print_lines([*_roles(atlas), _map(atlas), *(("Note", note) for note in notes)])
+    say()
+    say(f"Open {folder / 'report.html'}", "bold")
+    say(f"The tables, the model{' and the figures' if figures else ''} are in the same folder.", "dim")
+
+
+def print_apply(atlas: Atlas, rows: RowSample, paths: Sequence[Path]) -> None:
+    say(f"Placed {counted(rows.n_rows - rows.n_unassigned, 'row')} of {rows.name} on the map.", "bold")
+    if atlas.n_clusters > 1:
+        _print_clusters(atlas, np.bincount(atlas.unit_clusters, rows.hits).astype(int).tolist())
+    unjudged = [("Novel", "not judged: this map has no threshold; give one with --threshold")]
+    lines = list(_novel(rows.n_novel, rows)) if atlas.novelty else unjudged
+    if rows.hits.any():
+        trained = f" (training rows: {atlas.quantization_error:.3g})" if atlas.n_rows else ""
+        lines.append(("Distance", f"{rows.fit.quantization_error:.3g} to the unit on average{trained}"))
+    _print_lines([*lines, *(("Note", note) for note in rows.notes)])
+    say()
+    say(f"Wrote {' and '.join(map(str, paths))}", "bold")
+
+
+def _print_clusters(atlas: Atlas, sizes: list[int]) -> None:
+    table = Table.grid(padding=(0, 2))
+    for justify in ("left", "right", "right", "left"):
+        table.add_column(justify=justify, overflow="fold")
+    for cluster, size in enumerate(sizes[:_MOST_CLUSTERS]):
+        name = f"{cluster} {atlas.names[cluster]}" if cluster in atlas.names else f"Cluster {cluster}"
+        counts = f"{size:,}", f"{size / max(1, sum(sizes)):.0%}" if sum(sizes) else ""
+        table.add_row(plain(name, "cyan"), *map(plain, (*counts, atlas.profiles[cluster].sentence)))
+    console.print(Padding(table, (1, 0, 0, 2), expand=False))
+    if len(sizes) > _MOST_CLUSTERS:
+        say(f"  and {len(sizes) - _MOST_CLUSTERS:,} smaller ones")
+
+
+def _print_lines(lines: Iterable[Line]) -> None:
+    table, last = Table.grid(padding=(0, 2)), None
+    table.add_column(min_width=11, no_wrap=True)
+    table.add_column(overflow="fold")
+    for topic, text in lines:
+        table.add_row(plain("" if topic == last else topic, "dim"), plain(text))
+        last = topic
+    if table.rows:
+        say()
+        console.print(table)
+
+
+def _differences(atlas: Atlas) -> Iterator[Line]:
+    if differing := [test.name for test in atlas.comparisons if test.adjusted_p < 0.05]:
+        yield "Also differ", f"{listed(differing, 5)} (not trained on; corrected p < 0.05)"
+
+
+def _novel(n_novel: int, rows: RowSample | None) -> Iterator[Line]:
+    if rows is None:
+        return
+    yield "Novel", f"{counted(n_novel, 'row')} ({n_novel / rows.n_rows:.1%})" if n_novel else "no row"
+    worst = rows.most_novel[:_MOST_NOVEL]
+    for name, reason in zip(rows.ids_of(worst), rows.assigned.loc[worst, "novel_because"], strict=True):
+        yield "Novel", f"{rows.id or 'row'} {name}: {reason.partition('); ')[0].removesuffix(')')})"
+
+
+def _roles(atlas: Atlas) -> Iterator[Line]:
+    roles = atlas.roles
+    yield "Trained on", listed([*(f"{name} (categories)" for name in roles.categorical), *roles.numeric], 12)
+    if roles.id:
+        yield "Id", roles.id
+    if roles.labels:
+        yield "Labels", listed(roles.labels)
+    by_reason: dict[str, list[str]] = {}
+    for name, why in roles.others.items():
+        by_reason.setdefault(why, []).append(name)
+    for why, names in by_reason.items():
+        yield "Not trained", f"{listed(names, 5)} ({why})"
+    if roles.n_ignored:
+        yield "Ignored", counted(roles.n_ignored, "column")
+
+
+def _map(atlas: Atlas) -> Line:
+    text = f"{'x'.join(map(str, atlas.grid.shape))} {atlas.grid.topology}"
+    if atlas.n_rows:
+        text += f"; quantization error {atlas.quantization_error:.3g}"
+        text += f", topographic error {atlas.topographic_error:.1%}"
+    return "Map", text
