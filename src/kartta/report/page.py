@@ -31,6 +31,13 @@ def number(value: float | None, digits: int = 3) -> str:
     return text.replace("-", "−")
 
 
+def percent(share: float) -> str:
+    """A share in whole percents, which reads 0% only for none and 100% only for all."""
+    if 0 < share < 0.005 or 0.995 <= share < 1:
+        return "<1%" if share < 0.5 else ">99%"
+    return f"{share:.0%}"
+
+
 @cache
 def _environment(package: str) -> Environment:
     loader = ChoiceLoader([PackageLoader(package), PackageLoader("kartta.report")])
@@ -40,7 +47,7 @@ def _environment(package: str) -> Environment:
     environment.globals.update(
         version=__version__, inline=lambda name: Markup(loader.get_source(environment, name)[0])
     )
-    environment.filters.update(number=number, data_uri=_data_uri, tojson=_script_json)
+    environment.filters.update(number=number, percent=percent, data_uri=_data_uri, tojson=_script_json)
     return environment
 
 

@@ -1,0 +1,135 @@
+"""The clusters in words and numbers, once for each number of clusters that the page offers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kartta.analysis.comparisons import Comparison
+from kartta.analysis.profiles import Profile, Trait, typical_rows
+from kartta.analysis.summaries import group_sums, ratio
+from kartta.atlas import Atlas, RowSample
+from kartta.atlas.names import counted
+from kartta.plot.arrangement import region_anchors
+from kartta.plot.colors import category_colors, ink_on
+from kartta.report.layers import pooled_levels
+from kartta.report.page import percent
+
+_MOST_CLUSTERS = 12
+_MOST_TRAITS, _MOST_LABELS, _MOST_CLASSES = 6, 3, 3
+_LEAST_CLASS_SHARE = 0.1
+
+
+def offered_cuts(atlas: Atlas) -> list[Atlas]:
+    """The atlas cut into 1 to 12 clusters, and into the numbers that were found and chosen."""
+    most = min(atlas.clustering.most, _MOST_CLUSTERS)
+    return [atlas.recut(k) for k in sorted({*range(1, most + 1), atlas.clustering.n_found, atlas.n_clusters})]
+
+
+def typical_positions(atlas: Atlas, rows: RowSample) -> list[np.ndarray]:
+    """For each cluster, where its typical rows stand in the table."""
+    clusters = np.append(atlas.unit_clusters, -1)[rows.assigned["unit"]]
+    positions = rows.table.index.to_numpy()
+    return [positions[nearest] for nearest in typical_rows(rows.scaled, clusters, atlas.n_clusters)]
+
+
+@dataclass(frozen=True)
+class Cut:
+    """One cut as the template shows it. No value is shown that has fewer than `fewest` rows behind it."""
+
+    atlas: Atlas
+    is_saved: bool
+    typical: list[np.ndarray]
+    new_rows: RowSample | None
+    fewest: int
+
+    def for_template(self) -> dict[str, Any]:
+        atlas = self.atlas
+        colors, pins = category_colors(atlas.n_clusters), self._pins()
+        labels = {name: self._label_shares(name) for name in atlas.roles.labels[:_MOST_LABELS]}
+        mass = group_sums(atlas.tallies.means.mass, atlas.unit_clusters)
+        backed = np.minimum(mass, mass.sum(axis=0) - mass) >= self.fewest
+        clusters = [
+            {
+                "number": n,
+                "name": name,
+                "color": colors[n],
+                "ink": ink_on(colors[n]),
+                "sentence": profile.sentence,
+                "traits": _strongest(profile, backed[n]),
+                "sizes": sizes,
+                "labels": [(label, texts[n]) for label, texts in labels.items() if texts and texts[n]],
+                "typical": self.typical[n].tolist() if self.typical else [],
+            }
+            for n, (name, profile, sizes) in enumerate(
+                zip(atlas.cluster_names, atlas.profiles, self._sizes(), strict=True)
+            )
+        ]
+        return {
+            "k": atlas.n_clusters,
+            "is_saved": self.is_saved,
+            "title": self._title(),
+            "verdict": atlas.verdict,
+            "clusters": clusters,
+            "pins": pins,
+            "links": {comparison.name: _link(comparison) for comparison in atlas.comparisons},
+        }
+
+    def _title(self) -> str:
+        atlas, k = self.atlas, self.atlas.n_clusters
+        if not atlas.n_rows:
+            return f"A map of {counted(atlas.grid.n_units, 'cell')} in {counted(k, 'cluster')}"
+        rows = counted(int(atlas.hits.sum()), "row")
+        if k == atlas.clustering.n_found:
+            return f"{rows} fall into {k} clusters" if k > 1 else f"{rows}, and no separate clusters"
+        return f"{rows}, cut into {k} clusters" if k > 1 else f"{rows}, taken as one cluster"
+
+    def _sizes(self) -> list[list[dict[str, Any]]]:
+        """Each cluster's count and share of the rows: new ones first, or of the cells if there are none."""
+        atlas = self.atlas
+        tables = {"row": atlas.hits} if atlas.n_rows else {"cell": np.ones(atlas.grid.n_units)}
+        if self.new_rows is not None:
+            tables = {"new row": self.new_rows.hits} | ({"training row": atlas.hits} if atlas.n_rows else {})
+        totals = {noun: np.bincount(atlas.unit_clusters, hits).astype(int) for noun, hits in tables.items()}
+        return [
+            [
+                {"text": counted(n[cluster], noun), "share": n[cluster] / max(n.sum(), 1)}
+                for noun, n in totals.items()
+            ]
+            for cluster in range(atlas.n_clusters)
+        ]
+
+    def _pins(self) -> list[tuple[int, int]]:
+        """The cells that carry a cluster's number: one in its largest patch, and in a few more patches."""
+        clusters = self.atlas.unit_clusters
+        if self.atlas.n_clusters == 1:
+            return []
+        anchors = region_anchors(self.atlas.grid, clusters)
+        largest = np.unique(clusters[anchors], return_index=True)[1]
+        pinned = anchors[np.union1d(largest, np.arange(min(len(anchors), len(largest) + 3)))]
+        return list(zip(pinned.tolist(), clusters[pinned].tolist(), strict=True))
+
+    def _label_shares(self, label: str) -> list[str]:
+        """For each cluster, its commonest classes, as in "riffle 70%, pool 25%"; none for a numeric label."""
+        coloring = self.atlas.colorings[label]
+        if not coloring.levels:
+            return []
+        counts, levels = pooled_levels(coloring, self.fewest, len(coloring.levels))
+        texts = []
+        for inside in group_sums(counts.T, self.atlas.unit_clusters):
+            shares, top = ratio(inside, inside.sum()), np.argsort(-inside, kind="stable")[:_MOST_CLASSES]
+            shown = top[(shares[top] >= _LEAST_CLASS_SHARE) & (inside[top] >= self.fewest)]
+            texts.append(", ".join(f"{levels[level]} {percent(shares[level])}" for level in shown))
+        return texts
+
+
+def _strongest(profile: Profile, backed: np.ndarray) -> list[Trait]:
+    """The traits that the sentence can name, and then the strongest others, from highest to lowest."""
+    traits = [trait for trait in profile.traits if backed[trait.column]]
+    named = sorted(traits, key=lambda trait: trait.name not in profile.sentence)
+    return sorted(named[:_MOST_TRAITS], key=lambda trait: (trait.effect < 0, -abs(trait.effect)))
+
+
+def _link(comparison: Comparison) -> str:
+    chance = "p < 0.001" if comparison.adjusted_p < 0.001 else f"p = {comparison.adjusted_p:.3f}"
+    return f"Link {comparison.effect:.2f}, {chance}"

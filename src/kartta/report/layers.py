@@ -1,0 +1,131 @@
+"""Everything that can colour the map: each cell's shade and reading, and the legend."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from kartta.analysis.classes import ClassTable, UnitMeans
+from kartta.atlas import Atlas, Coloring, RowSample
+from kartta.limits import MAX_PLANES
+from kartta.plot.arrangement import similar_order
+from kartta.plot.colors import Scale, category_colors, ramp
+from kartta.report.drawing import SHADES
+from kartta.report.privacy import rows_nearby
+
+MOST_LEVELS = 12
+_MOST_VALUES = 400_000  # cells × planes, of the trained columns; half as many for the others
+_MOST_TELLING = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """`shades` index a palette, with -1 for a white cell. With `levels`, `values` are percentages."""
+
+    name: str
+    meaning: str
+    palette: str
+    shades: np.ndarray
+    values: np.ndarray
+    ticks: list[tuple[float, str]] = field(default_factory=list)
+    levels: list[str] | None = None
+
+    @property
+    def colors(self) -> list[str]:
+        """The legend's colours."""
+        return list(ramp(self.palette)) if self.levels is None else category_colors(len(self.levels))
+
+    def for_script(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("name", "palette", "shades", "values", "levels")}
+
+
+def overview_layers(atlas: Atlas, new_rows: RowSample | None) -> list[Layer]:
+    """The hits and the U-matrix."""
+    layers = [] if new_rows is None else [_counts("New rows per cell", new_rows.hits)]
+    if atlas.n_rows:
+        layers.append(_counts("Rows per cell" if new_rows is None else "Training rows per cell", atlas.hits))
+    meaning = "How unlike its neighbours a cell is (the U-matrix). Dark ridges part groups of similar rows."
+    return [*layers, _shaded("Distance to neighbours", meaning, atlas.u_matrix, "distances")]
+
+
+def shown_features(atlas: Atlas) -> np.ndarray:
+    """The features that get a plane, similar ones together. Of too many, those that vary most on the map."""
+    weights = atlas.som.weights_
+    room = int(np.clip(_MOST_VALUES // len(weights), 1, MAX_PLANES))
+    shown = np.sort(np.argsort(-weights.var(axis=0), kind="stable")[:room])
+    return shown[similar_order(weights[:, shown])]
+
+
+def trained_layers(atlas: Atlas, features: np.ndarray, fewest: int) -> list[Layer]:
+    """The component planes, white where fewer than `fewest` rows lie in and around a cell."""
+    layers, weights = [], atlas.weights.to_numpy()
+    for feature in features:
+        backed = rows_nearby(atlas.grid, atlas.tallies.means.mass[:, feature]) >= fewest
+        meaning = "The value typical of each cell." + " White cells have too few rows." * (not backed.all())
+        layers.append(
+            _shaded(atlas.features[feature], meaning, np.where(backed, weights[:, feature], np.nan))
+        )
+    return layers
+
+
+def untrained_layers(atlas: Atlas, fewest: int) -> list[Layer]:
+    """Labels and other columns, white where a cell has fewer than `fewest` values, or none."""
+    room = int(np.clip(_MOST_VALUES // 2 // atlas.grid.n_units, 1, MAX_PLANES))
+    white = f"white cells have {'too few' if fewest else 'none'}."
+    layers = []
+    for name, coloring in list(atlas.colorings.items())[:room]:
+        if isinstance(coloring.tally, UnitMeans):
+            means = np.where(coloring.tally.mass >= fewest, coloring.values, np.nan)
+            layers.append(_shaded(name, f"The mean of each cell's training rows; {white}", means))
+            continue
+        counts, levels = pooled_levels(coloring, fewest)
+        table = ClassTable(np.where(counts.sum(axis=0) >= fewest, counts, 0))
+        meaning = f"The commonest value among each cell's training rows; {white}"
+        layers.append(
+            Layer(name, meaning, "categories", table.majority, (100 * table.purity).round(), [], levels)
+        )
+    return layers
+
+
+def pooled_levels(coloring: Coloring, fewest: int, most: int = MOST_LEVELS) -> tuple[np.ndarray, list[str]]:
+    """The level × unit counts and the levels, of which the last stands for all that are too rare."""
+    counts, levels = np.asarray(coloring.counts), coloring.levels or []
+    totals = counts.sum(axis=1)
+    kept = np.argsort(-totals, kind="stable")[: most - (len(levels) > most)]
+    kept = np.sort(kept[totals[kept] >= fewest])
+    if len(kept) == len(levels):
+        return counts, levels
+    rest = counts.sum(axis=0) - counts[kept].sum(axis=0)
+    return np.vstack([counts[kept], rest]), [*(levels[level] for level in kept), "(other values)"]
+
+
+def telling_planes(weights: np.ndarray) -> np.ndarray:
+    """For each cell, the planes in which it lies farthest from the map's mean, in the planes' order."""
+    departure = np.abs(weights - weights.mean(axis=0))
+    return np.sort(np.argsort(-departure, axis=1, kind="stable")[:, :_MOST_TELLING], axis=1)
+
+
+def _counts(name: str, hits: np.ndarray) -> Layer:
+    return _shaded(name, "White cells have none.", np.where(hits > 0, hits, np.nan), "counts")
+
+
+def _shaded(name: str, meaning: str, values: np.ndarray, palette: str = "values") -> Layer:
+    scale, counts = Scale.of(values), palette == "counts"
+    shades = np.nan_to_num(scale(values) * (SHADES - 1), nan=-1).round().astype(int)
+    ticks = [(round(100 * float(scale(value)), 1), text) for value, text in scale.ticks(whole=counts)]
+    readings = np.nan_to_num(values) if counts else _rounded(values, scale.high - scale.low)
+    return Layer(name, meaning, palette, shades, readings, ticks if (shades >= 0).any() else [])
+
+
+def _rounded(values: np.ndarray, span: float) -> np.ndarray:
+    """Three digits of each value, or as many as tell the cells apart, and none below 1/10,000 of the span."""
+    size = np.nan_to_num(np.abs(values))
+    size = np.clip(size, span / 100, span) if span else np.where(size > 0, size / 1000, 1)
+    decimals = 2 - np.floor(np.log10(size)).astype(int)
+    # Python's round gives the double nearest the decimal, which is short in JSON; NumPy's may not.
+    return (
+        np.array(
+            list(map(round, values.tolist(), np.where(decimals > -6, decimals.clip(0), decimals).tolist()))
+        )
+        + 0.0
+    )

@@ -1,0 +1,63 @@
+"""The rows that the page embeds: all of a small table, and a bounded sample of a large one."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kartta.atlas import RowSample
+from kartta.tables import join_columns
+from kartta.tables.delimited import FORMULA_START
+
+_MOST_ROWS, _MOST_CELLS, _MOST_BYTES = 20_000, 250_000, 4_500_000
+_EXACT_IN_JAVASCRIPT = 2**53
+_ADDED_COLUMNS = ["row", "unit", "cluster", "novel"]  # in the order of download.js
+
+
+def embedded_rows(sample: RowSample, wanted: np.ndarray) -> dict[str, Any]:
+    """As many rows as fit, in the table's order. Those at the `wanted` positions are taken first."""
+    shuffled = np.random.default_rng(0).permutation(sample.table.index)
+    room = min(_MOST_ROWS, _MOST_CELLS // sample.table.shape[1])
+    positions = pd.unique(np.concatenate([wanted, shuffled]))[:room]
+    cells = np.column_stack([_cells(column) for _, column in sample.table.loc[positions].items()])
+    ids = np.array(sample.ids_of(positions), object)
+    kept = _within_budget(np.column_stack([ids, cells]))
+    kept = kept[np.argsort(positions[kept])]
+    assigned, dialect = sample.assigned.loc[positions[kept]], sample.dialect
+    return {
+        "idName": sample.id,
+        "complete": len(kept) == sample.n_rows,
+        "columns": [
+            {"name": name, "isId": name == sample.id, "numeric": pd.api.types.is_numeric_dtype(dtype)}
+            for name, dtype in sample.table.dtypes.items()
+        ],
+        "cells": cells[kept].tolist(),
+        "ids": ids[kept].tolist(),
+        "numbers": (positions[kept] + 1).tolist(),
+        "units": assigned["unit"].to_numpy(),
+        "novel": assigned["novel"].to_numpy(bool),
+        "csv": {
+            "header": list(join_columns(sample.table.iloc[:0], pd.DataFrame(columns=_ADDED_COLUMNS))),
+            "sep": ";" if dialect.sep == ";" or dialect.decimal == "," else ",",
+            "decimal": dialect.decimal,
+            "formulaStart": FORMULA_START,
+        },
+    }
+
+
+def _cells(column: pd.Series) -> np.ndarray:
+    """A column as values that JavaScript holds exactly, with None where one is missing."""
+    if column.dtype == np.float32:  # widened as it is, 0.1 would become 0.10000000149
+        column = column.astype(str).astype(float)
+    if column.dtype.kind in "iu" and (column.astype(float).abs() >= _EXACT_IN_JAVASCRIPT).any():
+        column = column.astype(str)
+    return column.to_numpy(object, na_value=None)
+
+
+def _within_budget(cells: np.ndarray) -> np.ndarray:
+    """The first rows that fit into the budget. A huge one is passed over, lest it crowd out the rest."""
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    sizes = np.array([len(encode(row).encode()) for row in cells.tolist()])
+    modest = np.flatnonzero(sizes <= _MOST_BYTES / 2)
+    return modest[sizes[modest].cumsum() <= _MOST_BYTES]

@@ -1,0 +1,94 @@
+// Paints the maps. Cells go on a canvas; borders and marks are shared paths that every map shows on top.
+"use strict";
+
+const SEAM_FROM = 9; // pixels to a cell, below which seams would drown the colours
+const mainMap = byId("main-map");
+
+/** Clear a map's canvas, at a resolution fit for print, and draw in the map's own coordinates. */
+function freshContext(map) {
+  const canvas = map.querySelector("canvas");
+  const cellSize = map.clientWidth / data.map.width;
+  const scale = cellSize * Math.max(2, devicePixelRatio);
+  canvas.width = Math.ceil(data.map.width * scale);
+  canvas.height = Math.ceil(data.map.height * scale);
+  const context = canvas.getContext("2d");
+  context.scale(canvas.width / data.map.width, canvas.height / data.map.height);
+  context.lineWidth = 1 / cellSize;
+  return { context, seams: cellSize >= SEAM_FROM };
+}
+
+function paintCells({ context, seams }, colorOf) {
+  for (const unit of units) {
+    const color = colorOf(unit);
+    context.fillStyle = color ?? data.empty;
+    context.fill(cellPaths[unit]);
+    if (!seams) context.fill(cellPaths[unit]); // again, to close the hairlines that antialiasing leaves
+  }
+  if (!seams) return;
+  for (const unit of units) {
+    context.strokeStyle = colorOf(unit) ? "#ffffff66" : data.rule;
+    context.stroke(cellPaths[unit]);
+  }
+}
+
+/** Each cell in its cluster's tint, with a dot whose area is its number of rows. */
+function paintClusters(surface) {
+  const { context } = surface;
+  paintCells(surface, (unit) => data.palettes.tints[clusterOf(unit)]);
+  for (const unit of units) {
+    context.beginPath();
+    context.arc(...centres[unit], data.dots[unit], 0, 2 * Math.PI);
+    context.fillStyle = data.palettes.categories[clusterOf(unit)];
+    context.fill();
+  }
+}
+
+function paint(map) {
+  const surface = freshContext(map);
+  const layer = layerOf(map);
+  if (layer) paintCells(surface, (unit) => data.palettes[layer.palette][layer.shades[unit]]);
+  else paintClusters(surface);
+}
+
+/** The layer that a map shows; undefined for the clusters. */
+const layerOf = (map) => data.layers[map === mainMap ? state.layer : map.dataset.layer];
+
+// Planes are painted as they come near the window, so a page with hundreds opens at once.
+const unpainted = new Set();
+const nearWindow = new IntersectionObserver(
+  (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => paintOnce(entry.target)),
+  { rootMargin: "400px" },
+);
+
+function paintOnce(map) {
+  nearWindow.unobserve(map);
+  if (unpainted.delete(map)) paint(map);
+}
+
+const resized = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    unpainted.add(target);
+    nearWindow.observe(target);
+  }
+});
+all(".map").forEach((map) => resized.observe(map));
+addEventListener("beforeprint", () => unpainted.forEach(paintOnce));
+
+const setPath = (id, path) => byId(id).setAttribute("d", path);
+
+watch(["k", "layer"], () => paint(mainMap));
+
+watch(["k"], () => {
+  paint(byId("cover-map"));
+  setPath("borders", bordersPath(currentCut().clusters));
+});
+
+const wholeOutline = outlinePath(() => true);
+
+watch(["selection"], () => {
+  const outline = outlinePath(isSelected);
+  setPath("selected", outline);
+  setPath("veil", state.selection && "cluster" in state.selection ? wholeOutline + outline : "");
+});
+
+watch(["hover"], () => setPath("hovered", state.hover === null ? "" : `${pathThrough(polygon(state.hover))}Z`));

@@ -1,0 +1,92 @@
+// Pointing at a cell, by mouse, finger or arrow keys: the tooltip, the readings and the click.
+"use strict";
+
+const tooltip = byId("tooltip");
+const TOOLTIP_GAP = 16;
+
+/** The values worth showing for a cell: those of the map pointed at, then its most telling variables. */
+function cellValues(unit, shownLayer) {
+  const layers = new Set([shownLayer, ...data.telling[unit].map((index) => data.layers[index])]);
+  return [...layers]
+    .filter((layer) => layer && layer.palette !== "counts")
+    .map((layer) =>
+      element("div", {}, element("dt", {}, layer.name), element("dd", {}, valueText(layer, unit))),
+    );
+}
+
+function cellFacts(unit) {
+  const swatch = element("i", { className: "swatch" });
+  swatch.style.background = data.palettes.categories[clusterOf(unit)];
+  return [swatch, `${currentCut().names[clusterOf(unit)]} · ${counted(data.hits[unit], data.noun)}`];
+}
+
+function showTooltip(map, unit, x, y) {
+  tooltip.replaceChildren(
+    element("strong", {}, `Cell ${unit}`),
+    element("p", {}, ...cellFacts(unit)),
+    element("dl", { className: "values" }, ...cellValues(unit, layerOf(map))),
+  );
+  tooltip.hidden = false;
+  const beside = (at, size, room) =>
+    Math.max(0, at + TOOLTIP_GAP + size <= room ? at + TOOLTIP_GAP : at - TOOLTIP_GAP - size);
+  const { clientWidth, clientHeight } = document.documentElement;
+  tooltip.style.left = `${beside(x, tooltip.offsetWidth, clientWidth)}px`;
+  tooltip.style.top = `${beside(y, tooltip.offsetHeight, clientHeight)}px`;
+}
+
+function pointAt(map, unit, x, y) {
+  if (unit !== state.hover) update({ hover: unit });
+  if (unit === null) tooltip.hidden = true;
+  else showTooltip(map, unit, x, y);
+}
+
+function toggleCell(unit) {
+  update({ selection: unit === null || state.selection?.unit === unit ? null : { unit } });
+}
+
+for (const map of all(".map")) {
+  map.addEventListener("pointermove", (event) => {
+    if (event.pointerType !== "touch") pointAt(map, unitAt(map, event), event.clientX, event.clientY);
+  });
+  map.addEventListener("pointerleave", () => pointAt(map, null));
+  map.addEventListener("click", (event) => toggleCell(unitAt(map, event)));
+}
+
+function pointByKey(unit) {
+  const box = mainMap.getBoundingClientRect();
+  const [x, y] = centres[unit].map((coordinate) => (coordinate * box.width) / data.map.width);
+  pointAt(mainMap, unit, box.left + x, box.top + y);
+  byId("announcer").textContent = tooltip.innerText;
+}
+
+mainMap.addEventListener("keydown", (event) => {
+  const { columns } = data.map;
+  const unit = state.hover ?? state.selection?.unit ?? 0;
+  const moves = {
+    ArrowLeft: unit % columns > 0 ? -1 : 0,
+    ArrowRight: unit % columns < columns - 1 ? 1 : 0,
+    ArrowUp: unit >= columns ? -columns : 0,
+    ArrowDown: unit + columns < units.length ? columns : 0,
+  };
+  if (event.key in moves) pointByKey(unit + moves[event.key]);
+  else if (event.key === "Enter" || event.key === " ") toggleCell(unit);
+  else return;
+  event.preventDefault();
+});
+mainMap.addEventListener("focus", () => {
+  if (mainMap.matches(":focus-visible")) pointByKey(state.selection?.unit ?? 0);
+});
+mainMap.addEventListener("blur", () => pointAt(mainMap, null));
+
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape") update({ selection: null });
+});
+
+const readings = all(".reading");
+
+watch(["hover", "selection"], () => {
+  const unit = state.hover ?? state.selection?.unit;
+  for (const reading of readings) {
+    reading.textContent = unit === undefined ? "" : valueText(data.layers[reading.dataset.layer], unit);
+  }
+});

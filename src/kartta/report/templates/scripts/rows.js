@@ -1,0 +1,109 @@
+// The embedded rows: those of the selection as a table, and the search by id.
+"use strict";
+
+const { rows } = data;
+const everyRow = rows.ids.map((_, row) => row);
+const MOST_COLUMNS = 200;
+const MOST_MATCHES = 8;
+
+const shownColumns = rows.columns
+  .map((column, index) => ({ ...column, index }))
+  .filter((column) => !column.isId)
+  .slice(0, MOST_COLUMNS);
+const pageSize = Math.max(20, Math.min(100, Math.floor(2000 / shownColumns.length)));
+
+/** The selection's rows in the table's order. A row found by search may lie in no cell. */
+const selectedRows = () => everyRow.filter((row) => rows.units[row] >= 0 && isSelected(rows.units[row]));
+
+function cellText(column, row) {
+  const value = rows.cells[row][column.index];
+  if (typeof value !== "number") return value ?? "";
+  return spell(Math.abs(value) >= 1e5 ? Number(value.toFixed(2)) : Number(value.toPrecision(6)));
+}
+
+function tableRow(row) {
+  const id = element("th", { scope: "row" }, rows.ids[row]);
+  if (rows.novel[row]) id.append(element("span", { className: "tag" }, "novel"));
+  const values = shownColumns.map((column) =>
+    element("td", { className: column.numeric ? "number" : "" }, cellText(column, row)),
+  );
+  return element("tr", { className: row === state.selection.row ? "found" : "" }, id, ...values);
+}
+
+let listed = [];
+
+function listMore() {
+  const body = byId("row-table").tBodies[0];
+  body.append(...listed.slice(body.rows.length, body.rows.length + pageSize).map(tableRow));
+  byId("more").hidden = body.rows.length === listed.length;
+  byId("more").textContent = `Show more (${counted(listed.length - body.rows.length, "row")} left)`;
+}
+
+function describeListing(total) {
+  const notes = [];
+  if (!total) notes.push(`No ${data.noun} lies here.`);
+  if (listed.length < total) notes.push(`This page's sample holds ${listed.length.toLocaleString("en")} of them.`);
+  if (shownColumns.length === MOST_COLUMNS) notes.push(`The first ${MOST_COLUMNS} columns are shown.`);
+  byId("rows-title").textContent = `${selectionName()} · ${counted(total, data.noun)}`;
+  byId("rows-note").textContent = notes.join(" ");
+}
+
+byId("row-table").tHead.rows[0].append(
+  ...shownColumns.map((column) =>
+    element("th", { scope: "col", className: column.numeric ? "number" : "" }, column.name),
+  ),
+);
+byId("more").addEventListener("click", listMore);
+
+watch(["selection"], () => {
+  const found = state.selection?.row;
+  listed = selectedRows().sort((a, b) => (b === found) - (a === found));
+  byId("row-table").tBodies[0].replaceChildren();
+  byId("listing").hidden = !state.selection;
+  byId("row-scroll").hidden = byId("download").hidden = !listed.length;
+  if (!state.selection) return;
+  describeListing(selectedCount());
+  listMore();
+  byId("row-scroll").scrollTop = 0;
+});
+
+const searchKey = (text) => text.normalize("NFC").trim().toLowerCase();
+const searchKeys = rows.ids.map(searchKey);
+
+/** The rows whose id holds the text: exact matches first, then the rest in the table's order. */
+function findRows(text) {
+  const key = searchKey(text);
+  const found = key ? everyRow.filter((row) => searchKeys[row].includes(key)) : [];
+  return found.sort((a, b) => (searchKeys[b] === key) - (searchKeys[a] === key));
+}
+
+function rowButton(row) {
+  if (rows.units[row] < 0) return element("span", {}, `${rows.ids[row]} lies in no cell`);
+  const button = element("button", { type: "button", className: "link" }, rows.ids[row]);
+  button.dataset.row = row;
+  return button;
+}
+
+function selectRow(row) {
+  if (rows.units[row] >= 0) update({ selection: { unit: rows.units[row], row } });
+}
+
+byId("search").addEventListener("input", (event) => {
+  const found = findRows(event.target.value);
+  const parts = found.slice(0, MOST_MATCHES).map(rowButton);
+  if (found.length > parts.length) parts.push(`and ${(found.length - parts.length).toLocaleString("en")} more`);
+  if (!found.length && event.target.value.trim()) {
+    parts.push(rows.complete ? "No such row." : "No such row in this page's sample.");
+  }
+  byId("matches").replaceChildren(...parts);
+  if (found.length === 1 || searchKeys[found[0]] === searchKey(event.target.value)) selectRow(found[0]);
+});
+
+byId("search").addEventListener("keydown", (event) => {
+  if (event.key === "Enter") selectRow(findRows(event.target.value)[0]);
+});
+
+onClick("[data-row]", (button) => {
+  selectRow(Number(button.dataset.row));
+  if (!button.closest("#map")) goTo("map");
+});

@@ -1,0 +1,61 @@
+// The embedded data, what the reader has chosen, and small helpers for the other scripts.
+"use strict";
+
+const data = JSON.parse(document.getElementById("data").textContent);
+
+const state = {
+  k: data.k,
+  layer: null, // an index into data.layers, or null for the clusters
+  selection: null, // {unit}, {unit, row} or {cluster}
+  hover: null, // a unit
+};
+const watchers = [];
+
+/** Call `react` now, and again whenever one of these parts of the state is set. */
+function watch(keys, react) {
+  watchers.push({ keys, react });
+  react();
+}
+
+function update(changes) {
+  Object.assign(state, changes);
+  for (const { keys, react } of watchers) {
+    if (keys.some((key) => key in changes)) react();
+  }
+}
+
+const currentCut = () => data.cuts[state.k];
+const clusterOf = (unit) => currentCut().clusters[unit];
+
+function isSelected(unit) {
+  const { selection } = state;
+  if (!selection) return false;
+  return "cluster" in selection ? clusterOf(unit) === selection.cluster : unit === selection.unit;
+}
+
+const byId = (id) => document.getElementById(id);
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+/** A new element. Strings become text nodes, so users' text is never read as markup. */
+function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+
+const numberFormat = new Intl.NumberFormat("en", { maximumSignificantDigits: 15, useGrouping: "min2" });
+
+/** A number that is already rounded, as text. */
+function spell(value) {
+  if (value === null) return "–";
+  const size = Math.abs(value);
+  const extreme = size > 0 && (size < 1e-5 || size >= 1e15);
+  return (extreme ? value.toExponential() : numberFormat.format(value)).replaceAll("-", "−");
+}
+
+function valueText(layer, unit) {
+  if (!layer.levels) return spell(layer.values[unit]);
+  return layer.shades[unit] < 0 ? "–" : `${layer.levels[layer.shades[unit]]} (${layer.values[unit]}%)`;
+}
