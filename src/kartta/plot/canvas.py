@@ -103,7 +103,7 @@ def _styled(ax: Any) -> Axes:
         axis.label.set(fontsize=TEXT_SIZE, color=INK)
         axis.get_offset_text().set(fontsize=TEXT_SIZE, color=MUTED)
         if ax.name == "3d":
-            axis.set_pane_color("#f7f8fa")
+            axis.set_pane_color("#f7f7f7")
             axis.line.set_color(RULE)
             axis.get_major_locator().set_params(nbins=4)
     if ax.name == "3d":

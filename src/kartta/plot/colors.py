@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-INK, MUTED, RULE, EMPTY = "#20242b", "#5f6672", "#d4d7dd", "#ffffff"
+INK, MUTED, RULE, EMPTY = "#232323", "#636363", "#d6d6d6", "#ffffff"
 
 # Lightness falls in equal steps of Oklab, so a ramp reads the same in print and to colour-blind eyes.
 # None starts at white, which is kept for empty cells.
@@ -24,7 +24,8 @@ _CATEGORIES = (
 _GREY_CATEGORIES = "#5a5a5a #d6d6d6 #989898 #383838 #b7b7b7 #797979"
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
-_BULK_SHARE = 0.4  # of the ramp, for the middle 80% of the units; a normal column gets about 0.5
+# Shares of the ramp for the middle 80% of the units. A normal column gets 0.3 to 0.6 on a linear scale.
+_CRAMPED, _ROOMY = 0.28, 0.4
 _TICK_ZONES = ((0, 0.1), (0.28, 0.4), (0.6, 0.72), (0.9, 1))
 
 
@@ -64,11 +65,14 @@ class Scale:
         low, lower, median, upper, high = np.quantile(values, (0, 0.1, 0.5, 0.9, 1)).tolist()
         if high - low <= 1e-12 * max(abs(low), abs(high)):  # rounding noise in a constant column
             return cls(median, median)
-        for width in (math.inf, *((high - low) / 2.0**halvings for halvings in range(2, 15))):
-            scale = cls(low, high, median, width)
-            if scale(upper) - scale(lower) >= _BULK_SHARE:
+        if upper - lower >= _CRAMPED * (high - low):
+            return cls(low, high, median)
+        for halvings in range(2, 15):
+            scale = cls(low, high, median, (high - low) / 2**halvings)
+            if scale(upper) - scale(lower) >= _ROOMY:
                 return scale
-        return cls(low, high, median, (high - low) / 2**5)  # nearly all units are equal: no bend parts them
+        # Nearly all units are equal. A mild bend shows the rest, if they take more than a few values.
+        return cls(low, high, median, (high - low) / 2**5 if len(np.unique(values)) > 5 else math.inf)
 
     @property
     def linear(self) -> bool:
@@ -140,7 +144,7 @@ def _labels(values: list[float]) -> list[str]:
     labels = []
     for value in values:
         forms = [f"{value:.14g}", np.format_float_scientific(value, trim="-", exp_digits=1).replace("+", "")]
-        label = forms[0] if len(forms[0]) <= max(7, len(forms[1])) else forms[1]
+        label = forms[0] if "e" not in forms[0] and len(forms[0]) <= max(7, len(forms[1])) else forms[1]
         for size, suffix in ((1e3, "k"), (1e6, "M"), (1e9, "G")):
             if abbreviate and size <= abs(value) < 1000 * size:
                 label = min(f"{value / size:.14g}{suffix}", forms[0], key=len)

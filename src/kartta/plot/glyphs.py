@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
 from kartta.errors import UsageError
-from kartta.grid import Grid
 from kartta.options import check_choice
 from kartta.plot import tiles
 from kartta.plot.canvas import add_key, entry, legend, set_title
@@ -31,7 +30,8 @@ def profiles(model: Model, kind: str = "line", *, ax: Axes | None = None, grey: 
         raise UsageError(f"A cell holds up to {_MOST_BARS} bars, not {len(names):,}; use kind='line'.")
     weights = weights_of(model) if kind == "curve" else layer_of(model).weights_
     over_map = ax is not None and bool(ax.collections)
-    ax, (units, stride) = tiles.overlay_axes(ax, grid), _spaced_units(grid)
+    stride = max(math.ceil(max(tiles.extent(grid).size - 1) / _MOST_ACROSS), 1)
+    ax, units = tiles.overlay_axes(ax, grid), tiles.spaced_units(grid, stride)
     size, notes = _CHART * stride, Lettering.of(ax).notes
     corners = grid.cell_centres[units, None] - size / 2
     if kind == "bar":
@@ -52,17 +52,6 @@ def profiles(model: Model, kind: str = "line", *, ax: Axes | None = None, grey: 
     if not over_map:
         set_title(ax, "Weights")
     return ax
-
-
-def _spaced_units(grid: Grid) -> tuple[np.ndarray, int]:
-    """The middle unit of each square block of cells, and the side of a block."""
-    stride = math.ceil(max(tiles.extent(grid).size - 1) / _MOST_ACROSS) or 1
-    picks = [
-        np.arange(min(stride, side) // 2, side - (min(stride, side) - 1) // 2, stride)
-        for side in grid.shape[-2:]
-    ]
-    units = np.arange(grid.n_units).reshape(grid.shape)
-    return units[(..., *np.ix_(*picks))].ravel(), stride
 
 
 def _bars(

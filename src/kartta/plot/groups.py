@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
 from numpy.typing import ArrayLike
 
 from kartta.analysis.classes import ClassTable
 from kartta.atlas import Atlas
+from kartta.atlas.names import counted
 from kartta.errors import DataError, UsageError
 from kartta.grid import Grid
 from kartta.plot import tiles
@@ -32,7 +32,7 @@ from kartta.plot.models import (
     series_name,
     winners,
 )
-from kartta.plot.text import counted, one_line
+from kartta.plot.text import one_line
 
 _MOST_CLASSES = 24
 _DISTINCT_COLORS, _DISTINCT_GREYS = 7, 3  # with more classes than these, letters tell them apart
@@ -50,12 +50,12 @@ def clusters(
     grid, numbers = grid_of(model), _cluster_numbers(model, unit_clusters)
     ax, present = tiles.map_axes(ax, grid), np.unique(numbers[numbers >= 0])
     colors = category_colors(numbers.max() + 1, grey)
-    tiles.fill(ax, grid, numbers >= 0, facecolors=to_rgba_array(colors)[numbers[numbers >= 0]])
+    tiles.fill(ax, grid, numbers < 0, facecolors=tiles.paints(colors, numbers))
     for number in present[:_MOST_CLASSES]:
         name, size = f"Cluster {number + first}", ""
         if isinstance(model, Atlas) and unit_clusters is None:
             given, size = model.cluster_names[number], f" ({counted(model.cluster_sizes[number], 'row')})"
-            name = name if given == f"Cluster {number}" else f"{number + first}  {given}"
+            name = name if given == f"Cluster {number}" else f"{number + first}: {given}"
         tiles.cell_key(ax, grid, entry(ax, name, size), colors[number])
     if len(present) > _MOST_CLASSES:
         Lettering.of(ax).notes.append(f"The legend lists {_MOST_CLASSES} of {len(present):,} clusters.")
@@ -79,24 +79,18 @@ def classes(
 ) -> Axes:
     """Each cell's commonest class, from an atlas's text column by name or a label for each row of X.
 
-    Without X, the rows are those of training. The core of a mixed cell shows its second class.
+    Without X, the rows are those of training. The foot of a mixed cell shows its second class.
     """
     grid, (table, names) = grid_of(model), _class_table(model, labels, X)
     ax, majority, colors = tiles.map_axes(ax, grid), table.majority, category_colors(len(names), grey)
-    paints = to_rgba_array(colors)
-    tiles.fill(ax, grid, ~table.dead, facecolors=paints[majority[~table.dead]])
+    tiles.fill(ax, grid, table.dead, facecolors=tiles.paints(colors, majority))
     lettered = len(names) > (_DISTINCT_GREYS if grey else _DISTINCT_COLORS)
     letters = _letters(names)
     for name, letter, color in zip(names, letters, colors, strict=True):
         plain = not lettered or letter == one_line(name)
-        tiles.cell_key(ax, grid, entry(ax, name if plain else f"{letter}  {name}"), color)
+        tiles.cell_key(ax, grid, entry(ax, name if plain else f"{letter}: {name}"), color)
     if table.mixed.any():
-        others = np.where(np.arange(len(names))[:, None] == majority, 0, table.counts)
-        second = ClassTable(others).majority[table.mixed]
-        rim = min(tiles.cell_size(ax) / 30, 0.6)
-        tiles.polygons(ax, tiles.outlines(grid, 0.42)[table.mixed], fc=paints[second], ec=EMPTY, lw=rim)
-        ring = {"markeredgecolor": RULE, "markeredgewidth": 2.4, "markersize": 6.5}
-        tiles.cell_key(ax, grid, "mixed: 2nd class", MUTED, **ring)
+        _mark_mixed(ax, grid, table, colors)
     if table.dead.any():
         tiles.cell_key(ax, grid, "no rows", EMPTY)
     tiles.borders(ax, _class_borders(model, table), halo=False)
@@ -129,6 +123,16 @@ def _class_table(model: Model, labels: str | ArrayLike, X: Rows) -> tuple[ClassT
     counts = np.zeros((len(names), coloring.counts.shape[1]))
     np.add.at(counts, numbers, coloring.counts)
     return ClassTable(counts), names
+
+
+def _mark_mixed(ax: Axes, grid: Grid, table: ClassTable, colors: list[str]) -> None:
+    """Paint the foot of each mixed cell as its second class. The centre stays free for a number."""
+    others = np.where(np.arange(len(colors))[:, None] == table.majority, 0, table.counts)
+    shapes, second = tiles.outlines(grid, 0.95)[table.mixed], ClassTable(others).majority[table.mixed]
+    shapes[..., 1] = np.maximum(shapes[..., 1], grid.cell_centres[table.mixed, 1:] + 0.2)
+    rim = min(tiles.cell_size(ax) / 40, 0.5)
+    tiles.polygons(ax, shapes, facecolors=tiles.paints(colors, second), edgecolors=EMPTY, linewidths=rim)
+    tiles.cell_key(ax, grid, "mixed", RULE, fillstyle="top", markerfacecoloralt=MUTED)
 
 
 def _class_borders(model: Model, table: ClassTable) -> np.ndarray:

@@ -22,7 +22,7 @@ from kartta.plot.text import SMALL_SIZE, literal, text_width, wrapped
 # Places to try in turn, in halves of the label's own width and height.
 CENTRED = ((0.0, 0.0),)
 NEARBY = ((0.0, 0.0), (0, 0.6), (0, -0.6), (0, 1.2), (0, -1.2), (0.6, 0), (-0.6, 0), (0, 2.2), (0, -2.2))
-BESIDE = ((1.2, 1.2), (-1.2, 1.2), (1.2, -1.2), (-1.2, -1.2), (0, 1.7), (0, -1.7), (1.7, 0), (-1.7, 0))
+BESIDE = ((0.9, 0.9), (-0.9, 0.9), (0.9, -0.9), (-0.9, -0.9), (0, 1.3), (0, -1.3), (1.3, 0), (-1.3, 0))
 _OVERHANG = 8  # points by which a label may pass the edge of the axes
 
 
@@ -35,6 +35,7 @@ class Labels:
     sizes: Sequence[float] = (8, 7, 6)  # the first at which all fit is used, or else the last
     places: Sequence[tuple[float, float]] = CENTRED
     colors: Sequence[str] | None = None  # by default dark with a light halo
+    gap: float = 0  # points between a label that stands aside and its point
     badges: bool = False  # on white discs, and placed before all other labels
     noun: str = ""  # what the footnote calls them when some find no room
 
@@ -72,7 +73,7 @@ class Lettering(Artist):
 
     @property
     def footnote(self) -> str:
-        return " ".join([*self.notes, *self._omissions])
+        return "\n".join([*self.notes, *self._omissions])
 
     def draw(self, renderer: RendererBase) -> None:
         self._place_all()
@@ -139,7 +140,8 @@ class Lettering(Artist):
         above = [*ax.child_axes, ax.get_legend(), *([ax.xaxis, ax.yaxis] if ax.axison else [])]
         boxes = [part.get_tightbbox(renderer) for part in above if part and self.footnote]
         bottom = min(box.y0 for box in (ax.bbox, *boxes) if box) - 6 * self._pixels
-        words = wrapped(self.footnote, max(ax.bbox.width / self._pixels, 130), SMALL_SIZE, n_lines=6)
+        width = max(ax.bbox.width / self._pixels, 160)
+        words = "\n".join(wrapped(note, width, SMALL_SIZE) for note in self.footnote.splitlines())
         return self._text(words, (ax.bbox.intervalx.mean(), bottom), size=SMALL_SIZE, va="top", color=MUTED)
 
     def _text(self, words: str, position: tuple[float, float], **style: Any) -> Text:
@@ -159,7 +161,7 @@ def _claim(
     if labels.badges:
         across, up = max(across * 1.15 + size / 4, size * 0.85), size * 0.85
     for right, above in labels.places:
-        centre = x + right * across, y + above * up
+        centre = x + right * (across + labels.gap), y + above * (up + labels.gap)
         left, bottom = math.floor(centre[0] - across), math.floor(centre[1] - up)
         end, top = math.ceil(centre[0] + across), math.ceil(centre[1] + up)
         inside = min(left, bottom) >= 0 and end <= taken.shape[0] and top <= taken.shape[1]

@@ -10,7 +10,7 @@ from kartta.atlas import Atlas
 from kartta.grid import Grid
 from kartta.plot import tiles
 from kartta.plot.canvas import set_title
-from kartta.plot.colors import EMPTY, MUTED, Scale, ink_on, ramp
+from kartta.plot.colors import EMPTY, MUTED, RULE, Scale, ramp
 from kartta.plot.groups import classes
 from kartta.plot.lettering import Labels, Lettering
 from kartta.plot.models import (
@@ -80,7 +80,7 @@ def u_matrix(model: Model, *, links: bool = False, ax: Axes | None = None, grey:
     ax, (drawn, sides) = tiles.map_axes(ax, grid), grid.cell_sides
     lengths, ends = quality.edge_lengths(*measured)[drawn], grid.cell_centres[grid.edges[drawn]]
     scale, diamonds = Scale.of(lengths), np.stack([ends, sides], axis=2).reshape(-1, 4, 2)
-    tiles.fill(ax, grid, np.zeros(grid.n_units, bool))
+    tiles.polygons(ax, grid.cell_outlines, facecolors=EMPTY, edgecolors=RULE, linewidths=0.3)
     shaded = tiles.polygons(ax, diamonds, ec="face", lw=0.25, **tiles.shading(scale, lengths, stops))
     if tiles.cell_size(ax) > 7:
         tiles.polygons(ax, tiles.outlines(grid, 0.2), facecolors=EMPTY, edgecolors=MUTED, linewidths=0.3)
@@ -96,14 +96,12 @@ def hits(model: Model, X: Rows = None, *, ax: Axes | None = None, grey: bool = F
         counts = model.hits
     else:
         counts = np.bincount(winners(model, X) + 1, minlength=grid.n_units + 1)[1:]
-    stops, occupied = ramp("counts", grey), counts > 0
-    whole = bool((counts % 1 == 0).all())
-    ax = _shade(ax, grid, np.where(occupied, counts, np.nan), stops, "Hits", "rows", whole)
+    occupied, whole = np.flatnonzero(counts), bool((counts % 1 == 0).all())
+    ax = _shade(ax, grid, np.where(counts > 0, counts, np.nan), ramp("counts", grey), "Hits", "rows", whole)
     width = tiles.cell_size(ax)
     size = min(8, 0.5 * width, 0.7 * width / text_width(f"{counts.max():.0f}", 1))
     if whole and size >= 5:
-        nearest = np.rint(Scale.of(counts[occupied])(counts[occupied]) * (len(stops) - 1)).astype(int)
-        texts, inks = [f"{count:.0f}" for count in counts[occupied]], [ink_on(stops[n]) for n in nearest]
+        texts, inks = [f"{count:.0f}" for count in counts[occupied]], tiles.inks(ax, occupied)
         Lettering.of(ax).layers.append(Labels(grid.cell_centres[occupied], texts, (size,), colors=inks))
     return ax
 
@@ -118,7 +116,7 @@ def _shade(
     whole: bool = False,
 ) -> Axes:
     ax, scale, known = tiles.map_axes(ax, grid), Scale.of(values), ~np.isnan(values)
-    shaded = tiles.fill(ax, grid, known, **tiles.shading(scale, values[known], stops))
+    shaded = tiles.fill(ax, grid, ~known, **tiles.shading(scale, values, stops))
     if known.any():
         tiles.color_bar(ax, shaded, scale, label, whole, has_empty=not known.all())
     else:

@@ -1,9 +1,12 @@
 """Marks and words over a map. Each draws on the map that `ax` holds, or else on blank cells."""
 
+import math
+
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from kartta.atlas.names import counted
 from kartta.errors import DataError, UsageError
 from kartta.grid import Grid
 from kartta.plot import tiles
@@ -11,16 +14,22 @@ from kartta.plot.canvas import entry, legend
 from kartta.plot.colors import EMPTY, INK
 from kartta.plot.lettering import NEARBY, Labels, Lettering
 from kartta.plot.models import Model, Rows, atlas_of, grid_of, numbers_in, one_each, winners
-from kartta.plot.text import counted, shortened
+from kartta.plot.text import shortened, text_width
 
 _NAME_SIZE, _MOST_NAMED_CELLS, _MOST_MOVES = 7.0, 5000, 300
 
 
 def unit_numbers(model: Model | Grid, *, first: int = 0, ax: Axes | None = None) -> Axes:
-    """Each unit's number, counted from `first`. A crowded map shows as many as fit."""
+    """Each unit's number, counted from `first`. A crowded map shows evenly spaced ones."""
     grid = grid_of(model)
-    ax, texts = tiles.overlay_axes(ax, grid), [str(unit + first) for unit in range(grid.n_units)]
-    Lettering.of(ax).layers.append(Labels(grid.cell_centres, texts, noun="unit numbers"))
+    ax = tiles.overlay_axes(ax, grid)
+    crowding = (text_width(str(grid.n_units + first), 6) + 2) / tiles.cell_size(ax)
+    units = tiles.spaced_units(grid, 1 if crowding <= 1 else math.ceil(1.5 * crowding))
+    texts, inks = [str(unit + first) for unit in units], tiles.inks(ax, units) if crowding <= 1 else None
+    lettering = Lettering.of(ax)
+    lettering.layers.append(Labels(grid.cell_centres[units], texts, colors=inks, noun="unit numbers"))
+    if len(units) < grid.n_units:
+        lettering.notes.append(f"{len(units):,} of {grid.n_units:,} units are numbered.")
     return ax
 
 

@@ -24,7 +24,7 @@ from kartta.plot.lettering import BESIDE, Labels, Lettering
 from kartta.plot.models import Model, Rows, column_names, grid_of, layer_of, names_of, row_classes
 from kartta.plot.text import TEXT_SIZE, literal, wrapped
 
-_MOST_ROWS, _MOST_CLASSES, _MOST_DOTS = 5000, len(MARKERS), 1000
+_MOST_ROWS, _MOST_CLASSES, _MOST_DOTS, _MOST_DISCS = 5000, len(MARKERS), 1000, 100
 _ROW_COLOR, _ROW_GREY = "#7fb2d6", "#b0b0b0"
 
 
@@ -44,7 +44,11 @@ def grid(
         edges = KDTree(positions).query_pairs(ONE_STEP, output_type="ndarray")
     positions = np.pad(positions[:, :3], ((0, 0), (0, int(positions.shape[1] == 1))))
     ax = _space_axes(ax, ["x", "y", "z"][: positions.shape[1]])
-    Net(ax, edges, positions, first if numbers else None)
+    on_discs = numbers and len(positions) <= _MOST_DISCS and positions.shape[1] == 2
+    Net(ax, edges, positions, first if numbers and not on_discs else None)
+    if on_discs:
+        texts = [str(unit + first) for unit in range(len(positions))]
+        Lettering.of(ax).layers.append(Labels(positions, texts, badges=True, noun="unit numbers"))
     limits = np.column_stack([positions.min(axis=0) - 0.5, positions.max(axis=0) + 0.5])
     ax.set(**dict(zip(("xlim", "ylim", "zlim"), map(tuple, limits), strict=False)), aspect="equal")
     for name in "xyz"[: positions.shape[1]]:
@@ -95,7 +99,9 @@ class Net:
         if self._first is not None:
             lettering, texts = Lettering.of(self.ax), [str(n + self._first) for n in range(len(points))]
             lettering.layers = [layer for layer in lettering.layers if layer is not self._numbers]
-            self._numbers = Labels(points, texts, places=BESIDE, noun="unit numbers")
+            self._numbers = Labels(
+                points, texts, places=BESIDE, gap=self.dots.get_markersize() / 2, noun="unit numbers"
+            )
             lettering.layers.append(self._numbers)
 
 
@@ -148,7 +154,7 @@ class Scene:
         on_a_line = len(self.axis_names) == 1
         ax = _space_axes(ax, [*self.axis_names, "unit"] if on_a_line else self.axis_names)
         if on_a_line:
-            ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+            ax.set_yticks(range(first, first + len(self.weights), -(-len(self.weights) // 10)))
         if len(self.rows):
             self._draw_rows(ax, first, grey)
         net = Net(ax, self.edges, self.place(self.weights, first), first if numbers else None)
@@ -210,7 +216,7 @@ def _view(
     model: Model | ArrayLike, weights: np.ndarray, rows: np.ndarray, names: list[str]
 ) -> tuple[Callable[[np.ndarray], np.ndarray], list[str]]:
     if len(names) <= 3:
-        return (lambda points: points), names
+        return (model.encoder.decode if isinstance(model, Atlas) else np.asarray), names
     centre = weights.mean(axis=0)
 
     def filled(points: np.ndarray) -> np.ndarray:

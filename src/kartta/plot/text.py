@@ -50,10 +50,6 @@ def wrapped(value: object, width: float, size: float, n_lines: int = 3) -> str:
     return "\n".join([*lines, shortened(rest, width, size)])
 
 
-def counted(n: float, noun: str) -> str:
-    return f"{n:,.0f} {noun}" + ("" if n == 1 else "s")
-
-
 @cache
 def _advance(letter: str) -> float:
     def width(text: str) -> float:

@@ -1,19 +1,20 @@
 """The parts of every picture of cells: frame, fill, colour bar and borders. Hex and rect are alike here."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.colors import LinearSegmentedColormap, Normalize, to_hex, to_rgba_array
 from matplotlib.transforms import Bbox
 
 from kartta.grid import Grid
 from kartta.plot.canvas import add_key, chart_axes, room
-from kartta.plot.colors import EMPTY, INK, MUTED, RULE, Scale
+from kartta.plot.colors import EMPTY, INK, MUTED, RULE, Scale, ink_on
 from kartta.plot.lettering import Lettering
-from kartta.plot.text import SMALL_SIZE, wrapped
+from kartta.plot.text import SMALL_SIZE, text_width, wrapped
 
 _MOST_VECTOR_CELLS = 2500  # beyond, SVG and PDF files hold the cells as an image
 _BLANK = "#efefef"
@@ -41,7 +42,7 @@ def overlay_axes(ax: Axes | None, grid: Grid) -> Axes:
     """Axes with a map to draw over: the one that they hold, or blank cells."""
     ax = map_axes(ax, grid)
     if not ax.collections:
-        fill(ax, grid, np.ones(grid.n_units, bool), facecolors=_BLANK)
+        fill(ax, grid, facecolors=_BLANK)
     return ax
 
 
@@ -74,13 +75,36 @@ def outlines(grid: Grid, share: float) -> np.ndarray:
     return centres + share * (grid.cell_outlines - centres)
 
 
-def fill(ax: Axes, grid: Grid, filled: np.ndarray, **style: Any) -> PolyCollection:
-    """Draw the `filled` cells in a style, and the others as empty."""
+def spaced_units(grid: Grid, stride: int) -> np.ndarray:
+    """The middle unit of each block of `stride` × `stride` cells."""
+    blocks = [(min(stride, side), side) for side in grid.shape[-2:]]
+    middles = [np.arange(block // 2, side - (block - 1) // 2, block) for block, side in blocks]
+    return np.arange(grid.n_units).reshape(grid.shape)[(..., *np.ix_(*middles))].ravel()
+
+
+def fill(ax: Axes, grid: Grid, empty: np.ndarray | None = None, **style: Any) -> PolyCollection:
+    """Draw one polygon for each unit. The `empty` ones, which the style leaves clear, get an outline."""
     size = cell_size(ax)
     parted = size > 7  # smaller cells read better as one surface
     shapes = outlines(grid, 1 - min(0.05, 1 / size) if parted else 1)
-    polygons(ax, shapes[~filled], facecolors=EMPTY, edgecolors=RULE, linewidths=min(size / 25, 0.5))
-    return polygons(ax, shapes[filled], edgecolors="face", linewidths=0 if parted else 0.25, **style)
+    if empty is not None and empty.any():
+        polygons(ax, shapes[empty], facecolors=EMPTY, edgecolors=RULE, linewidths=min(size / 25, 0.5))
+    return polygons(ax, shapes, edgecolors="face", linewidths=0 if parted else 0.25, gid="cells", **style)
+
+
+def paints(colors: Sequence[str], numbers: np.ndarray) -> np.ndarray:
+    """The colour that each number picks, as RGBA; clear for -1."""
+    return to_rgba_array([*colors, "none"])[numbers]
+
+
+def inks(ax: Axes, units: np.ndarray) -> list[str] | None:
+    """The text colour that reads best on each of these cells, if they are what the axes show."""
+    for collection in ax.collections[::-1]:
+        if collection.get_gid() == "cells":
+            collection.update_scalarmappable()
+            faces = np.array(collection.get_facecolor())
+            return [ink_on(to_hex(face)) if face[3] else INK for face in faces[units % len(faces)]]
+    return None
 
 
 def polygons(ax: Axes, shapes: Any, **style: Any) -> PolyCollection:
@@ -116,15 +140,25 @@ def color_bar(
     bar = ax.figure.colorbar(shaded, cax=ax.inset_axes((0, 0, 1, 1)), orientation="horizontal")
     bar.ax.set_axes_locator(locate)
     bar.outline.set_visible(False)
-    ticks = scale.ticks(whole)
-    if sum(len(text) + 1.5 for _, text in ticks) * 0.64 * SMALL_SIZE > max(widest, _BAR_WIDTHS[0]):
-        ticks = [ticks[0], ticks[-1]]
-    places = scale([value for value, _ in ticks]).tolist() if scale.low < scale.high else [0.5]
-    bar.set_ticks(places, labels=[text for _, text in ticks])
+    ticks = _clear_ticks(scale, whole, locate().width * ax.figure.bbox.width * 72 / ax.figure.dpi, room(ax))
+    bar.set_ticks(list(ticks), labels=list(ticks.values()))
     bar.ax.tick_params(length=2, width=0.5, pad=1.5, color=MUTED, labelcolor=MUTED, labelsize=SMALL_SIZE)
-    remarks = [label, "" if scale.linear else "asinh scale", "white: none" if has_empty else ""]
+    remarks = [label, "" if scale.linear else "asinh scale", "white: empty" if has_empty else ""]
     label = wrapped("; ".join(remark.replace(" ", "~") for remark in remarks if remark), room(ax), SMALL_SIZE)
     bar.set_label(label.replace("~", " "), fontsize=SMALL_SIZE, color=MUTED, labelpad=2)
+
+
+def _clear_ticks(scale: Scale, whole: bool, width: float, free: float) -> dict[float, str]:
+    """Labels by their place on a bar of some width, as many as stay apart and within the `free` width."""
+    ticks = {float(scale(at)) if scale.low < scale.high else 0.5: text for at, text in scale.ticks(whole)}
+    reach = {place: text_width(text, SMALL_SIZE) / 2 + 2 for place, text in ticks.items()}
+    places = [place for place in ticks if abs(place - 0.5) * width + reach[place] <= free / 2 + 11] or list(
+        ticks
+    )
+    for chosen in (places, places[::2], places[:: max(len(places) - 1, 1)]):
+        if all((b - a) * width >= reach[a] + reach[b] for a, b in itertools.pairwise(chosen)):
+            return {place: ticks[place] for place in chosen}
+    return {places[-1]: ticks[places[-1]]}
 
 
 def borders(ax: Axes, segments: np.ndarray, halo: bool) -> None:
@@ -138,5 +172,5 @@ def borders(ax: Axes, segments: np.ndarray, halo: bool) -> None:
 def cell_key(ax: Axes, grid: Grid, label: str, color: str, **style: Any) -> None:
     """Add a cell of one colour to the legend."""
     marker, size = ("s", 7.5) if grid.topology == "rect" else ("h", 9.5)
-    style = {"markeredgecolor": MUTED if color == EMPTY else color, "markeredgewidth": 0.4, **style}
-    add_key(ax, label, marker=marker, markerfacecolor=color, **{"markersize": size, **style})
+    rim = MUTED if color == EMPTY else "none"
+    add_key(ax, label, marker=marker, ms=size, mfc=color, mec=rim, mew=0.4, **style)
