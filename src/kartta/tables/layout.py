@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 from kartta.errors import DataError
 from kartta.tables.header import choose_header
@@ -68,7 +67,7 @@ def _header_cells(top: list[Row], header: int) -> list[str]:
     if header + 1 < len(top):
         lower = top[header + 1]
         if any(lower.cell(j) and not cells[j] for j in range(1, len(cells))):
-            groups: list[str] = list(accumulate(cells, lambda left, cell: cell or left))
+            groups = [next(filter(None, cells[j::-1]), "") for j in range(len(cells))]
             return [
                 f"{group} {lower.cell(j)}" if lower.cell(j) else cells[j] for j, group in enumerate(groups)
             ]

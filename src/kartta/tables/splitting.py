@@ -17,11 +17,12 @@ import pyarrow.csv
 from kartta.errors import DataError
 from kartta.tables import margins
 from kartta.tables.layout import Layout
-from kartta.tables.numerals import MISSING, looks_numeric
+from kartta.tables.numerals import looks_numeric
 from kartta.tables.source import Block
 
 Rows = list[tuple[int, list[str]]]
-_NULLS = ["", "NaN", *MISSING, *(mark.upper() for mark in MISSING)]
+# Arrow builds a table of these for every column, so only the commonest. Others go by way of text.
+_NULLS = ["", "NA", "NaN", "nan", "-", "?"]
 _MOST_FOOTNOTES = 400
 
 

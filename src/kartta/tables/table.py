@@ -24,43 +24,46 @@ def _bytes(piece: Piece) -> int:
 
 
 class Spool:
-    """Pieces kept in memory up to a bound, and past it in a nameless file that no kill leaves behind."""
+    """Pieces in memory up to a bound; past it, all go to a nameless file that no kill leaves behind."""
 
     def __init__(self, *, bounded: bool) -> None:
         self._room = MEMORY_BYTES if bounded else float("inf")
-        self._pieces: list[Piece | int] = []  # or a position in the file
+        self._held: list[Piece] = []
+        self._positions: list[int] = []
         self._file: IO[bytes] | None = None
 
     def append(self, piece: Piece) -> None:
+        self._held.append(piece)
         self._room -= _bytes(piece)
         if self._room >= 0:
-            self._pieces.append(piece)
             return
         try:
-            if self._file is None:
-                self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-                weakref.finalize(self, self._file.close)
-            self._pieces.append(self._file.seek(0, 2))
-            unwritten = memoryview(pickle.dumps(piece, pickle.HIGHEST_PROTOCOL))
-            while unwritten:
-                unwritten = unwritten[self._file.write(unwritten) :]
+            while self._held:
+                self._spill(self._held.pop(0))
         except OSError as error:
             raise DataError(
                 f"Cannot keep the table in {tempfile.gettempdir()} ({error.strerror}); "
                 "set TMPDIR to a folder with more room."
             ) from None
 
+    def _spill(self, piece: Piece) -> None:
+        if self._file is None:
+            self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
+        self._positions.append(self._file.tell())
+        unwritten = memoryview(pickle.dumps(piece, pickle.HIGHEST_PROTOCOL))
+        while unwritten:
+            unwritten = unwritten[self._file.write(unwritten) :]
+
     def __iter__(self) -> Iterator[Piece]:
-        for piece in self._pieces:
-            if isinstance(piece, int):
-                assert self._file is not None
-                self._file.seek(piece)
+        if self._file is not None:
+            for position in self._positions:
+                self._file.seek(position)
                 yield pickle.load(self._file)
-            else:
-                yield piece
+        yield from self._held
 
     def close(self) -> None:
-        self._pieces = []
+        self._held = []
         if self._file is not None:
             self._file.close()
 

@@ -84,7 +84,7 @@ def _columns(chunk: pd.DataFrame) -> list[pa.Array]:
 
 def _write_text(names: list[str], chunks: Iterator[pd.DataFrame], path: Path, dialect: Dialect) -> None:
     header = dialect.sep.join(_spell_text(pa.array(names, pa.string()), dialect).to_pylist())
-    step = block_rows(8 * len(names))
+    step = max(2_000, block_rows(8 * len(names)))
     # Spelling floats is most of the work, and Arrow does it without the interpreter lock.
     with path.open("wb") as file, ThreadPoolExecutor(min(8, pa.cpu_count())) as pool:
         file.write(f"{header}\n".encode("utf-8-sig"))
