@@ -1,5 +1,6 @@
 """The clusters in words and numbers, once for each number of clusters that the page offers."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from kartta.analysis.comparisons import Comparison
 from kartta.analysis.profiles import Profile, Trait, typical_rows
-from kartta.analysis.summaries import group_sums, ratio
+from kartta.analysis.summaries import group_sums, ratio, written_apart
+from kartta.analysis.verdict import Trust
 from kartta.atlas import Atlas, RowSample
 from kartta.atlas.names import counted
 from kartta.plot.arrangement import region_anchors
@@ -16,7 +18,8 @@ from kartta.report.layers import pooled_levels
 from kartta.report.page import percent
 
 _MOST_CLUSTERS = 12
-_MOST_TRAITS, _MOST_LABELS, _MOST_CLASSES = 6, 3, 3
+_MOST_TRAITS, _MOST_LABELS, _MOST_CLASSES, _MOST_TELLING = 6, 3, 3, 3
+_PATCHY = 0.75  # share of rows that are not zero
 _LEAST_CLASS_SHARE = 0.1
 
 
@@ -49,6 +52,7 @@ class Cut:
         labels = {name: self._label_shares(name) for name in atlas.roles.labels[:_MOST_LABELS]}
         mass = group_sums(atlas.tallies.means.mass, atlas.unit_clusters)
         backed = np.minimum(mass, mass.sum(axis=0) - mass) >= self.fewest
+        traits = [_strongest(*pair) for pair in zip(atlas.profiles, backed, strict=True)]
         clusters = [
             {
                 "number": n,
@@ -56,7 +60,7 @@ class Cut:
                 "color": colors[n],
                 "ink": ink_on(colors[n]),
                 "sentence": profile.sentence,
-                "traits": _strongest(profile, backed[n]),
+                "traits": traits[n],
                 "sizes": sizes,
                 "labels": [(label, texts[n]) for label, texts in labels.items() if texts and texts[n]],
                 "typical": self.typical[n].tolist() if self.typical else [],
@@ -69,7 +73,11 @@ class Cut:
             "k": atlas.n_clusters,
             "is_saved": self.is_saved,
             "title": self._title(),
+            "n_found": atlas.clustering.n_found,
+            "telling": _most_telling(atlas.profiles),
             "verdict": atlas.verdict,
+            "checks": atlas.verdict and _checks(atlas.verdict),
+            "has_absences": any(trait["presence"] for shown in traits for trait in shown),
             "clusters": clusters,
             "pins": pins,
             "links": {comparison.name: _link(comparison) for comparison in atlas.comparisons},
@@ -123,13 +131,45 @@ class Cut:
         return texts
 
 
-def _strongest(profile: Profile, backed: np.ndarray) -> list[Trait]:
-    """The traits that the sentence can name, and then the strongest others, from highest to lowest."""
+def _strongest(profile: Profile, backed: np.ndarray) -> list[dict[str, Any]]:
+    """A few traits: high and low ones in equal numbers, as far as there are such."""
     traits = [trait for trait in profile.traits if backed[trait.column]]
-    named = sorted(traits, key=lambda trait: trait.name not in profile.sentence)
-    return sorted(named[:_MOST_TRAITS], key=lambda trait: (trait.effect < 0, -abs(trait.effect)))
+    high, low = ([trait for trait in traits if sign * trait.effect > 0] for sign in (1, -1))
+    n_high = max(_MOST_TRAITS // 2, _MOST_TRAITS - len(low))
+    shown = [*high[:n_high], *low][:_MOST_TRAITS]
+    return list(map(_written, shown))
+
+
+def _written(trait: Trait) -> dict[str, Any]:
+    """Presence is given for a column that is often zero, as counts of species are, but not for a yes or no."""
+    shares = trait.present, trait.other_present
+    patchy = min(shares) < _PATCHY and not np.allclose(shares, (trait.mean, trait.other_mean))
+    return {
+        "name": trait.name,
+        "effect": trait.effect,
+        "means": [mean.replace("-", "−") for mean in written_apart(trait.mean, trait.other_mean)],
+        "presence": list(map(percent, shares)) if patchy else None,
+    }
+
+
+def _most_telling(profiles: list[Profile]) -> list[str]:
+    """The columns with the largest effects, over all clusters by their size."""
+    strength: dict[str, float] = defaultdict(float)
+    for profile in profiles:
+        for trait in profile.traits:
+            strength[trait.name] += profile.share * trait.effect**2
+    return sorted(strength, key=lambda name: -strength[name])[:_MOST_TELLING]
+
+
+def _checks(verdict: Trust) -> str:
+    doubts = [finding.topic for finding in verdict.findings if finding.level != "good"]
+    if not doubts:
+        return f"The map passes all {len(verdict.findings)} checks."
+    advice = "Take care" if verdict.level == "caution" else "Do not rely on this"
+    topics = " and ".join(filter(None, [", ".join(doubts[:-1]), doubts[-1]]))
+    return f"{advice}: the checks raise doubts about {topics}."
 
 
 def _link(comparison: Comparison) -> str:
     chance = "p < 0.001" if comparison.adjusted_p < 0.001 else f"p = {comparison.adjusted_p:.3f}"
-    return f"Link {comparison.effect:.2f}, {chance}"
+    return f"Link with clusters {comparison.effect:.2f}, " + chance.replace(" ", "\N{NO-BREAK SPACE}")

@@ -36,13 +36,13 @@ def dot_radii(hits: np.ndarray) -> np.ndarray:
     return np.where(hits > 0, radii.clip(_SMALLEST_DOT), 0).round(2)
 
 
-def palettes(n_categories: int) -> dict[str, list[str]]:
-    """Every list of colours that a layer can name."""
-    categories = category_colors(n_categories)
+def palettes(n_clusters: int) -> dict[str, list[str]]:
+    """The steps of each ramp, and the clusters' colours in full and as tints."""
+    clusters = category_colors(n_clusters)
     return {
         **{kind: _blend(ramp(kind), np.linspace(0, 1, SHADES)) for kind in ("values", "distances", "counts")},
-        "categories": categories,
-        "tints": [_blend((EMPTY, color), [_TINT])[0] for color in categories],
+        "clusters": clusters,
+        "tints": [_blend((EMPTY, color), [_TINT])[0] for color in clusters],
     }
 
 

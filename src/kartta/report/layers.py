@@ -1,9 +1,12 @@
 """Everything that can colour the map: each cell's shade and reading, and the legend."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from kartta.analysis.classes import ClassTable, UnitMeans
 from kartta.atlas import Atlas, Coloring, RowSample
@@ -13,30 +16,32 @@ from kartta.plot.colors import Scale, category_colors, ramp
 from kartta.report.drawing import SHADES
 from kartta.report.privacy import rows_nearby
 
-MOST_LEVELS = 12
+_MOST_LEVELS = 12
 _MOST_VALUES = 400_000  # cells × planes, of the trained columns; half as many for the others
 _MOST_TELLING = 6
+_LEGEND_LETTERS = 22  # across the narrowest legend
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """`shades` index a palette, with -1 for a white cell. With `levels`, `values` are percentages."""
+    """One colouring of the map. A shade of -1 is a white cell.
+
+    Numbers have `ticks`, and their shades are steps of the ramp named by `palette`, whose stops are
+    `colors`. Classes have `levels`; their shades index `colors`, and their `values` are percentages.
+    """
 
     name: str
     meaning: str
-    palette: str
+    colors: Sequence[str]
     shades: np.ndarray
     values: np.ndarray
-    ticks: list[tuple[float, str]] = field(default_factory=list)
+    palette: str | None = None
+    ticks: Sequence[tuple[float, str]] = ()
     levels: list[str] | None = None
 
-    @property
-    def colors(self) -> list[str]:
-        """The legend's colours."""
-        return list(ramp(self.palette)) if self.levels is None else category_colors(len(self.levels))
-
     def for_script(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("name", "palette", "shades", "values", "levels")}
+        own = ("palette",) if self.palette else ("levels", "colors")
+        return {name: getattr(self, name) for name in ("name", "shades", "values", *own)}
 
 
 def overview_layers(atlas: Atlas, new_rows: RowSample | None) -> list[Layer]:
@@ -81,13 +86,12 @@ def untrained_layers(atlas: Atlas, fewest: int) -> list[Layer]:
         counts, levels = pooled_levels(coloring, fewest)
         table = ClassTable(np.where(counts.sum(axis=0) >= fewest, counts, 0))
         meaning = f"The commonest value among each cell's training rows; {white}"
-        layers.append(
-            Layer(name, meaning, "categories", table.majority, (100 * table.purity).round(), [], levels)
-        )
+        colors, shares = _level_colors(counts, atlas.unit_clusters), (100 * table.purity).round()
+        layers.append(Layer(name, meaning, colors, table.majority, shares, levels=levels))
     return layers
 
 
-def pooled_levels(coloring: Coloring, fewest: int, most: int = MOST_LEVELS) -> tuple[np.ndarray, list[str]]:
+def pooled_levels(coloring: Coloring, fewest: int, most: int = _MOST_LEVELS) -> tuple[np.ndarray, list[str]]:
     """The level × unit counts and the levels, of which the last stands for all that are too rare."""
     counts, levels = np.asarray(coloring.counts), coloring.levels or []
     totals = counts.sum(axis=1)
@@ -105,6 +109,13 @@ def telling_planes(weights: np.ndarray) -> np.ndarray:
     return np.sort(np.argsort(-departure, axis=1, kind="stable")[:, :_MOST_TELLING], axis=1)
 
 
+def _level_colors(counts: np.ndarray, clusters: np.ndarray) -> list[str]:
+    """A colour for each level: where it can be, that of the cluster which holds most of its rows."""
+    colors = category_colors(max(len(counts), min(clusters.max() + 1, _MOST_LEVELS)))
+    shared = counts @ (clusters[:, None] == np.arange(len(colors)))
+    return [colors[n] for n in linear_sum_assignment(shared, maximize=True)[1]]
+
+
 def _counts(name: str, hits: np.ndarray) -> Layer:
     return _shaded(name, "White cells have none.", np.where(hits > 0, hits, np.nan), "counts")
 
@@ -114,7 +125,16 @@ def _shaded(name: str, meaning: str, values: np.ndarray, palette: str = "values"
     shades = np.nan_to_num(scale(values) * (SHADES - 1), nan=-1).round().astype(int)
     ticks = [(round(100 * float(scale(value)), 1), text) for value, text in scale.ticks(whole=counts)]
     readings = np.nan_to_num(values) if counts else _rounded(values, scale.high - scale.low)
-    return Layer(name, meaning, palette, shades, readings, ticks if (shades >= 0).any() else [])
+    while any(_collide(*pair) for pair in pairwise(ticks)):
+        ticks = ticks[::2]
+    return Layer(name, meaning, ramp(palette), shades, readings, palette, ticks if shades.max() >= 0 else ())
+
+
+def _collide(left: tuple[float, str], right: tuple[float, str]) -> bool:
+    """Whether two labels touch on the narrowest legend. Each hangs left by its tick's share of the way."""
+    (start, first), (end, second) = left, right
+    letters = len(first) * (1 - start / 100) + 1 + len(second) * end / 100
+    return letters > _LEGEND_LETTERS * (end - start) / 100
 
 
 def _rounded(values: np.ndarray, span: float) -> np.ndarray:

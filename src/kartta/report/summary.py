@@ -15,6 +15,7 @@ from kartta.report.privacy import FEWEST_ROWS, with_rare_levels_unnamed
 from kartta.report.rows import embedded_rows
 
 _MOST_NOVEL, _MOST_NAMES, _MOST_ON_SWITCH = 50, 300, 3
+_SCALINGS = {"auto": "z-scores, with extremes limited", "zscore": "z-scores", "minmax": "0 to 1", "none": ""}
 
 
 def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, Any]:
@@ -42,7 +43,7 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
         "noun": "new row" if applied else "row",
         "hits": hits,
         "dots": dot_radii(hits),
-        "palettes": palettes(max(cuts[-1].atlas.n_clusters, layers.MOST_LEVELS + 1)),
+        "palettes": palettes(cuts[-1].atlas.n_clusters),
         "empty": EMPTY,
         "rule": RULE,
         "layers": [layer.for_script() for layer in planes["all"]],
@@ -95,7 +96,12 @@ def _source(atlas: Atlas, rows: RowSample | None, n_embedded: int) -> dict[str, 
             "and a random draw. Lists, search and downloads use the sample; counts are of all rows."
         )
     name = atlas.origin["table"] if rows is None else rows.name
-    return {"name": name or "A table in memory", "n_rows": n_rows, "note": note}
+    return {
+        "name": name or "A table in memory",
+        "n_rows": n_rows,
+        "n_unassigned": (rows or atlas).n_unassigned,
+        "note": note,
+    }
 
 
 def _novelty(atlas: Atlas, rows: RowSample | None, applied: bool, places: dict[int, int]) -> dict[str, Any]:
@@ -116,15 +122,17 @@ def _novelty(atlas: Atlas, rows: RowSample | None, applied: bool, places: dict[i
 
 
 def _method(atlas: Atlas, rows: RowSample | None) -> dict[str, Any]:
-    roles: dict[str, list[str]] = {}
+    roles: dict[str, dict[str, list[str]]] = {}
     for name, role, why in atlas.roles.describe():
-        roles.setdefault(role.capitalize() + f" ({why})" * ("trained" in role), []).append(name)
-    columns = {role: listed(names, _MOST_NAMES) for role, names in roles.items()}
+        roles.setdefault(role.capitalize(), {}).setdefault(why * ("trained" in role), []).append(name)
+    columns = {
+        role: "; ".join(listed(names, _MOST_NAMES) + f" ({why})" * bool(why) for why, names in groups.items())
+        for role, groups in roles.items()
+    }
     if atlas.roles.n_ignored:
         columns["Ignored"] = counted(atlas.roles.n_ignored, "column")
     return {
         "table": atlas.origin["table"],
-        "n_rows": atlas.n_rows,
         "columns": columns,
         "notes": [*atlas.notes, *([] if rows is None else rows.notes)],
         "facts": _facts(atlas),
@@ -138,7 +146,7 @@ def _facts(atlas: Atlas) -> dict[str, str]:
     cells = f"{' × '.join(map(str, grid.shape))} {'square' if grid.topology == 'rect' else 'hexagonal'} cells"
     facts = {
         "Grid": cells + "; opposite edges join" * any(grid.wrap),
-        "Scaling": ", ".join(filter(None, [scaling.transform, scaling.scale])),
+        "Scaling": " and ".join(filter(None, [scaling.transform, _SCALINGS[scaling.scale]])) or "none",
         "Distance": atlas.metric.name,
     }
     if atlas.n_rows:

@@ -26,7 +26,7 @@ function paintCells({ context, seams }, colorOf) {
   }
   if (!seams) return;
   for (const unit of units) {
-    context.strokeStyle = colorOf(unit) ? "#ffffff66" : data.rule;
+    context.strokeStyle = colorOf(unit) ? "#ffffff40" : data.rule;
     context.stroke(cellPaths[unit]);
   }
 }
@@ -38,7 +38,7 @@ function paintClusters(surface) {
   for (const unit of units) {
     context.beginPath();
     context.arc(...centres[unit], data.dots[unit], 0, 2 * Math.PI);
-    context.fillStyle = data.palettes.categories[clusterOf(unit)];
+    context.fillStyle = data.palettes.clusters[clusterOf(unit)];
     context.fill();
   }
 }
@@ -46,7 +46,7 @@ function paintClusters(surface) {
 function paint(map) {
   const surface = freshContext(map);
   const layer = layerOf(map);
-  if (layer) paintCells(surface, (unit) => data.palettes[layer.palette][layer.shades[unit]]);
+  if (layer) paintCells(surface, (unit) => (layer.colors ?? data.palettes[layer.palette])[layer.shades[unit]]);
   else paintClusters(surface);
 }
 

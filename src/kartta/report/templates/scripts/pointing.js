@@ -3,6 +3,7 @@
 
 const tooltip = byId("tooltip");
 const TOOLTIP_GAP = 16;
+const LETTER_WIDTH = 4.5; // percent of the narrowest legend
 
 /** The values worth showing for a cell: those of the map pointed at, then its most telling variables. */
 function cellValues(unit, shownLayer) {
@@ -16,7 +17,7 @@ function cellValues(unit, shownLayer) {
 
 function cellFacts(unit) {
   const swatch = element("i", { className: "swatch" });
-  swatch.style.background = data.palettes.categories[clusterOf(unit)];
+  swatch.style.background = data.palettes.clusters[clusterOf(unit)];
   return [swatch, `${currentCut().names[clusterOf(unit)]} · ${counted(data.hits[unit], data.noun)}`];
 }
 
@@ -82,11 +83,25 @@ addEventListener("keydown", (event) => {
   if (event.key === "Escape") update({ selection: null });
 });
 
-const readings = all(".reading");
+/** Mark a cell's value on a legend: a label along a ramp, or one key among the others. */
+function showReading(legend, unit) {
+  const layer = data.layers[legend.dataset.layer];
+  const shade = layer.shades[unit] ?? -1;
+  legend.classList.toggle("reading", shade >= 0);
+  all("li", legend).forEach((key, level) => key.classList.toggle("read", level === shade));
+  const label = legend.querySelector("b");
+  if (!label || shade < 0) return;
+  const at = (100 * shade) / (data.palettes[layer.palette].length - 1);
+  label.textContent = valueText(layer, unit);
+  label.style.setProperty("--at", `${at}%`);
+  for (const tick of all("span", legend)) {
+    const gap = Math.abs(parseFloat(tick.style.getPropertyValue("--at")) - at);
+    tick.classList.toggle("covered", gap < LETTER_WIDTH * (Math.max(label.textContent.length, tick.textContent.length) + 2));
+  }
+}
+
+const legends = all(".legend");
 
 watch(["hover", "selection"], () => {
-  const unit = state.hover ?? state.selection?.unit;
-  for (const reading of readings) {
-    reading.textContent = unit === undefined ? "" : valueText(data.layers[reading.dataset.layer], unit);
-  }
+  for (const legend of legends) showReading(legend, state.hover ?? state.selection?.unit);
 });

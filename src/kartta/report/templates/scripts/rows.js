@@ -10,14 +10,22 @@ const shownColumns = rows.columns
   .map((column, index) => ({ ...column, index }))
   .filter((column) => !column.isId)
   .slice(0, MOST_COLUMNS);
+for (const column of shownColumns) column.decimals = sharedDecimals(column);
 const pageSize = Math.max(20, Math.min(100, Math.floor(2000 / shownColumns.length)));
 
 /** The selection's rows in the table's order. A row found by search may lie in no cell. */
 const selectedRows = () => everyRow.filter((row) => rows.units[row] >= 0 && isSelected(rows.units[row]));
 
+/** The few decimals that show a whole column exactly, so that its numbers line up; else undefined. */
+function sharedDecimals({ index }) {
+  const exact = (value, n) => typeof value !== "number" || Number(value.toFixed(n)) === value;
+  return [0, 1, 2, 3, 4].find((n) => rows.cells.every((cells) => exact(cells[index], n)));
+}
+
 function cellText(column, row) {
   const value = rows.cells[row][column.index];
   if (typeof value !== "number") return value ?? "";
+  if (column.decimals !== undefined) return value.toFixed(column.decimals).replace("-", "−");
   return spell(Math.abs(value) >= 1e5 ? Number(value.toFixed(2)) : Number(value.toPrecision(6)));
 }
 
