@@ -4,14 +4,19 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 
 from kartta.analysis.clusters.clustering import Clustering
-from kartta.analysis.clusters.ward import cut_tree, ward_merges
-from kartta.analysis.quality import measure_fit
+from kartta.analysis.clusters.density import Found, find_clusters, refined_cut
+from kartta.analysis.clusters.mixture import Mixtures
+from kartta.analysis.clusters.sample import Sample, draw_sample, euclidean
+from kartta.analysis.clusters.ward import cut_tree, links_within, ward_merges
+from kartta.analysis.quality import edge_lengths, measure_fit
 from kartta.engine import Metric, Source
+from kartta.engine.threads import serial_blas
 from kartta.errors import DataError
 from kartta.grid import Grid
 from kartta.options import check_choice
 
 CLUSTER_METHODS = ("density", "ward", "kmeans")
+_CUTS_REFINED = 12
 
 
 def cluster_units(
@@ -24,28 +29,64 @@ def cluster_units(
     metric: Metric | None = None,
     method: str = "density",
 ) -> Clustering:
-    """Cluster the units of a map that was trained on `rows`."""
+    """Cluster the units of a map that was trained on `rows`, of which a bounded sample is used.
+
+    `hits` are those of the whole table; give them to save a pass, or if `rows` is only a part of it.
+    Under every method, the number of clusters is found from the density of the rows.
+    """
     check_choice("The clustering method", method, CLUSTER_METHODS)
     metric = metric or Metric()
-    if hits is None:
-        with Source(rows, row_weights) as source:
+    with Source(rows, row_weights) as source, serial_blas():
+        if hits is None:
             hits = source.add_up(measure_fit, weights, metric, grid, False).hits
-    leaves = np.flatnonzero(hits)
-    if not len(leaves):
-        raise DataError("No row has a value to cluster by.")
-    leaf_of = _nearest_leaves(weights, grid, leaves)
-    points, mass = weights[leaves], hits[leaves].astype(float)
-    merges = ward_merges(points, mass, leaf_of[grid.edges])
-    cuts = cut_tree(merges, 1)[None]
-    return Clustering(
-        min(3, len(leaves)), leaf_of, mass, cuts, merges, points[:, : None if method == "kmeans" else 0]
-    )
+        leaves = np.flatnonzero(hits)
+        if not len(leaves):
+            raise DataError("No row has a value to cluster by.")
+        leaf_of = _nearest_leaves(edge_lengths(weights, grid, metric), grid, leaves)
+        points, mass = euclidean(weights[leaves], weights, metric), hits[leaves].astype(float)
+        sample, touching = draw_sample(source, weights, leaf_of, metric), leaf_of[grid.edges]
+        # Units that share a row as its best two are neighbours in the data, even across a fold.
+        links = np.vstack([touching, np.column_stack([sample.leaf, sample.second])])
+        found = find_clusters(sample, points, links)
+        if method == "density":
+            cuts, merges = _density_cuts(found, sample, points, mass, links)
+        else:
+            cuts, merges = np.zeros((1, len(leaves)), int), ward_merges(points, mass, touching)
+    kept = points if method == "kmeans" else points[:, :0]
+    return Clustering(len(found.bridges) + 1, leaf_of, mass, cuts, merges, kept)
 
 
-def _nearest_leaves(points: np.ndarray, grid: Grid, leaves: np.ndarray) -> np.ndarray:
+def _density_cuts(
+    found: Found, sample: Sample, points: np.ndarray, mass: np.ndarray, links: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fewer clusters than were found join across the shallowest valleys; more are segments of them."""
+    if found.labels.max() < 0:
+        return np.zeros((1, len(mass)), int), ward_merges(points, mass, links)
+    # Stray rows follow their nearest leaf, or they would take the segments that were asked for.
+    guides = _nearest_labelled(points, found.labels)
+    clusters, sample = found.labels[guides], sample.where(found.labels[sample.leaf] >= 0)
+    bridges = np.array([bridge[1:] for bridge in sorted(found.bridges)], int).reshape(-1, 2)
+    merges = np.vstack([ward_merges(points[guides], mass, links_within(clusters, links)), bridges])
+    cuts = np.array([cut_tree(merges, k) for k in range(1, min(len(mass), _CUTS_REFINED) + 1)], int)
+    mixtures = Mixtures(sample.projected(points), sample.counts)
+    for cut in cuts[len(bridges) + 1 :]:
+        moved = refined_cut(mixtures, sample.leaf, cut, clusters)[guides]
+        if len(np.unique(moved)) > cut.max():
+            cut[:] = moved
+    return cuts, merges
+
+
+def _nearest_labelled(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    nearest, labelled = np.arange(len(points)), np.flatnonzero(labels >= 0)
+    if len(labelled) < len(points):
+        with Source(points[labels < 0]) as source:
+            nearest[labels < 0] = labelled[source.winners(points[labelled], Metric())]
+    return nearest
+
+
+def _nearest_leaves(lengths: np.ndarray, grid: Grid, leaves: np.ndarray) -> np.ndarray:
     """For each unit, the nearest leaf by a path along the map, so that clusters stay in one piece."""
-    first, second = grid.edges.T
-    lengths = np.linalg.norm(points[first] - points[second], axis=1) + np.finfo(float).tiny
-    graph = coo_array((lengths, (first, second)), shape=(grid.n_units,) * 2).tocsr()
+    lengths = np.fmax(lengths, np.finfo(float).tiny)  # to the graph, zero means no edge
+    graph = coo_array((lengths, tuple(grid.edges.T)), shape=(grid.n_units,) * 2).tocsr()
     sources = csgraph.dijkstra(graph, False, leaves, return_predecessors=True, min_only=True)[2]
     return np.searchsorted(leaves, sources)

@@ -3,8 +3,6 @@
 Joining clusters of masses a and b, with centres p and q, adds ab / (a + b) · |p - q|² to the sum of squares.
 """
 
-import heapq
-
 import numpy as np
 from scipy.sparse import coo_array, csgraph
 
@@ -14,43 +12,50 @@ _MOST_ITERATIONS = 100
 
 
 def ward_merges(points: np.ndarray, mass: np.ndarray, links: np.ndarray) -> np.ndarray:
-    """Join the cheapest two linked clusters until no link is left; each join names a point of either."""
-    centres, mass = points.astype(float), mass.astype(float)
-    neighbours: list[set[int]] = [set() for _ in points]
-    for a, b in links[links[:, 0] != links[:, 1]].tolist():
-        neighbours[a].add(b)
-        neighbours[b].add(a)
-    changed = [0] * len(points)  # how many joins had been made when each cluster last changed
-    merges: list[tuple[int, int]] = []
-    offers: list[tuple[float, int, int, int]] = []
+    """Join linked clusters until no link is left. Each join names a point of either; the cheapest is first.
 
-    def offer(a: int) -> None:
-        if neighbours[a]:
-            others = np.fromiter(neighbours[a], int)
-            gaps = centres[others] - centres[a]
-            costs = np.einsum("ij,ij->i", gaps, gaps) / (1 / mass[others] + 1 / mass[a])
-            best = costs.argmin()
-            heapq.heappush(offers, (float(costs[best]), a, int(others[best]), len(merges)))
-
-    for a in range(len(points)):
-        offer(a)
-    while offers:
-        _, a, b, made = heapq.heappop(offers)
-        if changed[a] > made:
-            continue
-        if changed[b] > made:
-            offer(a)
-            continue
-        merges.append((a, b))
-        changed[a] = changed[b] = len(merges)
+    All pairs that are each other's cheapest partner join at once, which takes a few dozen rounds.
+    """
+    n, centres, mass = len(points), points.astype(float), mass.astype(float)
+    heights = np.zeros(n)
+    merges, costs = [np.empty((0, 2), int)], [np.empty(0)]
+    rng = np.random.default_rng(0)  # ties broken in order would join just one pair in each round
+    while (links := links[links[:, 0] != links[:, 1]]).size:
+        first, second = np.divmod(rng.permutation(_distinct(np.sort(links) @ (n, 1))), n)
+        gaps = centres[first] - centres[second]
+        cost = np.einsum("ij,ij->i", gaps, gaps) / (1 / mass[first] + 1 / mass[second])
+        order = np.argsort(cost, kind="stable")
+        links, ranks = np.column_stack([first, second])[order], np.arange(len(order))
+        cheapest = np.full(n, len(links))
+        np.minimum.at(cheapest, links.ravel(), ranks.repeat(2))
+        mutual = (cheapest[links] == ranks[:, None]).all(axis=1)
+        a, b = links[mutual].T
+        heights[a] = np.maximum(cost[order][mutual], np.maximum(heights[a], heights[b]))
+        merges.append(links[mutual])
+        costs.append(heights[a])
         mass[a] += mass[b]
-        centres[a] += (centres[b] - centres[a]) * (mass[b] / mass[a])
-        for other in neighbours[b]:
-            neighbours[other].remove(b)
-            neighbours[other].add(a)
-        neighbours[a] = (neighbours[a] | neighbours[b]) - {a}
-        offer(a)
-    return np.array(merges, int).reshape(-1, 2)
+        centres[a] += (centres[b] - centres[a]) * (mass[b] / mass[a])[:, None]
+        renamed = np.arange(n)
+        renamed[b] = a
+        links = renamed[links]
+    return np.concatenate(merges)[np.argsort(np.concatenate(costs), kind="stable")]
+
+
+def links_within(labels: np.ndarray, links: np.ndarray) -> np.ndarray:
+    """The links inside clusters, and a chain through each in case it lies in several pieces."""
+    order = np.argsort(labels, kind="stable")
+    links = np.vstack([links, np.column_stack([order[:-1], order[1:]])])
+    return links[labels[links[:, 0]] == labels[links[:, 1]]]
+
+
+def sums_by(labels: np.ndarray, values: np.ndarray, mass: np.ndarray) -> np.ndarray:
+    """For each label, the weighted sum of its rows of `values`."""
+    return coo_array((mass, (labels, np.arange(len(mass))))) @ values
+
+
+def means_by(labels: np.ndarray, values: np.ndarray, mass: np.ndarray) -> np.ndarray:
+    """For each label, the weighted mean of its rows of `values`."""
+    return sums_by(labels, values, mass / np.bincount(labels, mass)[labels])
 
 
 def cut_tree(merges: np.ndarray, k: int) -> np.ndarray:
@@ -64,9 +69,14 @@ def lloyd(points: np.ndarray, mass: np.ndarray, labels: np.ndarray) -> np.ndarra
     """Improve clusters by k-means, stopping short of a step that would empty one."""
     with Source(points, n_jobs=1) as source:
         for _ in range(_MOST_ITERATIONS):
-            members = coo_array((mass / np.bincount(labels, mass)[labels], (labels, np.arange(len(mass)))))
-            moved = source.winners(members @ points, Metric())
+            moved = source.winners(means_by(labels, points, mass), Metric())
             if np.array_equal(moved, labels) or len(np.unique(moved)) <= labels.max():
                 break
             labels = moved
     return labels
+
+
+def _distinct(keys: np.ndarray) -> np.ndarray:
+    """Several times faster than `np.unique`, which hashes."""
+    keys = np.sort(keys)
+    return keys[np.diff(keys, prepend=-1) > 0]
