@@ -9,6 +9,8 @@ import typer
 
 from kartta import __version__
 from kartta.cli.fit import demo, fit
+from kartta.cli.generate import generate
+from kartta.cli.lab import lab
 from kartta.cli.saved import apply, export, import_, recut
 from kartta.cli.terminal import say, survive_any_locale, tell
 from kartta.errors import KarttaError, UsageError
@@ -25,6 +27,8 @@ app.command()(apply)
 app.command()(recut)
 app.command()(export)
 app.command("import")(import_)
+app.add_typer(lab, name="lab")
+app.add_typer(generate, name="generate")
 
 
 def _print_version(asked: bool) -> None:

@@ -78,7 +78,9 @@ class Density(Settings):
 @dataclass(frozen=True, kw_only=True)
 class Unfolding(Settings):
     rate: float = option(1, "Learning rate at the first step.", _SHARE, alias="lr")
-    end_rate: float | None = option(None, "Learning rate at the last step.", _SHARE, unset="1/50 of the first")
+    end_rate: float | None = option(
+        None, "Learning rate at the last step.", _SHARE, unset="1/50 of the first"
+    )
     radius: float | None = option(
         None, "Radius at the first step; it falls to 0.", _LENGTH, unset="half the longest side"
     )
@@ -111,7 +113,9 @@ class Chain(Unfolding):
 
 @dataclass(frozen=True, kw_only=True)
 class OwnData(Settings):
-    data: Path | None = option(None, "Your table, one sample to a row: CSV, Excel or other.", unset="synthetic")
+    data: Path | None = option(
+        None, "Your table, one sample to a row: CSV, Excel or other.", unset="synthetic"
+    )
     label: str | None = option(None, "The column of true classes; never trained on.", unset="class, if any")
     ignore: tuple[str, ...] = option((), "A column to leave out. Repeat it for more.", unset="none")
     sheet: str | None = option(None, "The sheet of the workbook.", unset="the first")
@@ -155,7 +159,9 @@ class MapSize(Newsom):
     size: str = option("4x5", "The size of the map on two classes in three dimensions.")
     epochs: int = option(100, "Passes over the data.", _EPOCHS)
     start: str = option("midpoint", "The starting weights.", choices=("midpoint", "zeros", "random"))
-    winner: str = option("nearest", "The nearest neuron or the largest dot product.", choices=("nearest", "dot"))
+    winner: str = option(
+        "nearest", "The nearest neuron or the largest dot product.", choices=("nearest", "dot")
+    )
     hold_back: str = option(
         "none", "How a frequent winner is held back.", choices=("none", "bar-last", "conscience")
     )
@@ -215,5 +221,17 @@ class Classes(Newsom, OwnData):
 
 LABS: dict[str, type[Settings]] = {
     lab.name: lab
-    for lab in (Clusters, Effects, Classify, Density, Sheet, Chain, Survey, MapSize, Situations, Curves, Classes)
+    for lab in (
+        Clusters,
+        Effects,
+        Classify,
+        Density,
+        Sheet,
+        Chain,
+        Survey,
+        MapSize,
+        Situations,
+        Curves,
+        Classes,
+    )
 }

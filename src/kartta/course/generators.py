@@ -74,7 +74,9 @@ def banded_situations(ranges: ArrayLike = UNIT_SQUARE, points: int = 10, *, seed
     return _frame(values, classes, [f"x{i + 1}" for i in range(len(low))])
 
 
-def curve_families(curves: int = 10, values: int = 12, noise: float = 0.03, *, seed: Seed = 0) -> pd.DataFrame:
+def curve_families(
+    curves: int = 10, values: int = 12, noise: float = 0.03, *, seed: Seed = 0
+) -> pd.DataFrame:
     """Rising, peaking and decaying curves on [0, 1], `curves` of each, as rows of `values` numbers.
 
     Each curve has its own height and pace, and Gaussian `noise` on every value.
@@ -113,7 +115,9 @@ def river_survey(samples: int = 88, *, seed: Seed = 0) -> pd.DataFrame:
     _check_size(samples, len(_RIVER))
     rng = np.random.default_rng(seed)
     stations = np.arange(samples) * 15 // samples
-    causes = np.column_stack([rng.normal(np.array(_REACHES)[stations // 3], 0.07), rng.uniform(-1, 1, samples)])
+    causes = np.column_stack(
+        [rng.normal(np.array(_REACHES)[stations // 3], 0.07), rng.uniform(-1, 1, samples)]
+    )
     profile = np.array(list(_RIVER.values()))
     levels, effects = profile[:, 0], profile[:, 1:]
     values = levels * np.exp(rng.normal(causes @ effects.T, 0.05 * np.abs(effects).sum(axis=1)))

@@ -53,6 +53,8 @@ class Replay:
     snapshots: Sequence[Snapshot]
     classes: np.ndarray | None = None  # of the rows, from 0
     edges: np.ndarray | None = None  # None for a layer, which has no neighbours
+    to_scale: bool = True  # whether both axes are in the units that the network sees
+    as_curves: bool = False
     counting: str = "step"
 
 

@@ -41,7 +41,9 @@ def newsom_phases(
     radius = (ONE_STEP + diameter - 1, ONE_STEP + (diameter - 1) * left)
     rate = (order_lr, tune_lr + (order_lr - tune_lr) * left)
     phases = [
-        Phase(steps=ordering, radius=radius, learning_rate=rate, decay="linear", neighborhood="winner-and-half")
+        Phase(
+            steps=ordering, radius=radius, learning_rate=rate, decay="linear", neighborhood="winner-and-half"
+        )
     ]
     if steps > ordering:
         tuning = Phase(
@@ -67,5 +69,10 @@ def selforgmap_phases(epochs: int, cover_steps: int = 100, init_neighbor: float 
 def statistica_phase(epochs: int, rate: Span, radius: Span) -> Phase:
     """Full passes with linear rate and radius. With `grid_distance="box"` the neighbourhood is a square."""
     return Phase(
-        epochs=epochs, learning_rate=rate, radius=radius, decay="linear", neighborhood="bubble", method="online"
+        epochs=epochs,
+        learning_rate=rate,
+        radius=radius,
+        decay="linear",
+        neighborhood="bubble",
+        method="online",
     )

@@ -27,6 +27,13 @@ def numbers(text: str, what: str) -> list[float]:
     return [float(word.replace(",", ".")) for word in words(text)]
 
 
+def number(text: str, option: str) -> float:
+    """The value of an option, with a decimal point or comma."""
+    if not is_number(text.strip()):
+        raise UsageError(f"{option} must be a number, not {text!r}.")
+    return float(text.replace(",", "."))
+
+
 def point(text: str, names: list[str]) -> list[float]:
     """One value for each name, as `--query` takes them."""
     what = f"--query must hold {len(names)} numbers ({', '.join(names)}) with spaces between them"

@@ -1,0 +1,190 @@
+"""`kartta lab`: a command for each lab, built from the fields of its settings."""
+
+from collections.abc import Callable
+from dataclasses import Field
+from inspect import Parameter, Signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kartta.cli import options as o
+from kartta.cli.terminal import console, say, working
+from kartta.course import typed
+from kartta.course.catalogue import LABS
+from kartta.course.parameter_files import read_parameter_files, write_starter
+from kartta.course.settings import Option, Settings, flag
+
+if TYPE_CHECKING:
+    from kartta.course.result import Result, Table
+
+_EXPERIMENT, _FILES = "Experiment", "Files"
+_FOLDER = Path("kartta-labs")
+_MOST_ROWS, _MOST_COLUMNS = 30, 40
+_ALL_FILES = tuple(dict.fromkeys(name for each in LABS.values() for name in each.files))
+
+lab = typer.Typer(
+    no_args_is_help=True, help="Run a teaching experiment, and write its figures, tables and page."
+)
+
+
+def _file_options(names: tuple[str, ...]) -> dict[str, Any]:
+    listed = ", ".join(names)
+    read = o.option(_FILES, "DIR", f"Read {listed} from this folder; options go before them.", "none")
+    write = o.option(_FILES, "DIR", f"Write {listed} with the default values to edit, and stop.", "none")
+    return (
+        {"params": Annotated[Path | None, read], "write_params": Annotated[Path | None, write]}
+        if names
+        else {}
+    )
+
+
+def _option(field: Field[Any], about: Option) -> Any:
+    """The annotation of a setting. Its value is None unless it is given, so that a file can fill it."""
+    kind: Any = field.type
+    names = dict.fromkeys([flag(field.name), flag(about.alias or field.name)])
+    default = about.unset or (
+        "; ".join(field.default) if isinstance(field.default, tuple) else str(field.default)
+    )
+    if kind is bool:
+        switch = f"{flag(field.name)}/{flag(f'no_{field.name}')}"
+        return Annotated[bool | None, o.option(_EXPERIMENT, None, about.help, "on", switch)]
+    if kind in (float, float | None):  # as text, since it may have a decimal comma
+        kind, metavar = str, "X"
+    elif kind == tuple[str, ...]:
+        kind, metavar = list[str], "TEXT"
+    else:
+        metavar = "N" if about.span else "FILE" if kind == Path | None else "TEXT"
+    text = f"{about.help[:-1]}: {', '.join(about.choices)}." if about.choices else about.help
+    return Annotated[kind | None, o.option(_EXPERIMENT, metavar, text.replace("[", "\\["), default, *names)]
+
+
+def _command(kind: type[Settings]) -> Callable[..., None]:
+    def run(
+        output: Path | None, params: Path | None = None, write_params: Path | None = None, **given: Any
+    ) -> None:
+        if write_params is not None:
+            return _write_starters(write_params, kind.files)
+        files = {} if params is None else read_parameter_files(params, kind.files)
+        result, page = _run(kind, files, _parsed(kind, given), output or _FOLDER / kind.name)
+        _print(result, list(files))
+        return say(f"Wrote {page}, with the figures and tables beside it.", "bold")
+
+    where = o.option(_FILES, "DIR", "The folder for the results.", f"{_FOLDER}/{kind.name}", "--output", "-o")
+    annotations = {field.name: _option(field, about) for field, about in kind.options()}
+    return _taking(run, annotations | _file_options(kind.files) | {"output": Annotated[Path | None, where]})
+
+
+def _all(output: Path | None, params: Path | None, write_params: Path | None, seed: int | None) -> None:
+    if write_params is not None:
+        return _write_starters(write_params, _ALL_FILES)
+    from kartta.course.writeup import write_index
+
+    files, results = {} if params is None else read_parameter_files(params, _ALL_FILES), []
+    for name, kind in LABS.items():
+        own = {file: values for file, values in files.items() if file in kind.files}
+        results.append(_run(kind, own, {"seed": seed or 0}, (output or _FOLDER) / name)[0])
+        _print(results[-1], list(own))
+    return say(f"Wrote {write_index(results, output or _FOLDER)}, which leads to each lab.", "bold")
+
+
+def _taking(function: Any, annotations: dict[str, Any]) -> Any:
+    """The function, showing Typer these options."""
+    function.__annotations__ = annotations
+    function.__signature__ = Signature(
+        [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=each)
+            for name, each in annotations.items()
+        ]
+    )
+    return function
+
+
+def _parsed(kind: type[Settings], given: dict[str, Any]) -> dict[str, Any]:
+    values = {}
+    for field, _ in kind.options():
+        value = given[field.name]
+        if isinstance(value, str) and field.type in (float, float | None):
+            values[field.name] = typed.number(value, flag(field.name))
+        elif value not in (None, []):
+            values[field.name] = tuple(value) if isinstance(value, list) else value
+    return values
+
+
+def _run(
+    kind: type[Settings], files: dict[str, dict[str, Any]], given: dict[str, Any], folder: Path
+) -> tuple["Result", Path]:
+    origins = {name: file for file, values in files.items() for name in values if name not in given}
+    options = {name: files[file][name] for name, file in origins.items()} | given
+    kind(**options)  # refuses a wrong option before the engine loads
+    with working() as progress:
+        progress(kind.title)
+        from kartta.course import run_lab, write_lab
+
+        result = run_lab(kind.name, **options)
+        return result, write_lab(result, folder, origins)
+
+
+def _write_starters(folder: Path, names: tuple[str, ...]) -> None:
+    for name in names:
+        say(
+            f"Wrote {folder / name}"
+            if write_starter(folder / name)
+            else f"Kept {folder / name}, which exists"
+        )
+    say(f"Edit them, and run the lab again with --params {folder}")
+
+
+def _print(result: "Result", files: list[str]) -> None:
+    from kartta.course import spelling
+    from kartta.course.result import Table
+
+    say(result.settings.title, "bold")
+    say(f"{result.data['Source']}; {result.data['Samples']} samples.")
+    for note in [*result.notes, *([f"Parameters are from {', '.join(files)}."] if files else [])]:
+        say(note)
+    for table in (item for section in result.sections for item in section.items if isinstance(item, Table)):
+        say()
+        _print_table(table)
+    say()
+    for name, value in result.measures.items():
+        say(f"{name}: {spelling.measure(value)}")
+    say()
+
+
+def _print_table(table: "Table") -> None:
+    """Aligned columns, in as many blocks as the terminal's width needs. Each block repeats the first column."""
+    from kartta.course.spelling import Spelled
+
+    text, padded = Spelled.of(table, _MOST_ROWS, _MOST_COLUMNS), []
+    for column, numeric in zip(zip(*text.rows, strict=True), text.numeric, strict=True):
+        width = max(map(len, column))
+        padded.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in column])
+    blocks = [padded[:2]]
+    for cells in padded[2:]:
+        if sum(len(each[0]) + 2 for each in (*blocks[-1], cells)) > console.width:
+            blocks.append(padded[:1])
+        blocks[-1].append(cells)
+    say(table.title, "bold")
+    for block in blocks:
+        for number, row in enumerate(zip(*block, strict=True)):
+            say("  " + "  ".join(row).rstrip(), None if number or table.sideways else "dim")
+    if text.omitted:
+        say(f"  {text.omitted}", "dim")
+
+
+for _kind in LABS.values():
+    lab.command(_kind.name, help=_kind.__doc__)(_command(_kind))
+lab.command("all", help="Every lab, and a page that leads to them.")(
+    _taking(
+        _all,
+        {
+            "seed": _option(*Settings.options()[0]),
+            **_file_options(_ALL_FILES),
+            "output": Annotated[
+                Path | None,
+                o.option(_FILES, "DIR", "The folder for the results.", str(_FOLDER), "--output", "-o"),
+            ],
+        },
+    )
+)

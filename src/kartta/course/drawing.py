@@ -1,0 +1,207 @@
+"""The labs' figures: `kartta.plot`'s pictures with the courses' marks added, and a few charts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from kartta import plot
+from kartta.atlas import Atlas
+from kartta.course.measures import paths
+from kartta.course.samples import Samples
+from kartta.estimators.layer import KohonenLayer
+from kartta.estimators.som import SOM
+from kartta.plot.colors import EMPTY, INK, MUTED, RULE, category_colors
+from kartta.plot.lettering import BESIDE, Labels, Lettering
+from kartta.plot.text import literal
+from kartta.training import Snapshot
+
+_SIZE, _LOW_SIZE = (5.4, 4.0), (5.4, 3.3)
+_GREEN, _RED, _PALE = "#11821f", "#c8321e", "#d3e3f0"
+_MOST_NUMBERS, _MOST_KEYS, _MOST_CURVES, _MOST_TRAIL_POINTS = 40, 12, 600, 300
+
+
+def network(
+    layer: KohonenLayer,
+    samples: Samples,
+    *,
+    numbers: bool = True,
+    points: bool = True,
+    trails: np.ndarray | None = None,
+    dead: np.ndarray | None = None,
+) -> Axes:
+    """The neurons over the data, to scale. `trails` are their earlier weights, and `dead` ones are ringed."""
+    numbers = numbers and (len(layer.weights_) <= _MOST_NUMBERS or not points)
+    data = (samples.values, _labels(samples)) if points else ()
+    ax = _mesh(layer, *data, names=samples.names, numbers=numbers)
+    if trails is not None:
+        lines = trails[:: -max(1, len(trails) // _MOST_TRAIL_POINTS)].transpose(1, 0, 2)
+        ax.add_collection(
+            LineCollection(list(lines), colors=MUTED, lw=0.6, alpha=0.6, zorder=1, label="paths")
+        )
+    if dead is not None and dead.any():
+        _mark(ax, layer.weights_[dead], f"never won: {dead.sum()}", "o", 12, _RED)
+    ax.set_aspect("equal", adjustable="datalim")
+    return plot.legend(ax)
+
+
+def test_points(layer: KohonenLayer, samples: Samples, points: np.ndarray, winners: np.ndarray) -> Axes:
+    """Test points in the plane as green crosses, each joined to its winner in a green circle."""
+    ax, targets = network(layer, samples), layer.weights_[winners]
+    ax.add_collection(
+        LineCollection(list(np.stack([points, targets], axis=1)), colors=_GREEN, lw=0.8, ls=":")
+    )
+    _mark(ax, points, "test points", "+", 10, _GREEN)
+    _mark(ax, targets, "their winners", "o", 12, _GREEN)
+    return plot.legend(ax)
+
+
+def grid(positions: np.ndarray) -> Axes:
+    """A grid by itself, numbered if it is flat."""
+    n_axes = positions.shape[1]
+    ax = plot.new_axes({1: (5.4, 1.0), 2: _SIZE}.get(n_axes, (3.4, 3.2)))
+    ax = plot.grid(positions, numbers=n_axes <= 2, first=1, ax=ax)
+    if n_axes == 1:
+        ax.set(ylabel="", yticks=[], xlabel="position")
+        ax.spines["left"].set_visible(False)
+    return ax
+
+
+def class_map(som: SOM, samples: Samples) -> Axes:
+    """The numbered cells, coloured by class. Neuron 1 is at the bottom left, as in MATLAB."""
+    ax = plot.classes(som, _labels(samples, always=True), ax=plot.new_axes(_SIZE))
+    ax.set_title("")
+    ax.invert_yaxis()
+    return plot.unit_numbers(som, first=1, ax=ax)
+
+
+def density(values: np.ndarray, weights: np.ndarray) -> Axes:
+    """The density of u², and over each neuron's stretch of the line a bar whose area is its share."""
+    ax, order = plot.new_axes(_LOW_SIZE), np.argsort(weights)
+    bounds = np.unique([0, *(weights[order][1:] + weights[order][:-1]) / 2, 1])
+    heights = np.histogram(values, bounds, density=True)[0]
+    ax.bar(bounds[:-1], heights, np.diff(bounds), align="edge", color=_PALE, ec=EMPTY, lw=1.5, label="shares")
+    x = np.linspace(0.03, 1, 200) ** 2
+    ax.plot(x, 0.5 / np.sqrt(x), color=category_colors(1)[0], lw=1.4, label="true density")
+    ax.plot(weights, 0 * weights, "o", color=INK, mec=EMPTY, ms=7, clip_on=False, zorder=4, label="neurons")
+    _number(ax, np.column_stack([weights, 0 * weights]), ((0, 1.3), (0, 3.2)))
+    ax.set(xlabel="x", ylabel="density", xlim=(0, 1), ylim=(0, max(5, 1.15 * heights.max())))
+    return plot.legend(ax)
+
+
+def weight_paths(snapshots: Sequence[Snapshot]) -> Axes:
+    """The one weight of each neuron against the step."""
+    ax, steps, weights = plot.new_axes(_LOW_SIZE), [at.step for at in snapshots], paths(snapshots)[..., 0].T
+    for number, (path, color) in enumerate(zip(weights, category_colors(len(weights)), strict=True), 1):
+        ax.plot(steps, path, color=color, lw=1.1, label=_key(f"neuron {number}", len(weights)))
+    ax.set(xlabel="step", ylabel="weight", xlim=(0, steps[-1]), ylim=(0, 1))
+    return plot.legend(ax)
+
+
+def bad_shares(table: pd.DataFrame) -> Axes:
+    """For each map size, a bar of the mixed neurons' share and the dead ones' above it."""
+    ax, mixed, bad = plot.new_axes(_LOW_SIZE), table["separation error %"], table["bad share %"]
+    sizes = table["size"].str.replace(" ", "")
+    ax.bar(sizes, mixed, 0.62, color=_RED, label="mixed")
+    bars = ax.bar(sizes, bad - mixed, 0.62, bottom=mixed, color=RULE, label="dead")
+    ax.bar_label(bars, [f"{share:.0f}%" for share in bad], padding=3, fontsize=8, color=INK)
+    ax.yaxis.set_major_formatter(PercentFormatter(decimals=0))
+    ax.set(xlabel="map size", ylabel="bad share", ylim=(0, max(10, 1.12 * bad.max())))
+    return plot.legend(ax)
+
+
+def situations(samples: Samples, winners: np.ndarray, centres: np.ndarray, queries: np.ndarray) -> Axes:
+    """The samples with a marker for each class, the centres and the new samples. Beyond 3-D, as curves."""
+    if len(samples.names) not in (2, 3):
+        return curves(samples, winners, centres, queries)
+    ax = _mesh(centres, names=samples.names, numbers=True)
+    ax.lines[0].set_label("centres")
+    for neuron, color in enumerate(category_colors(len(centres))):
+        look = {"marker": plot.MARKERS[neuron % len(plot.MARKERS)], "color": color, "ms": 4, "alpha": 0.8}
+        label = _key(f"class {neuron + 1}", len(centres))
+        ax.plot(*samples.values[winners == neuron].T, linestyle="none", mew=0, label=label, **look)
+    if len(queries):
+        _mark(ax, queries, "new samples", "+", 11, _GREEN)
+    return plot.legend(ax)
+
+
+def curves(samples: Samples, winners: np.ndarray, centres: np.ndarray, queries: np.ndarray) -> Axes:
+    """Each sample as a curve in its class's colour, under the centres' curves and the new samples'."""
+    ax, colors, n_values = plot.new_axes(_SIZE), category_colors(len(centres)), len(samples.names)
+    x, thinned = np.arange(n_values), slice(None, None, -(-len(winners) // _MOST_CURVES))
+    marker = "o" if n_values <= 30 else ""
+    for row, winner in zip(samples.values[thinned], winners[thinned], strict=True):
+        ax.plot(x, row, color=colors[winner], lw=0.6, alpha=0.4, marker="." if n_values == 1 else "")
+    for number, (centre, color) in enumerate(zip(centres, colors, strict=True), 1):
+        label = _key(f"centre {number}", len(centres))
+        ax.plot(x, centre, color=color, lw=2.2, marker=marker, ms=5, mec=EMPTY, label=label)
+    for number, query in enumerate(queries[:_MOST_CURVES]):
+        ax.plot(
+            x,
+            query,
+            "--+",
+            color=INK,
+            lw=1.3,
+            ms=0 if marker == "" else 5,
+            label="" if number else "new samples",
+        )
+    ticks = x[:: -(-n_values // 12)]
+    ax.set_xticks(ticks, [literal(samples.names[tick][:14]) for tick in ticks])
+    ax.tick_params("x", labelrotation=45 if max(map(len, samples.names)) > 4 else 0)
+    ax.set_ylabel("value")
+    return plot.legend(ax)
+
+
+def six_maps(atlas: Atlas, planes: Sequence[str], column: str | None) -> Figure:
+    return plot.overview(atlas, planes or None, column, first=1, figure=Figure(), grey=True)
+
+
+def placed(atlas: Atlas, units: np.ndarray, novel: np.ndarray) -> Axes:
+    """New samples on the map of the clusters."""
+    ax = plot.clusters(atlas, first=1, ax=plot.new_axes(_SIZE), grey=True)
+    ax.set_title("")
+    plot.marks(atlas, units[~novel], "new samples", marker="D", ax=ax)
+    return plot.marks(atlas, units[novel], "unlike any seen", marker="X", ax=ax)
+
+
+def _mesh(*args: Any, **kwargs: Any) -> Axes:
+    ax = plot.mesh(*args, first=1, ax=plot.new_axes(_SIZE), **kwargs)
+    for line in ax.lines:
+        line.set_label("neurons" if line.get_label() == "units" else line.get_label())
+    return ax
+
+
+def _labels(samples: Samples, always: bool = False) -> Any:
+    """A legend's name for each row's class, unless all are of one class."""
+    if samples.labels is None or (len(samples.class_names) < 2 and not always):
+        return None
+    prefix = f"{samples.labels.name} " if samples.labels.dtype.kind in "if" else ""
+    return pd.Categorical.from_codes(samples.classes, [prefix + name for name in samples.class_names])
+
+
+def _mark(ax: Axes, points: np.ndarray, label: str, marker: str, size: float, color: str) -> None:
+    ax.plot(
+        *points.T,
+        linestyle="none",
+        marker=marker,
+        ms=size,
+        mfc="none",
+        mec=color,
+        mew=1.6,
+        zorder=5,
+        label=label,
+    )
+
+
+def _number(ax: Axes, points: np.ndarray, places: Sequence[tuple[float, float]] = BESIDE) -> None:
+    texts = [str(number) for number in range(1, len(points) + 1)]
+    Lettering.of(ax).layers.append(Labels(points, texts, places=places, gap=4, noun="neurons' numbers"))
+
+
+def _key(label: str, n_keys: int) -> str:
+    return label if n_keys <= _MOST_KEYS else ""

@@ -1,0 +1,38 @@
+"""The labs' computations. Each takes its settings and returns a `Result`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from kartta.course.catalogue import LABS
+from kartta.course.labs.classes import classes
+from kartta.course.labs.effects import effects
+from kartta.course.labs.layer import classify, clusters, density
+from kartta.course.labs.map_size import map_size
+from kartta.course.labs.recognition import curves, situations
+from kartta.course.labs.survey import survey
+from kartta.course.labs.unfolding import chain, sheet
+from kartta.course.result import Result
+from kartta.options import check_choice
+
+_COMPUTATIONS: dict[str, Callable[[Any], Result]] = {
+    lab.__name__.replace("_", "-"): lab
+    for lab in (
+        clusters,
+        effects,
+        classify,
+        density,
+        sheet,
+        chain,
+        survey,
+        map_size,
+        situations,
+        curves,
+        classes,
+    )
+}
+
+
+def run_lab(name: str, **options: Any) -> Result:
+    """Run a lab without writing anything. The options are those of `kartta lab NAME`, with _ for -."""
+    check_choice("The lab", name, LABS)
+    return _COMPUTATIONS[name](LABS[name](**options))

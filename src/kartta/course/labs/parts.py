@@ -1,0 +1,73 @@
+"""Tables and descriptions that several labs share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kartta.analysis.classes import ClassTable
+from kartta.course.result import Replay, listed, numbered
+from kartta.course.samples import Samples
+from kartta.estimators.layer import KohonenLayer
+from kartta.estimators.som import SOM
+from kartta.training import Snapshot
+
+NEAREST = "Competitive: 1 for the neuron nearest to the sample, 0 for the others"
+
+
+def architecture(
+    network: KohonenLayer, neurons: str, learning: str, activation: str = NEAREST
+) -> dict[str, str]:
+    n_neurons, n_inputs = network.weights_.shape
+    return {
+        "Inputs": str(n_inputs),
+        "Outputs": f"{n_neurons}, one for each neuron",
+        "Neurons": neurons,
+        "Activation": activation,
+        "Learning": learning,
+    }
+
+
+def weight_table(weights: np.ndarray, names: Sequence[str], **more: Any) -> pd.DataFrame:
+    """A row for each neuron: its number, its weights under these names, and `more` columns."""
+    table = numbered("neuron", len(weights), **{name.replace("_", " "): each for name, each in more.items()})
+    return pd.concat([table.iloc[:, :1], pd.DataFrame(weights, columns=names), table.iloc[:, 1:]], axis=1)
+
+
+def weight_names(samples: Samples) -> list[str]:
+    return [f"w{name}" for name in samples.names]
+
+
+def class_table(network: KohonenLayer, samples: Samples) -> ClassTable:
+    """The classes that each neuron holds. Samples without labels are all of one class."""
+    classes = np.zeros(len(samples.rows), int) if samples.classes is None else samples.classes
+    return ClassTable.of(network.labels_, classes, len(network.weights_), classes.max() + 1)
+
+
+def neurons_by_class(table: ClassTable, class_names: Sequence[str]) -> pd.DataFrame:
+    holds = table.counts > 0
+    return pd.DataFrame(
+        {
+            "class": class_names,
+            "neurons": [listed(row) for row in holds],
+            "shared with another class": [listed(row & table.mixed) for row in holds],
+        }
+    )
+
+
+def replay(network: KohonenLayer, samples: Samples, every: int = 1, title: str = "Training") -> Replay:
+    """A replay of every so many of the network's snapshots, and its last."""
+    snapshots = [*network.snapshots_[:-1:every], network.snapshots_[-1]]
+    edges = network.grid_.edges if isinstance(network, SOM) else None
+    return Replay(title, samples.rows, snapshots, samples.classes, edges)
+
+
+def error_at(snapshot: Snapshot, samples: Samples) -> float:
+    """The mean distance of the samples to their winners at one moment of training."""
+    return SOM.from_weights(snapshot.weights, len(snapshot.weights)).quantization_error(samples.values)
+
+
+def sample_table(samples: pd.DataFrame, found: dict[str, Any]) -> pd.DataFrame:
+    """New samples by number, with what was found for each and then their values."""
+    return pd.concat([numbered("sample", len(samples), **found), samples], axis=1)

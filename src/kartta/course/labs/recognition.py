@@ -1,0 +1,194 @@
+"""The labs `situations` and `curves`: a chain learns one neuron for each class, by Statistica's rule."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kartta.course import drawing, generators, measures, typed
+from kartta.course.catalogue import Curves, Recognition, Situations
+from kartta.course.labs import parts
+from kartta.course.result import Figure, Replay, Result, Section, Table, listed, numbered
+from kartta.course.rules import statistica_phase
+from kartta.course.samples import Samples, new_samples
+from kartta.errors import UsageError
+from kartta.estimators.som import SOM
+from kartta.limits import MAX_LAB_NEURONS
+from kartta.training import Snapshot
+
+_FRAMES = 100
+_MOST_VARIABLES = 5  # 3^5 classes
+
+
+@dataclass(frozen=True)
+class _Scaling:
+    low: np.ndarray | float = 0
+    width: np.ndarray | float = 1
+
+    @classmethod
+    def to_unit_range(cls, rows: np.ndarray) -> "_Scaling":
+        widths = np.ptp(rows, axis=0)
+        return cls(rows.min(axis=0), np.where(widths > 0, widths, 1))
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        return (rows - self.low) / self.width
+
+    def undo(self, rows: np.ndarray) -> np.ndarray:
+        return rows * self.width + self.low
+
+
+def situations(settings: Situations) -> Result:
+    if settings.data is not None:
+        samples, example = Samples.read(settings.data, settings).complete(), None
+    else:
+        ranges = np.array(typed.ranges(settings.ranges, "--ranges"))
+        if len(ranges) > _MOST_VARIABLES:
+            raise UsageError(f"--ranges takes at most {_MOST_VARIABLES} variables, not {len(ranges)}.")
+        frame = generators.banded_situations(ranges, settings.points, seed=settings.seed)
+        samples = Samples.generated(
+            frame, "each combination of the bands 0–10%, 50–60% and 80–100% of the ranges"
+        )
+        example = ranges[:, 0] + np.ptp(ranges, axis=1) * np.resize((0.4, 0.75), len(ranges))
+    usual = len(generators.BANDS) ** len(samples.names)
+    return _recognise(settings, samples, usual, example, drawing.situations)
+
+
+def curves(settings: Curves) -> Result:
+    if settings.data is not None:
+        samples, example = Samples.read(settings.data, settings).complete(), None
+    else:
+        frame = generators.curve_families(
+            settings.curves, settings.values, settings.noise, seed=settings.seed
+        )
+        samples = Samples.generated(frame, "rising, peaking and decaying curves with noise")
+        example = 0.8 * np.sin(np.linspace(0, np.pi, settings.values)) ** 2
+    result = _recognise(settings, samples, 3, example, drawing.curves)
+    return replace(result, replays=[replace(result.replays[0], as_curves=True)])
+
+
+def _recognise(
+    settings: Recognition,
+    samples: Samples,
+    usual_classes: int,
+    example: np.ndarray | None,
+    draw: Callable[..., Any],
+) -> Result:
+    queries = new_samples(settings, samples.names)
+    if queries.empty and example is not None:
+        queries = pd.DataFrame([example], columns=samples.names)
+    neurons = settings.neurons or len(samples.class_names) or usual_classes
+    if neurons > MAX_LAB_NEURONS:
+        raise UsageError(
+            f"One neuron for each class would pass {MAX_LAB_NEURONS}; say how many with --neurons."
+        )
+    scaling = _Scaling.to_unit_range(samples.values) if settings.scale else _Scaling()
+    rows = scaling.apply(samples.values)
+    som, snapshots = _train(settings, rows, neurons)
+    centres, distance = scaling.undo(som.weights_), "scaled distance" if settings.scale else "distance"
+    figure = partial(draw, samples, som.labels_, centres, queries.to_numpy())
+    sections = [_centres(som, samples, centres, figure)]
+    if not queries.empty:
+        distances = som.transform(scaling.apply(queries.to_numpy()))
+        sections.append(_new_samples(queries, distances, distance, settings.accept))
+    found: dict[str, float | str] = {}
+    if samples.labels is not None:
+        each = measures.classes_found(parts.class_table(som, samples))
+        found["True classes with a neuron of their own"] = f"{each.sum()} of {len(each)}"
+    found["Neurons that hold no rows"] = listed(som.hits(rows) == 0)
+    found[f"Mean {distance} to the winner"] = som.quantization_error(rows)
+    snapshots = [snapshot._replace(weights=scaling.undo(snapshot.weights)) for snapshot in snapshots]
+    return Result(
+        settings,
+        samples.describe() | {"Scaling": "each input to [0, 1]" if settings.scale else "none"},
+        parts.architecture(
+            som,
+            f"{neurons} in a chain, starting at random samples",
+            "Two phases of full passes. The winner and all neurons within the radius move at the same rate",
+        ),
+        found,
+        sections,
+        [Replay("Training", samples.rows, snapshots, samples.classes, som.grid_.edges, to_scale=False)],
+        [
+            "What does each class stand for, in the original units?",
+            "How sure is the class of a new sample, going by its two smallest distances?",
+            "Are all classes still found with --radius 0 --end-radius 0 --restarts 1?",
+        ],
+        samples.notes,
+    )
+
+
+def _train(settings: Recognition, rows: np.ndarray, neurons: int) -> tuple[SOM, list[Snapshot]]:
+    epochs, end_rate = settings.epochs, settings.end_rate
+    som = SOM(
+        neurons,
+        topology="rect",
+        grid_distance="box",
+        init="rows",
+        phases=[
+            statistica_phase(epochs, (settings.rate, end_rate), (settings.radius, settings.end_radius)),
+            statistica_phase(epochs, end_rate, 0),
+        ],
+        n_init=settings.restarts,
+        snapshot_every=len(rows) * max(1, 2 * epochs // _FRAMES),
+        random_state=settings.seed,
+    ).fit(rows)
+    snapshots = som.snapshots_
+    if settings.more_epochs:
+        som.set_params(warm_start=True, phases=[statistica_phase(settings.more_epochs, end_rate, 0)]).fit(
+            rows
+        )
+        done = snapshots[-1].step
+        snapshots += [snapshot._replace(step=done + snapshot.step) for snapshot in som.snapshots_[1:]]
+    return som, snapshots
+
+
+def _centres(som: SOM, samples: Samples, centres: np.ndarray, figure: Callable[[], Any]) -> Section:
+    columns: dict[str, Any] = {"rows": np.bincount(som.labels_, minlength=len(centres))}
+    if samples.labels is not None:
+        holds, names = parts.class_table(som, samples).counts.T > 0, np.array(samples.class_names)
+        columns["true_class"] = [", ".join(names[row]) or "none" for row in holds]
+    return Section(
+        "Classes",
+        "Each neuron is a class, and its weights are the centre of that class.",
+        [
+            Figure(
+                "classes",
+                "The classes and their centres",
+                figure,
+                "Samples are marked by the neuron that wins them.",
+            ),
+            Table(
+                "centres", "Centres, in original units", parts.weight_table(centres, samples.names, **columns)
+            ),
+        ],
+    )
+
+
+def _new_samples(
+    queries: pd.DataFrame, distances: np.ndarray, distance: str, accept: float | None
+) -> Section:
+    least = distances.min(axis=1)
+    classes = np.where(
+        least > (np.inf if accept is None else accept), "unknown", (distances.argmin(axis=1) + 1).astype(str)
+    )
+    to_each = {f"sample {number}": row for number, row in enumerate(distances, 1)}
+    limit = "" if accept is None else f' Beyond a {distance} of {accept:g}, the class is "unknown".'
+    return Section(
+        "New samples",
+        f"A new sample belongs to the class at the smallest Euclidean {distance}.{limit}",
+        [
+            Table(
+                "distances",
+                f"{distance.capitalize()} to every centre",
+                numbered("neuron", distances.shape[1], **to_each),
+            ),
+            Table(
+                "new-samples",
+                "The class of each new sample",
+                parts.sample_table(queries, {"class": classes, distance: least}),
+            ),
+        ],
+    )

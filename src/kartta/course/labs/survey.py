@@ -1,0 +1,150 @@
+"""The lab `survey`: a table of river samples through `kartta.fit`, in the six maps of the study."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from kartta.atlas import Atlas, fit
+from kartta.atlas.names import Names
+from kartta.course import drawing, generators, rules
+from kartta.course.catalogue import Survey
+from kartta.course.labs import parts
+from kartta.course.result import Figure, Replay, Result, Section, Share, Table, numbered
+from kartta.course.samples import Samples, new_samples
+from kartta.course.settings import map_size
+from kartta.errors import UsageError
+from kartta.estimators.som import SOM
+
+_SETTLED = 0.001
+_SPILL = "ammonium mg/L", "chloride mg/L"
+
+
+def survey(settings: Survey) -> Result:
+    samples, (across, up) = _samples(settings), map_size(settings.size)
+    planes = [Names(samples.names).one("--plane", name) for name in settings.plane]
+    if len(planes) > 3:
+        raise UsageError(f"The figure has room for three planes, and --plane is given {len(planes)} times.")
+    new = new_samples(settings, samples.names, gaps=True)
+    if new.empty and settings.data is None:
+        new = _examples(settings.seed)
+    label = None if samples.labels is None else str(samples.labels.name)
+    som = SOM(
+        init="random", epochs=settings.epochs, tol=_SETTLED, snapshot_every=max(1, settings.epochs // 100)
+    )
+    atlas = fit(
+        pd.concat([samples.rows, samples.labels], axis=1),
+        use=samples.names,
+        label=label,
+        shape=rules.grid_shape((across, up)),
+        topology=rules.TOPOLOGIES[settings.topology],
+        clusters=settings.clusters,
+        seed=settings.seed,
+        som=som,
+    )
+    sections = [_maps(atlas, samples, planes, label)]
+    found: dict[str, float | str] = {
+        "Empty cells": f"{np.sum(atlas.hits == 0)} of {len(atlas.hits)}",
+        "Topographic error": Share(atlas.topographic_error),
+        _ending(atlas.som): f"{atlas.som.history_[-1].step} epochs",
+    }
+    if not new.empty:
+        assigned = atlas.assign(new)
+        sections.append(_new_samples(atlas, new, assigned))
+        found["New samples unlike any seen"] = f"{assigned['novel'].sum()} of {len(new)}"
+    scaled = pd.DataFrame(atlas.scaled(samples.rows), columns=atlas.features)
+    clusters = np.where(atlas.som.labels_ < 0, -1, atlas.unit_clusters[atlas.som.labels_])
+    return Result(
+        settings,
+        samples.describe() | {"Scaling": "each input to mean 0 and deviation 1, with long tails compressed"},
+        parts.architecture(
+            atlas.som,
+            f"{across} × {up}, {settings.topology}, with small random starting weights",
+            "Batch epochs with a Gaussian neighbourhood that shrinks, until the weights settle",
+        ),
+        found,
+        sections,
+        [Replay("Training", scaled, atlas.som.snapshots_, clusters, atlas.grid.edges, counting="epoch")],
+        [
+            "What kind of water does each cluster hold, and at which stations is it found?",
+            "Which variables rise and fall together across the map?",
+            "The map never saw the stations. Why do they still form regions on it?",
+        ],
+        [*samples.notes, *atlas.notes],
+    )
+
+
+def _samples(settings: Survey) -> Samples:
+    if settings.data is not None:
+        return Samples.read(settings.data, settings, usual_label="station")
+    return Samples.generated(
+        generators.river_survey(seed=settings.seed), "an invented river with 15 stations"
+    )
+
+
+def _examples(seed: int) -> pd.DataFrame:
+    """Three more samples of the invented river, and one taken after a spill."""
+    new = generators.river_survey(4, seed=seed + 1).iloc[:, :-1]
+    new.loc[3, list(_SPILL)] *= 8
+    return new
+
+
+def _ending(som: SOM) -> str:
+    return (
+        "The weights settled after" if som.history_[-1].shift <= _SETTLED else "The weights still moved after"
+    )
+
+
+def _maps(atlas: Atlas, samples: Samples, planes: list[str], label: str | None) -> Section:
+    descriptions = [profile.sentence for profile in atlas.profiles]
+    clusters = numbered("cluster", atlas.n_clusters, samples=atlas.cluster_sizes, description=descriptions)
+    means = pd.DataFrame([profile.means for profile in atlas.profiles], columns=atlas.features).T
+    means = means.rename(columns=lambda cluster: f"cluster {cluster + 1}").reset_index(names="variable")
+    column = label if label in atlas.colorings else None
+    return Section(
+        "Six maps",
+        "All six show the same cells, and darker means larger. The U-matrix is dark where neighbouring cells "
+        "differ, which marks the borders of clusters.",
+        [
+            Figure(
+                "maps", "The survey in six maps", partial(drawing.six_maps, atlas, planes, column), wide=True
+            ),
+            Table("clusters", "Clusters", clusters),
+            Table("means", "Means of the clusters, in original units", means),
+            Table("samples", "The place of each sample", _places(atlas.assign(samples.rows), samples.labels)),
+        ],
+    )
+
+
+def _places(assigned: pd.DataFrame, labels: pd.Series | None) -> pd.DataFrame:
+    numbers = assigned[["unit", "cluster"]].set_axis(["neuron", "cluster"], axis=1) + 1
+    return pd.concat(
+        [
+            numbered("sample", len(assigned)),
+            labels,
+            numbers.astype("Int64").replace(0, pd.NA),
+            assigned["distance"],
+        ],
+        axis=1,
+    )
+
+
+def _new_samples(atlas: Atlas, new: pd.DataFrame, assigned: pd.DataFrame) -> Section:
+    novel = assigned["novel"].to_numpy(bool)
+    table = _places(assigned, None).assign(
+        flagged=np.where(novel, "yes", "no"), because=assigned["novel_because"]
+    )
+    return Section(
+        "New samples",
+        "A new sample goes to its nearest cell. It is flagged if it lies farther from the map than samples "
+        "of this survey do when they are left out of training.",
+        [
+            Figure(
+                "new-samples",
+                "New samples on the map",
+                partial(drawing.placed, atlas, assigned["unit"].to_numpy(), novel),
+            ),
+            Table("new-samples", "New samples", table, "Distances are in the scaled space."),
+            Table("new-values", "Values of the new samples", parts.sample_table(new, {})),
+        ],
+    )

@@ -1,0 +1,63 @@
+"""Samples in columns, and the one stream of random numbers that MATLAB scripts expect."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from kartta.course import generators
+from kartta.errors import DataError
+from kartta.options import check_count
+
+STREAM = np.random.default_rng(0)
+
+
+def rng(seed: int) -> None:
+    """Restart the random numbers of `nngenc`, `randtop` and `train`. They begin at seed 0."""
+    check_count("The seed", seed, least=0)
+    STREAM.bit_generator.state = np.random.default_rng(seed).bit_generator.state
+
+
+def nngenc(bounds: ArrayLike, clusters: int, points: int, std_dev: float) -> np.ndarray:
+    """Gaussian clusters within `bounds`, a [min, max] for each input. The clusters take turns by column."""
+    frame = generators.gaussian_clusters(clusters, points, std_dev, bounds, seed=STREAM)
+    return frame.drop(columns=generators.CLASS).to_numpy().T.copy()
+
+
+def minmax(P: ArrayLike) -> np.ndarray:
+    """A [min, max] row for each row of P."""
+    values = matrix(P, "P")
+    return np.column_stack([np.nanmin(values, axis=1), np.nanmax(values, axis=1)])
+
+
+def full(Y: Any) -> np.ndarray:
+    """A sparse matrix as an ordinary array."""
+    return Y.toarray() if sparse.issparse(Y) else np.asarray(Y)
+
+
+def vec2ind(Y: Any) -> np.ndarray:
+    """For each column, the row of its largest value, counted from 1: the winners in the result of `sim`."""
+    return np.ravel((Y if sparse.issparse(Y) else matrix(Y, "Y")).argmax(axis=0)) + 1
+
+
+def matrix(values: ArrayLike, name: str) -> np.ndarray:
+    """Numbers in two dimensions. A flat list is one row."""
+    try:
+        array = np.atleast_2d(np.asarray(values, float))
+    except (TypeError, ValueError):
+        array = np.empty(0)
+    if array.ndim != 2 or not array.size:
+        raise DataError(f"{name} must be a matrix of numbers.")
+    return array
+
+
+def as_rows(P: ArrayLike, n_inputs: int | None) -> np.ndarray:
+    """Samples in columns as kartta's rows. A flat list is one sample, unless there is only one input."""
+    rows = matrix(P, "P").T
+    if np.ndim(P) == 1 and n_inputs == len(rows):
+        return rows.T
+    if n_inputs not in (None, rows.shape[1]):
+        hint = "; samples go in columns, so pass P.T" if len(rows) == n_inputs else ""
+        raise DataError(f"P must have {n_inputs} rows, one for each input, not {rows.shape[1]}{hint}.")
+    return rows

@@ -1,0 +1,237 @@
+"""Networks with MATLAB's fields. Each only describes its rule; an ordinary estimator does the training."""
+
+import copy
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from kartta.course import rules
+from kartta.course.matlab.arrays import STREAM, as_rows, minmax
+from kartta.course.matlab.grids import Function, Sizes, check_table_size, make_grid
+from kartta.errors import DataError, UsageError
+from kartta.estimators.competitive import CompetitiveLayer
+from kartta.estimators.layer import KohonenLayer
+from kartta.estimators.som import SOM
+from kartta.grid import Grid
+from kartta.options import check_count, check_number
+from kartta.training import Phase
+
+
+@dataclass(slots=True)
+class TrainParam:
+    """`show` is the epochs between lines of progress, or NaN for none. `goal` has no effect."""
+
+    epochs: int
+    show: float = 25
+    goal: float = 0
+
+
+@dataclass(frozen=True)
+class Layer:
+    grid: Grid
+
+    @property
+    def dimensions(self) -> tuple[int, ...]:
+        return self.grid.shape[::-1]
+
+    @property
+    def size(self) -> int:
+        return self.grid.n_units
+
+    @property
+    def positions(self) -> np.ndarray:
+        return self.grid.positions.T
+
+    @property
+    def distances(self) -> np.ndarray:
+        check_table_size(self.size)
+        return self.grid.distances()
+
+
+class Cell(list[np.ndarray]):
+    """A cell array of one element, so that both `IW[0]` and `IW[0, 0]` reach it."""
+
+    def __getitem__(self, index: Any) -> Any:
+        return super().__getitem__(0 if index == (0, 0) else index)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        super().__setitem__(0 if index == (0, 0) else index, np.array(value, float))
+
+
+@dataclass(slots=True)
+class Network(ABC):
+    """One layer of neurons. `IW[0]` holds a row of weights for each, and `net(P)` is `sim(net, P)`."""
+
+    layers: list[Layer]
+    IW: Cell
+    trainParam: TrainParam
+
+    def __call__(self, P: ArrayLike) -> sparse.csc_array:
+        return sim(self, P)
+
+    @property
+    def som(self) -> SOM:
+        """The present weights as a fitted `kartta.SOM`."""
+        if not self.IW[0].size:
+            raise UsageError("This network has no weights yet; first call net = train(net, P).")
+        grid = self.layers[0].grid
+        return SOM.from_weights(self.IW[0], grid.shape, **_options_of(grid))
+
+    def rows_of(self, P: ArrayLike) -> np.ndarray:
+        return as_rows(P, self.IW[0].shape[-1] or None)
+
+    def winners(self, rows: np.ndarray) -> np.ndarray:
+        return self.som.predict(rows)
+
+    @abstractmethod
+    def learn(self, rows: np.ndarray, epochs: int, show: int | None) -> KohonenLayer:
+        """Train from the present weights, with a snapshot after every `show` epochs."""
+
+    def _map(self, phases: list[Phase], snapshot_every: int | None) -> SOM:
+        grid = self.layers[0].grid
+        start = self.IW[0] if self.IW[0].size else "pca"
+        options = {"phases": phases, "snapshot_every": snapshot_every, "subsample": False}
+        return SOM(grid.shape, init=start, **options, **_options_of(grid))
+
+
+@dataclass(slots=True)
+class CompetitiveNetwork(Network):
+    """`b[0]` holds the conscience's biases, e / frequency."""
+
+    rate: float
+    conscience_rate: float
+    b: Cell = field(default_factory=Cell)
+
+    def winners(self, rows: np.ndarray) -> np.ndarray:
+        return (self.b[0].T - self.som.transform(rows)).argmax(axis=1)
+
+    def learn(self, rows: np.ndarray, epochs: int, show: int | None) -> KohonenLayer:
+        layer = CompetitiveLayer(
+            self.layers[0].size,
+            conscience_strength=rules.CONSCIENCE_STRENGTH,
+            conscience_rate=self.conscience_rate,
+            init=self.IW[0],
+            epochs=0,
+            learning_rate=self.rate,
+            n_init=1,
+            warm_start=True,
+            random_state=STREAM,
+        ).fit(rows)
+        layer.win_frequencies_ = rules.CONSCIENCE_STRENGTH / self.b[0].ravel()
+        layer.set_params(epochs=epochs, snapshot_every=show and show * len(rows)).fit(rows)
+        self.b[0] = rules.CONSCIENCE_STRENGTH / layer.win_frequencies_[:, None]
+        return layer
+
+
+@dataclass(slots=True)
+class OnlineMap(Network):
+    order_lr: float
+    order_steps: int
+    tune_lr: float
+    tune_nd: float
+
+    def learn(self, rows: np.ndarray, epochs: int, show: int | None) -> KohonenLayer:
+        diameter = self.layers[0].distances.max()
+        rule = self.order_lr, self.order_steps, self.tune_lr, self.tune_nd
+        som = self._map(rules.newsom_phases(epochs * len(rows), diameter, *rule), show and show * len(rows))
+        return som.fit(STREAM.permutation(rows))  # the map's own seed belongs to its grid
+
+
+@dataclass(slots=True)
+class BatchMap(Network):
+    cover_steps: int
+    init_neighbor: float
+
+    def learn(self, rows: np.ndarray, epochs: int, show: int | None) -> KohonenLayer:
+        return self._map(rules.selforgmap_phases(epochs, self.cover_steps, self.init_neighbor), show).fit(
+            rows
+        )
+
+
+def newc(
+    ranges: ArrayLike, neurons: int, rate: float = 0.01, conscience_rate: float = rules.CONSCIENCE_RATE
+) -> CompetitiveNetwork:
+    """A competitive layer with conscience. `ranges` has a [min, max] row for each input."""
+    check_count("neurons", neurons)
+    check_number("rate", rate, 1)
+    check_number("conscience_rate", conscience_rate, 1)
+    grid, biases = Grid(neurons, "rect"), np.full((neurons, 1), rules.CONSCIENCE_STRENGTH * neurons)
+    return CompetitiveNetwork(
+        [Layer(grid)], _midpoints(ranges, grid), TrainParam(100), rate, conscience_rate, Cell([biases])
+    )
+
+
+def newsom(
+    ranges: ArrayLike,
+    sizes: Sizes = (5, 8),
+    topology: Function = "hextop",
+    distance: Function = "linkdist",
+    order_lr: float = 0.9,
+    order_steps: int = 1000,
+    tune_lr: float = 0.02,
+    tune_nd: float = 1,
+) -> OnlineMap:
+    """A map that learns one sample at a time: ordering for `order_steps` samples, and then tuning."""
+    check_count("order_steps", order_steps)
+    for name, value, most in (
+        ("order_lr", order_lr, 1),
+        ("tune_lr", tune_lr, 1),
+        ("tune_nd", tune_nd, np.inf),
+    ):
+        check_number(name, value, most)
+    grid = make_grid(sizes, topology, distance)
+    return OnlineMap(
+        [Layer(grid)], _midpoints(ranges, grid), TrainParam(100), order_lr, order_steps, tune_lr, tune_nd
+    )
+
+
+def selforgmap(
+    dimensions: Sizes = (8, 8),
+    coverSteps: int = 100,
+    initNeighbor: float = 3,
+    topologyFcn: Function = "hextop",
+    distanceFcn: Function = "linkdist",
+) -> BatchMap:
+    """A batch map. Its first training starts it along the principal components of the samples."""
+    check_count("coverSteps", coverSteps, least=0)
+    check_number("initNeighbor", initNeighbor)
+    grid = make_grid(dimensions, topologyFcn, distanceFcn)
+    return BatchMap(
+        [Layer(grid)], Cell([np.empty((grid.n_units, 0))]), TrainParam(200), coverSteps, initNeighbor
+    )
+
+
+def train(net: Network, P: ArrayLike) -> Any:
+    """A trained copy of the network. It keeps the weights that `net` has, and begins the schedule anew."""
+    net, rows = copy.deepcopy(net), net.rows_of(P)
+    epochs, show = net.trainParam.epochs, net.trainParam.show
+    check_count("trainParam.epochs", epochs, least=0)
+    trained = net.learn(rows, epochs, int(show) if 1 <= show < np.inf else None)
+    for at in trained.snapshots_:
+        net.IW[0] = at.weights
+        epoch = at.step * epochs // max(at.n_steps, 1)
+        print(f"Epoch {epoch}/{epochs}, mean distance to the winner {net.som.quantization_error(rows):.4g}")
+    net.IW[0] = trained.weights_
+    return net
+
+
+def sim(net: Network, P: ArrayLike) -> sparse.csc_array:
+    """A sparse neurons × samples matrix with a 1 for each sample's winner. `newc`'s biases count."""
+    rows = net.rows_of(P)
+    for sample in np.flatnonzero(np.isnan(rows).all(axis=1))[:1]:
+        raise DataError(f"Sample {sample + 1} has no values, so no neuron wins it.")
+    ones, samples = np.ones(len(rows), int), np.arange(len(rows))
+    return sparse.csc_array((ones, (net.winners(rows), samples)), shape=(net.layers[0].size, len(rows)))
+
+
+def _midpoints(ranges: ArrayLike, grid: Grid) -> Cell:
+    """Samples may stand in for their ranges, as in MATLAB's later releases."""
+    return Cell([np.tile(minmax(ranges).mean(axis=1), (grid.n_units, 1))])
+
+
+def _options_of(grid: Grid) -> dict[str, Any]:
+    return {"topology": grid.topology, "grid_distance": grid.distance, "random_state": grid.seed}

@@ -1,0 +1,117 @@
+"""A lab's data: generated or read from the user's table, and the new samples to classify."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from kartta.atlas.names import Names
+from kartta.course import typed
+from kartta.course.catalogue import OwnData
+from kartta.course.generators import CLASS
+from kartta.errors import DataError, UsageError
+from kartta.limits import MAX_CATEGORY_LEVELS, MAX_LAB_ROWS
+from kartta.tables import ReadOptions, Table, open_table
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The inputs, one sample to a row, and their true classes where these are known."""
+
+    rows: pd.DataFrame
+    labels: pd.Series | None
+    source: str
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def generated(cls, frame: pd.DataFrame, what: str) -> "Samples":
+        """From a generator's table, whose last column is the label."""
+        if len(frame) > MAX_LAB_ROWS:
+            raise UsageError(f"These settings make {len(frame):,} samples, and a lab takes {MAX_LAB_ROWS:,}.")
+        return cls(frame.iloc[:, :-1], frame.iloc[:, -1], f"Synthetic: {what}")
+
+    @classmethod
+    def read(cls, path: Path, settings: OwnData, usual_label: str = CLASS) -> "Samples":
+        """From a table. Every column of numbers is an input, unless it is the label or ignored."""
+        label = settings.label or usual_label
+        options = ReadOptions(sheet=settings.sheet, encoding=settings.encoding)
+        with open_table(path, options, lenient=[label, *settings.ignore]) as table:
+            frame = _whole(table, path)
+            columns = Names(table.columns)
+            found = columns.one("--label", label) if settings.label else columns.find(label)
+            labels = None if found is None else frame[found]
+            unused = {*columns.select("--ignore", settings.ignore), found}
+            inputs = [name for name in table.numeric if name not in {*unused, table.row_names}]
+            others = [name for name in table.columns if name not in {*unused, *inputs}]
+            notes = [*table.notes, *([f"Not trained on: {', '.join(others)}."] if others else [])]
+        if not inputs:
+            raise DataError(f"{path} has no column of numbers to train on.")
+        if labels is not None and not 1 <= labels.nunique() <= MAX_CATEGORY_LEVELS:
+            raise DataError(
+                f"Column {labels.name!r} must hold 1 to {MAX_CATEGORY_LEVELS:,} different classes."
+            )
+        return cls(frame[inputs].astype(float), labels, path.name, tuple(notes))
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.rows.to_numpy()
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.rows.columns)
+
+    @property
+    def classes(self) -> np.ndarray | None:
+        """Each row's class as a place in `class_names`; -1 if it has none."""
+        return None if self.labels is None else pd.factorize(self.labels, sort=True)[0]
+
+    @property
+    def class_names(self) -> list[str]:
+        levels = () if self.labels is None else pd.factorize(self.labels, sort=True)[1]
+        return [typed.spelled(level) if isinstance(level, float) else str(level) for level in levels]
+
+    def complete(self) -> "Samples":
+        """These samples, if no value is missing."""
+        _refuse_gaps(self.rows, self.source)
+        return self
+
+    def describe(self) -> dict[str, str]:
+        shown = self.names if len(self.names) <= 9 else [*self.names[:3], "…", self.names[-1]]
+        facts = {"Source": self.source, "Samples": f"{len(self.rows):,}", "Inputs": ", ".join(shown)}
+        if len(self.class_names) > 1 and self.labels is not None:
+            facts["Not trained on"] = f"{self.labels.name}, with {len(self.class_names)} values"
+        return facts
+
+
+def new_samples(settings: OwnData, names: list[str], *, gaps: bool = False) -> pd.DataFrame:
+    """The rows of `--new` and then those of `--query`. Values may be missing only with `gaps`."""
+    rows = np.reshape([typed.point(text, names) for text in settings.query], (-1, len(names)))
+    if settings.new is not None:
+        with open_table(settings.new, ReadOptions(encoding=settings.encoding), numeric=names) as table:
+            frame = _whole(table, settings.new)
+        theirs = [Names(table.columns).find(name) for name in names]
+        if None in theirs:
+            raise DataError(
+                f"{settings.new} lacks the column {names[theirs.index(None)]!r}, which is an input."
+            )
+        frame = frame[theirs].astype(float)
+        if not gaps:
+            _refuse_gaps(frame, settings.new.name)
+        rows = np.vstack([frame.to_numpy(), rows])
+    return pd.DataFrame(rows, columns=names)
+
+
+def _whole(table: Table, path: Path) -> pd.DataFrame:
+    if table.n_rows > MAX_LAB_ROWS:
+        raise DataError(
+            f"{path} has {table.n_rows:,} rows, and a lab takes {MAX_LAB_ROWS:,}; use kartta fit."
+        )
+    return table.frame()
+
+
+def _refuse_gaps(rows: pd.DataFrame, source: str) -> None:
+    for row, column in np.argwhere(~np.isfinite(rows.to_numpy()))[:1]:
+        raise DataError(
+            f"Sample {row + 1} of {source} has no value for {rows.columns[column]!r}, and this lab needs all."
+        )

@@ -1,0 +1,98 @@
+"""Tables, measures and settings as text, the same in the terminal and on the page."""
+
+import math
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kartta.course import typed
+from kartta.course.result import Share, Table
+from kartta.course.settings import Settings, flag
+
+_DIGITS, _MOST_DECIMALS, _MOST_LISTED = 4, 8, 6
+
+
+@dataclass(frozen=True)
+class Spelled:
+    """A table as rows of text, the first of them its headings."""
+
+    rows: list[list[str]]
+    numeric: list[bool]  # for each column
+    omitted: str
+
+    @classmethod
+    def of(cls, table: Table, most_rows: int, most_columns: int) -> "Spelled":
+        limits = (most_columns, most_rows) if table.sideways else (most_rows, most_columns)
+        frame = table.frame.iloc[: limits[0], : limits[1]]
+        columns = [[str(name), *_column(str(name), values)] for name, values in frame.items()]
+        omitted = f"Shown in part; all of it is in {table.name}.csv." if frame.size < table.frame.size else ""
+        if table.sideways:
+            return cls(columns, [False] + [True] * len(frame), omitted)
+        numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
+        return cls([list(row) for row in zip(*columns, strict=True)], numeric, omitted)
+
+
+def measure(value: float | str) -> str:
+    if isinstance(value, Share):
+        return f"{value:.1%}"
+    return str(value) if isinstance(value, str | Integral) else f"{value:#.{_DIGITS}g}".rstrip(".")
+
+
+def parameters(settings: Settings, origins: Mapping[str, str]) -> list[dict[str, Any]]:
+    """Each setting's option, value and meaning, and whether it was changed, and in which file."""
+    rows = []
+    for field, about in settings.options():
+        value = getattr(settings, field.name)
+        words = _words(value)
+        shown = [*words[:_MOST_LISTED], "…"] if len(words) > _MOST_LISTED else words
+        rows.append(
+            {
+                "option": flag(field.name),
+                "alias": about.alias if settings.files and about.alias != field.name else "",
+                "value": "; ".join(shown) or about.unset,
+                "meaning": about.help.split(" Repeat it")[0],
+                "changed": value != field.default,
+                "file": origins.get(field.name, ""),
+            }
+        )
+    return rows
+
+
+def command(settings: Settings) -> str:
+    """The command that repeats a run, with files by their names alone."""
+    words = ["kartta", "lab", settings.name]
+    for field, _ in settings.options():
+        value = getattr(settings, field.name)
+        if value != field.default and isinstance(value, bool):
+            words.append(flag(field.name if value else f"no_{field.name}"))
+        elif value != field.default:
+            words += [part for word in _words(value) for part in (flag(field.name), word)]
+    # Double quotes work in Windows' shells too.
+    return " ".join(word if shlex.quote(word) == word else f'"{word}"' for word in words)
+
+
+def _words(value: Any) -> list[str]:
+    if isinstance(value, tuple | list):
+        return [str(each) for each in value]
+    if isinstance(value, bool):
+        return ["on" if value else "off"]
+    if isinstance(value, float):
+        return [typed.spelled(value)]
+    return [] if value is None else [value.name if isinstance(value, Path) else str(value)]
+
+
+def _column(name: str, values: pd.Series) -> list[str]:
+    """Numbers of a column share their decimals: as many as show four digits of a typical one."""
+    if values.dtype.kind != "f":
+        return ["" if pd.isna(value) else str(value) for value in values]
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    typical = sizes.quantile(0.75) if len(sizes) else 1
+    decimals = 1 if name.endswith("%") else max(0, _DIGITS - 1 - math.floor(math.log10(typical)))
+    form = f".{_DIGITS - 1}e" if decimals > _MOST_DECIMALS or typical >= 1e12 else f"z.{decimals}f"
+    return ["" if math.isnan(value) else format(value, form) for value in values]

@@ -1,0 +1,98 @@
+"""A lab's result as files: its figures, its tables, and one page that holds them all."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kartta import plot
+from kartta.course import spelling
+from kartta.course.replay import replay_data
+from kartta.course.result import Figure, Result, Table
+from kartta.report.page import render
+from kartta.tables import output_folder, write_table
+
+PAGE = "report.html"
+_MOST_ROWS, _MOST_COLUMNS = 400, 60
+_WIDE_LETTERS = 78  # a table wider than this gets the page's whole width
+_DPI = 180
+
+
+def write_lab(
+    result: Result, folder: str | os.PathLike[str], origins: Mapping[str, str] | None = None
+) -> Path:
+    """Write a lab's figures, tables and page, all or none, and return the page's path.
+
+    `origins` names the parameter file of each setting that came from one.
+    """
+    with output_folder(folder, kind="lab", names=[PAGE], inputs=result.settings.inputs) as stage:
+        counts = {Figure: 0, Table: 0}
+        sections = []
+        for section in result.sections:
+            items = []
+            for item in section.items:
+                counts[type(item)] += 1
+                written = _figure(item, stage) if isinstance(item, Figure) else _table(item, stage)
+                items.append({**vars(item), **written, "number": counts[type(item)]})
+            sections.append({**vars(section), "parts": items})
+        page = render(
+            "kartta.course",
+            "lab.html",
+            result=result,
+            lab=result.settings,
+            measures=_measures(result),
+            parameters=spelling.parameters(result.settings, origins or {}),
+            command=spelling.command(result.settings),
+            sections=sections,
+            replays=[replay_data(replay) for replay in result.replays],
+        )
+        (stage / PAGE).write_text(page, encoding="utf-8", errors="replace")
+    return Path(folder, PAGE)
+
+
+def write_index(results: Sequence[Result], folder: Path) -> Path:
+    """Write a page that leads to labs in the folder's subfolders, which are named after them."""
+    labs = [
+        {
+            "lab": result.settings,
+            "measures": _measures(result),
+            "png": (folder / result.settings.name / f"{_cover(result).name}.png").read_bytes(),
+        }
+        for result in results
+    ]
+    with output_folder(folder, kind="labs", names=["index.html"]) as stage:
+        (stage / "index.html").write_text(render("kartta.course", "index.html", labs=labs), encoding="utf-8")
+    return folder / "index.html"
+
+
+def _cover(result: Result) -> Figure:
+    return next(item for section in result.sections for item in section.items if isinstance(item, Figure))
+
+
+def _measures(result: Result) -> dict[str, str]:
+    return {name: spelling.measure(value) for name, value in result.measures.items()}
+
+
+def _figure(figure: Figure, stage: Path) -> dict[str, Any]:
+    path = stage / f"{figure.name}.png"
+    plot.save(figure.draw(), path, _DPI)
+    return {"kind": "Figure", "png": path.read_bytes()}
+
+
+def _table(table: Table, stage: Path) -> dict[str, Any]:
+    write_table(_turned(table.frame) if table.sideways else table.frame, stage / f"{table.name}.csv")
+    text = spelling.Spelled.of(table, _MOST_ROWS, _MOST_COLUMNS)
+    letters = sum(
+        3 + max(*map(len, [*column[0].split(), ""]), *(min(len(cell), 30) for cell in column[1:]))
+        for column in zip(*text.rows, strict=True)
+    )
+    return {"kind": "Table", "text": text, "wide": letters > _WIDE_LETTERS}
+
+
+def _turned(frame: pd.DataFrame) -> pd.DataFrame:
+    """Columns as rows, under a heading of their numbers."""
+    turned = frame.T if (frame.dtypes != "str").all() else frame.astype(str).T
+    return turned.set_axis(np.arange(1, len(frame) + 1), axis=1).reset_index(names="column")
