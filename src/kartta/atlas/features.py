@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kartta.atlas.names import Names
-from kartta.atlas.roles import Roles
+from kartta.atlas.roles import Roles, infinity_in
 from kartta.atlas.scaling import Scaling
 from kartta.atlas.settings import Settings
 from kartta.atlas.survey import TableSurvey
@@ -51,8 +51,10 @@ class Encoder:
         return [*self.numeric, *(f"{name}={level}" for name, found in self.levels.items() for level in found)]
 
     def numbers(self, chunk: pd.DataFrame) -> np.ndarray:
-        """The numeric columns, checked against the transform."""
+        """The numeric columns, which must be finite and suit the transform."""
         values = chunk[self.numeric].to_numpy(float)
+        if (infinite := np.isinf(values).any(axis=0)).any():
+            raise DataError(infinity_in(self.numeric[infinite.argmax()]))
         if self.scaling.transform and (values < 0).any():
             row, column = np.argwhere(values < 0)[0]
             raise DataError(

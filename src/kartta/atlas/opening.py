@@ -56,7 +56,7 @@ def open_for_map(source: TableLike, encoder: Encoder, read: ReadOptions) -> tupl
     if missing := [repr(name) for name in trained if name not in theirs]:
         table.close()
         raise DataError(
-            f"The table lacks {counted(len(missing), 'column')} that the map was trained on: {listed(missing)}."
+            f"The table lacks {counted(len(missing), 'column')} that the map needs: {listed(missing)}."
         )
     return table, theirs
 

@@ -122,9 +122,9 @@ class Placing:
         if sample.n_unassigned:
             ids = sample.ids_of(sample.table.index[sample.assigned["unit"] < 0][:10])
             zeros = self.atlas.encoder.scaling.transform == "hellinger" or self.atlas.metric.name == "cosine"
+            rows = f"{counted(sample.n_unassigned, 'row')} with no values{' or only zeros' * zeros}"
             yield (
-                f"{counted(sample.n_unassigned, 'row')} with no values{' or only zeros' * zeros} got unit -1: "
-                f"{sample.id or 'data row'} {', '.join(ids)}{', ...' * (sample.n_unassigned > len(ids))}."
+                f"{rows} got unit -1: {sample.id or 'data row'} {', '.join(ids)}{', ...' * (sample.n_unassigned > len(ids))}."
             )
 
 

@@ -45,7 +45,7 @@ def cluster_table(atlas: "Atlas") -> pd.DataFrame:
         "rows": atlas.cluster_sizes,
         "share": atlas.cluster_sizes / max(1, atlas.hits.sum()),
         "units": np.bincount(atlas.unit_clusters),
-        "stability": atlas.verdict.cluster_stability if atlas.verdict else np.nan,
+        "stability": atlas.verdict.cluster_stability.round(2) if atlas.verdict else np.nan,
         "description": [profile.sentence for profile in profiles],
         "typical_rows": [", ".join(ids) for ids in atlas.typical_rows],
     }

@@ -69,9 +69,15 @@ def choose_roles(table: Table, survey: TableSurvey, settings: Settings) -> Roles
             (numeric if name in numbers else categories).append(name)
     if not numeric and not categories:
         raise DataError(_nothing_to_train_on(others))
+    for name in survey.facts.index[~survey.facts["finite"]].intersection([*numeric, *labels]):
+        raise DataError(infinity_in(name))
     if id_column is None and (id_column := _likely_id(others, survey)):
         del others[id_column]
     return Roles(numeric, categories, id_column, labels, others, len(ignored))
+
+
+def infinity_in(column: str) -> str:
+    return f"Column {column!r} holds infinity; correct it, or make those cells missing."
 
 
 def _refuse_clashes(apart: dict[str, list], used: list[str], categorical: list[str]) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 from kartta.atlas.names import listed
 from kartta.atlas.tails import Squeeze, choose_squeeze
 
+_NEARLY_CONSTANT = 0.8  # the share of rows that have one value
 _MOST_RARE_SCORE = 4
 
 
@@ -50,7 +51,7 @@ class Scaling:
                 shares = (values - values[0]) / np.ptp(values)
                 centre[j], spread[j] = values.mean(), shares.std() * np.ptp(values)
             needed = np.abs(values[[0, -1]] - centre[j]).max() / _MOST_RARE_SCORE
-            if needed > spread[j] and np.mean(values == np.median(values)) > 0.5:
+            if needed > spread[j] and np.mean(values == np.median(values)) > _NEARLY_CONSTANT:
                 spread[j] = needed
                 shrunk.append(j)
         return cls(scale, transform, centre, np.where(most > least, spread, 1), squeezes, shrunk)

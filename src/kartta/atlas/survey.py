@@ -18,8 +18,8 @@ _SAMPLE_ROWS, _SAMPLE_CELLS, _LEAST_SAMPLE = 100_000, 2_000_000, 200
 class TableSurvey:
     """An even `sample` of the rows, indexed by position, and exact `facts` with a row per numeric column.
 
-    The facts are count, mean, deviation, least, most, whole (no fractions) and counter (rises by one).
-    `levels` has the different values of each text or label column that has few enough.
+    The facts are count, mean, deviation, least, most, finite, whole (no fractions) and counter (rises by
+    one). `levels` has the different values of each text or label column that has few enough.
     """
 
     sample: pd.DataFrame
@@ -41,7 +41,8 @@ class TableSurvey:
             sums = [_combined(np.array(sums))]
         count, mean, deviation, least, most, fractions, least_lead, most_lead = sums[0]
         facts = {"count": count, "mean": mean, "deviation": deviation, "least": least, "most": most}
-        facts["whole"] = fractions == 0
+        facts["finite"] = ~(np.isinf(least) | np.isinf(most))
+        facts["whole"] = facts["finite"] & (fractions == 0)
         facts["counter"] = facts["whole"] & (least_lead == most_lead) & (count == table.n_rows) & (count > 2)
         levels = {name: sorted(found, key=_natural) for name, found in seen.items()}
         return cls(pd.concat(parts), pd.DataFrame(facts, index=numeric), levels)
@@ -66,6 +67,7 @@ def _natural(level: str | float) -> object:
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), level), level
 
 
+@np.errstate(invalid="ignore")  # infinity is refused later, and only in a column that is used
 def _chunk_facts(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
     present = ~np.isnan(values)
     count = present.sum(axis=0)
@@ -80,6 +82,7 @@ def _chunk_facts(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
     return np.array([count, *moments, least, most, fractions, lead.min(axis=0), lead.max(axis=0)])
 
 
+@np.errstate(invalid="ignore")
 def _combined(parts: np.ndarray) -> np.ndarray:
     count, mean, deviation, least, most, fractions, least_lead, most_lead = parts.transpose(1, 0, 2)
     shares = count / np.maximum(count.sum(axis=0), 1)

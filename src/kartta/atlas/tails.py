@@ -66,10 +66,10 @@ def _in_far_group(scores: np.ndarray) -> np.ndarray:
     def count(start: float, stop: float) -> np.ndarray:
         return np.searchsorted(scores, far * stop) - np.searchsorted(scores, far * start)
 
-    crowd = count(0.85, 1.15)
+    crowd = count(0.75, 1.3)
     least = max(_LEAST_GROUP, _LEAST_GROUP_SHARE * len(scores))
-    centres = far[(crowd >= least) & (crowd > 4 * count(0.45, 0.75))]
-    return np.searchsorted(centres, scores / 0.7) > np.searchsorted(centres, scores / 1.3)
+    centres = far[(crowd >= least) & (crowd > 3 * count(0.35, 0.65))]
+    return np.searchsorted(centres, scores / 0.65) > np.searchsorted(centres, scores / 1.4)
 
 
 def _skew(values: np.ndarray) -> float:

@@ -113,7 +113,8 @@ def _shown_columns(roles: Roles, survey: TableSurvey) -> dict[str, list | None]:
         levels = survey.levels.get(name)
         few = levels is not None and 0 < len(levels) <= min(_MOST_CLASSES, len(survey.sample) / 2)
         if name in survey.facts.index:
-            shown[name] = levels if few and survey.facts.at[name, "whole"] else None
+            if survey.facts.at[name, "finite"]:
+                shown[name] = levels if few and survey.facts.at[name, "whole"] else None
         elif few or name in roles.labels:
             shown[name] = levels
     return shown

@@ -13,7 +13,9 @@ COLUMNS, MAP, FINDINGS, READING, OUTPUT = "Columns", "Map", "Clusters and novelt
 
 def option(panel: str, metavar: str | None, text: str, default: str | bool, *names: str) -> Any:
     """An option whose help ends with its default: in words, or True for the value in the signature."""
-    return typer.Option(*names, metavar=metavar, help=text, show_default=default, rich_help_panel=panel)
+    shown = default is True
+    text = text if shown else f"{text} Default: {default}."
+    return typer.Option(*names, metavar=metavar or " ", help=text, show_default=shown, rich_help_panel=panel)
 
 
 def output(metavar: str, text: str, default: str | bool) -> Any:
@@ -33,7 +35,7 @@ Sheet = Annotated[
     Text, option(READING, "NAME", "The workbook's sheet, by name or number from 1.", "the first")
 ]
 Sep = Annotated[Text, option(READING, "CHAR", "The separator: one character, tab or space.", "found")]
-Decimal = Annotated[Text, option(READING, "MARK", "The decimal mark: . or ,", "found")]
+Decimal = Annotated[Text, option(READING, "MARK", "The decimal mark, point (.) or comma (,).", "found")]
 HeaderRow = Annotated[int | None, option(READING, "N", "The row of the column names; 0 for none.", "found")]
 Missing = Annotated[
     Texts,

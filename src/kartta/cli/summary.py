@@ -4,14 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from rich.padding import Padding
-from rich.table import Table
 
 from kartta.atlas import Atlas, RowSample
 from kartta.atlas.names import counted, listed
-from kartta.cli.terminal import console, plain, say
+from kartta.cli.terminal import plain, say, say_beside
 
-_MOST_CLUSTERS, _MOST_NOVEL = 12, 3
+_MOST_CLUSTERS, _MOST_NOVEL, _WIDEST_NAME = 12, 3, 32
 Line = tuple[str, str]
 
 
@@ -30,7 +28,7 @@ def print_fit(atlas: Atlas, folder: Path, figures: bool) -> None:
     _print_lines([*_roles(atlas), _map(atlas), *(("Note", note) for note in notes)])
     say()
     say(f"Open {folder / 'report.html'}", "bold")
-    say(f"The tables, the model{' and the figures' if figures else ''} are in the same folder.", "dim")
+    say(f"The tables{', the figures' * figures} and the model are in the same folder.", "dim")
 
 
 def print_apply(atlas: Atlas, rows: RowSample, paths: Sequence[Path]) -> None:
@@ -48,28 +46,25 @@ def print_apply(atlas: Atlas, rows: RowSample, paths: Sequence[Path]) -> None:
 
 
 def _print_clusters(atlas: Atlas, sizes: list[int]) -> None:
-    table = Table.grid(padding=(0, 2))
-    for justify in ("left", "right", "right", "left"):
-        table.add_column(justify=justify, overflow="fold")
-    for cluster, size in enumerate(sizes[:_MOST_CLUSTERS]):
-        name = f"{cluster} {atlas.names[cluster]}" if cluster in atlas.names else f"Cluster {cluster}"
-        counts = f"{size:,}", f"{size / max(1, sum(sizes)):.0%}" if sum(sizes) else ""
-        table.add_row(plain(name, "cyan"), *map(plain, (*counts, atlas.profiles[cluster].sentence)))
-    console.print(Padding(table, (1, 0, 0, 2), expand=False))
+    shown = range(min(len(sizes), _MOST_CLUSTERS))
+    names = [plain(f"{n} {atlas.names[n]}" if n in atlas.names else f"Cluster {n}", "cyan") for n in shown]
+    width, digits = min(max(name.cell_len for name in names), _WIDEST_NAME), len(f"{max(sizes):,}")
+    say()
+    for name, size, profile in zip(names, sizes, atlas.profiles, strict=False):
+        name.truncate(width, overflow="crop", pad=True)
+        counts = f"  {size:{digits},} {size / sum(sizes):4.0%}" if sum(sizes) else ""
+        say_beside(plain("  ") + name + plain(f"{counts}  "), profile.sentence)
     if len(sizes) > _MOST_CLUSTERS:
-        say(f"  and {len(sizes) - _MOST_CLUSTERS:,} smaller ones")
+        say(f"  and {len(sizes) - _MOST_CLUSTERS:,} more")
 
 
 def _print_lines(lines: Iterable[Line]) -> None:
-    table, last = Table.grid(padding=(0, 2)), None
-    table.add_column(min_width=11, no_wrap=True)
-    table.add_column(overflow="fold")
+    last = None
     for topic, text in lines:
-        table.add_row(plain("" if topic == last else topic, "dim"), plain(text))
+        if last is None:
+            say()
+        say_beside(plain(("" if topic == last else topic).ljust(13), "dim"), text)
         last = topic
-    if table.rows:
-        say()
-        console.print(table)
 
 
 def _differences(atlas: Atlas) -> Iterator[Line]:

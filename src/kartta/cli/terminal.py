@@ -25,6 +25,14 @@ def say(text: str = "", style: str | None = None) -> None:
     console.print(plain(text, style), soft_wrap=True)
 
 
+def say_beside(heading: Text, text: str) -> None:
+    """Print text that wraps in a column to the right of a heading."""
+    for line in plain(text).wrap(console, max(console.width - heading.cell_len, 20)):
+        line.rstrip()
+        console.print(Text.assemble(heading, line), soft_wrap=True)
+        heading = Text(" " * heading.cell_len)
+
+
 def tell(text: str, style: str | None = None) -> None:
     """Print one line that is no part of the result, on standard error."""
     errors.print(plain(text, style), soft_wrap=True)
