@@ -76,6 +76,11 @@ def test_the_mesh_of_an_atlas_is_in_original_units(table):
     np.testing.assert_allclose(units.get_xydata(), atlas.weights)
 
 
+def test_the_mesh_of_an_atlas_takes_its_classes_by_name(atlas):
+    ax = plot.mesh(atlas, labels="kind", ax=plot.new_axes())
+    assert [len(line.get_xdata()) for line in ax.lines] == [50, 50, 50, 35]
+
+
 def test_grey_files_hold_no_colour_and_leave_matplotlib_as_it_was(atlas, tmp_path):
     before = repr(matplotlib.rcParams)
     paths = plot.write_figures(atlas, tmp_path / "new", grey=True)

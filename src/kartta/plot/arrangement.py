@@ -9,8 +9,8 @@ from kartta.grid import Grid
 _MOST_ORDERED = 500  # the optimal order of n columns costs n³
 
 
-def region_anchors(grid: Grid, labels: ArrayLike) -> np.ndarray:
-    """The innermost unit of each patch of cells with one label, largest patch first."""
+def region_anchors(grid: Grid, labels: ArrayLike, least: float = 1) -> np.ndarray:
+    """The innermost unit of each patch of at least `least` cells with one label, largest patch first."""
     labels, edges = np.asarray(labels), grid.edges[grid.cell_sides[0]]
     inner = edges[labels[edges[:, 0]] == labels[edges[:, 1]]]
     links = csr_matrix((np.ones(len(inner)), tuple(inner.T)), shape=(grid.n_units, grid.n_units))
@@ -21,7 +21,7 @@ def region_anchors(grid: Grid, labels: ArrayLike) -> np.ndarray:
     middles = np.column_stack([np.bincount(patch, along) / sizes for along in grid.cell_centres.T])
     off_centre = np.linalg.norm(grid.cell_centres - middles[patch], axis=1)
     best_first = np.lexsort((off_centre, -depth, patch))
-    return best_first[np.cumsum(sizes) - sizes][np.argsort(-sizes, kind="stable")]
+    return best_first[np.cumsum(sizes) - sizes][np.argsort(-sizes, kind="stable")[: np.sum(sizes >= least)]]
 
 
 def similar_order(weights: ArrayLike) -> np.ndarray:
@@ -32,8 +32,13 @@ def similar_order(weights: ArrayLike) -> np.ndarray:
     n_columns = weights.shape[1]
     if not 3 <= n_columns <= _MOST_ORDERED:
         return np.arange(n_columns)
+    unlikeness = 1 - likeness(weights)[np.triu_indices(n_columns, 1)]
+    return leaves_list(linkage(unlikeness, "average", optimal_ordering=True))
+
+
+def likeness(weights: np.ndarray) -> np.ndarray:
+    """The absolute correlation of each two planes; 0 for a constant one."""
     centred = weights - weights.mean(axis=0)
     lengths = np.linalg.norm(centred, axis=0)
     centred /= np.where(lengths > 0, lengths, 1)
-    unlikeness = np.clip(1 - np.abs(centred.T @ centred), 0, 1)[np.triu_indices(n_columns, 1)]
-    return leaves_list(linkage(unlikeness, "average", optimal_ordering=True))
+    return np.minimum(np.abs(centred.T @ centred), 1)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -46,8 +47,10 @@ def legend(ax: Axes, below: bool = False) -> Axes:
     if below:
         column = max(text_width(label, TEXT_SIZE) for label in labels) + 2.6 * TEXT_SIZE
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": max(int(room(ax) / column), 1)}
-    spacing = {"handlelength": 1.2, "handletextpad": 0.5, "columnspacing": 0.9, "borderaxespad": 0.3}
-    ax.legend(handles, labels, frameon=False, fontsize=TEXT_SIZE, labelcolor=INK, **spacing, **place)
+    place |= {"handlelength": 1.2, "handletextpad": 0.5, "columnspacing": 0.9, "borderaxespad": 0.3}
+    box = ax.legend(handles, labels, frameon=False, fontsize=TEXT_SIZE, labelcolor=INK, **place)
+    for key in box.get_lines():
+        key.set_markersize(max(key.get_markersize(), 4.5))
     return ax
 
 
@@ -63,8 +66,9 @@ def add_key(ax: Axes, label: str, **style: Any) -> None:
 
 
 def set_title(ax: Axes, title: object) -> None:
-    size = TITLE_SIZE if room(ax) > 130 else TEXT_SIZE
-    ax.set_title(literal(wrapped(title, max(room(ax), 60), size)), fontsize=size, color=INK, pad=0.6 * size)
+    size = float(np.clip(5 + room(ax) // 36, TEXT_SIZE, TITLE_SIZE))
+    words = literal(wrapped(title, max(room(ax), 60), size))
+    ax.set_title(words, fontsize=size, color=INK, pad=0.6 * size, y=1)
 
 
 def room(ax: Axes) -> float:

@@ -21,7 +21,7 @@ _GREY_RAMP = "#e8e8e8 #cccccc #b0b0b0 #959595 #7c7c7c #636363 #4b4b4b #343434 #1
 _CATEGORIES = (
     "#0072b2 #e69f00 #009e73 #cc79a7 #56b4e9 #d55e00 #f0e442 #4b3a8f #a3d9c0 #7d2a48 #8b9099 #5c5a1e"
 )
-_GREY_CATEGORIES = "#5a5a5a #d6d6d6 #989898 #383838 #b7b7b7 #797979"
+_GREY_CATEGORIES = "#555555 #cccccc #919191 #373737 #afafaf #737373"
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 # Shares of the ramp for the middle 80% of the units. A normal column gets 0.3 to 0.6 on a linear scale.

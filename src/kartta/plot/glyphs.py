@@ -30,7 +30,7 @@ def profiles(model: Model, kind: str = "line", *, ax: Axes | None = None, grey: 
         raise UsageError(f"A cell holds up to {_MOST_BARS} bars, not {len(names):,}; use kind='line'.")
     weights = weights_of(model) if kind == "curve" else layer_of(model).weights_
     over_map = ax is not None and bool(ax.collections)
-    stride = max(math.ceil(max(tiles.extent(grid).size - 1) / _MOST_ACROSS), 1)
+    stride = max(math.ceil(np.ptp(grid.cell_centres, axis=0).max() / _MOST_ACROSS), 1)
     ax, units = tiles.overlay_axes(ax, grid), tiles.spaced_units(grid, stride)
     size, notes = _CHART * stride, Lettering.of(ax).notes
     corners = grid.cell_centres[units, None] - size / 2

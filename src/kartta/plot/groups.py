@@ -95,7 +95,7 @@ def classes(
         tiles.cell_key(ax, grid, "no rows", EMPTY)
     tiles.borders(ax, _class_borders(model, table), halo=False)
     if lettered:
-        _badges(ax, grid, majority, letters)
+        _name_cells(ax, grid, majority, letters)
     set_title(ax, labels if isinstance(labels, str) else series_name(labels) or "Classes")
     return legend(ax)
 
@@ -129,7 +129,7 @@ def _mark_mixed(ax: Axes, grid: Grid, table: ClassTable, colors: list[str]) -> N
     """Paint the foot of each mixed cell as its second class. The centre stays free for a number."""
     others = np.where(np.arange(len(colors))[:, None] == table.majority, 0, table.counts)
     shapes, second = tiles.outlines(grid, 0.95)[table.mixed], ClassTable(others).majority[table.mixed]
-    shapes[..., 1] = np.maximum(shapes[..., 1], grid.cell_centres[table.mixed, 1:] + 0.2)
+    shapes[..., 1] = np.maximum(shapes[..., 1], grid.cell_centres[table.mixed, 1:] + 0.24)
     rim = min(tiles.cell_size(ax) / 40, 0.5)
     tiles.polygons(ax, shapes, facecolors=tiles.paints(colors, second), edgecolors=EMPTY, linewidths=rim)
     tiles.cell_key(ax, grid, "mixed", RULE, fillstyle="top", markerfacecoloralt=MUTED)
@@ -146,21 +146,26 @@ def _letters(names: list[str]) -> list[str]:
     return short if all(0 < len(name) <= 3 for name in short) else list(string.ascii_uppercase[: len(names)])
 
 
+def _name_cells(ax: Axes, grid: Grid, numbers: np.ndarray, texts: list[str]) -> None:
+    """Name the class in every cell or, where cells are too small for that, in every patch."""
+    units = np.flatnonzero(numbers >= 0)
+    if not tiles.write_in_cells(ax, grid, units, [texts[number] for number in numbers[units]]):
+        _badges(ax, grid, numbers, texts)
+
+
 def _number_regions(ax: Axes, grid: Grid, numbers: np.ndarray, first: int, halo: bool) -> None:
     tiles.borders(ax, grid.borders(numbers), halo)
     _badges(ax, grid, numbers, [str(number + first) for number in range(numbers.max() + 1)])
 
 
 def _badges(ax: Axes, grid: Grid, numbers: np.ndarray, texts: Sequence[str]) -> None:
-    """Name each patch of cells. Where room is short, every group's largest patch comes first."""
-    units = region_anchors(grid, numbers)
-    units = units[numbers[units] >= 0]
-    largest = np.isin(np.arange(len(units)), np.unique(numbers[units], return_index=True)[1])
-    size = float(np.clip(0.5 * tiles.cell_size(ax), 6.5, 9))
-    for chosen, places, noun in (
-        (units[largest], NEARBY[:3], "region names"),
-        (units[~largest], CENTRED, ""),
-    ):
-        words = [texts[number] for number in numbers[chosen]]
-        badges = Labels(grid.cell_centres[chosen], words, (size,), places, badges=True, noun=noun)
+    """Name each group's largest patch of cells, and then any other that the name would not hide."""
+    cell, anchors = tiles.cell_size(ax), region_anchors(grid, numbers)
+    size = float(np.clip(0.5 * cell, 6.5, 9))
+    largest = anchors[np.unique(numbers[anchors], return_index=True)[1]]
+    others = np.setdiff1d(region_anchors(grid, numbers, least=(2 * size / cell) ** 2), largest)
+    for units, places, noun in ((largest, NEARBY[:3], "region names"), (others, CENTRED, "")):
+        named = units[numbers[units] >= 0]
+        words = [texts[number] for number in numbers[named]]
+        badges = Labels(grid.cell_centres[named], words, (size,), places, badges=True, noun=noun)
         Lettering.of(ax).layers.append(badges)

@@ -22,8 +22,9 @@ from kartta.plot.text import SMALL_SIZE, literal, text_width, wrapped
 # Places to try in turn, in halves of the label's own width and height.
 CENTRED = ((0.0, 0.0),)
 NEARBY = ((0.0, 0.0), (0, 0.6), (0, -0.6), (0, 1.2), (0, -1.2), (0.6, 0), (-0.6, 0), (0, 2.2), (0, -2.2))
+CENTRED_OR_ABOVE = ((0.0, 0.0), (0, 2.6))
 BESIDE = ((0.9, 0.9), (-0.9, 0.9), (0.9, -0.9), (-0.9, -0.9), (0, 1.3), (0, -1.3), (1.3, 0), (-1.3, 0))
-_OVERHANG = 8  # points by which a label may pass the edge of the axes
+_OVERHANG = 8  # points by which a label may pass the edge of axes that have no ticks
 
 
 @dataclass(frozen=True)
@@ -82,24 +83,27 @@ class Lettering(Artist):
 
     def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
         self._place_all()
-        frame = self.axes.bbox.padded(_OVERHANG * self._pixels if self.layers else 0)
         note = [self._footnote_text(renderer).get_window_extent(renderer)] if self.footnote else []
-        return Bbox.union([frame, *note])
+        return Bbox.union([self._frame if self.layers else self.axes.bbox, *note])
 
     @property
     def _pixels(self) -> float:
         """Pixels in a point."""
         return self.axes.figure.dpi / 72
 
+    @property
+    def _frame(self) -> Bbox:
+        return self.axes.bbox.padded(0 if self.axes.axison else _OVERHANG * self._pixels)
+
     def _place_all(self) -> None:
-        frame = self.axes.bbox.padded(_OVERHANG * self._pixels)
+        frame = self._frame
         layers = sorted(self.layers, key=lambda labels: not labels.badges)
         spots = [(self._on_screen(labels.points) - frame.p0) / self._pixels for labels in layers]
         view = (*frame.bounds, *(spot.tobytes() for spot in spots))
         if view == self._view:
             return
         self._view, self.placed, self._omissions = view, [], []
-        taken = np.zeros(np.ceil(frame.size / self._pixels).astype(int), bool)
+        taken = np.zeros([math.ceil(side / self._pixels) for side in frame.size], dtype=bool)
         for labels, spot in zip(layers, spots, strict=True):
             in_view = np.flatnonzero(((spot >= 0) & (spot < taken.shape)).all(axis=1)).tolist()
             roomy = [size for size in labels.sizes[:-1] if len(in_view) * size**2 < taken.size]

@@ -12,7 +12,7 @@ from kartta.plot import tiles
 from kartta.plot.canvas import set_title
 from kartta.plot.colors import EMPTY, MUTED, RULE, Scale, ramp
 from kartta.plot.groups import classes
-from kartta.plot.lettering import Labels, Lettering
+from kartta.plot.lettering import Lettering
 from kartta.plot.models import (
     Model,
     Rows,
@@ -29,7 +29,6 @@ from kartta.plot.models import (
     weights_of,
     winners,
 )
-from kartta.plot.text import text_width
 
 
 def cells(
@@ -82,7 +81,7 @@ def u_matrix(model: Model, *, links: bool = False, ax: Axes | None = None, grey:
     scale, diamonds = Scale.of(lengths), np.stack([ends, sides], axis=2).reshape(-1, 4, 2)
     tiles.polygons(ax, grid.cell_outlines, facecolors=EMPTY, edgecolors=RULE, linewidths=0.3)
     shaded = tiles.polygons(ax, diamonds, ec="face", lw=0.25, **tiles.shading(scale, lengths, stops))
-    if tiles.cell_size(ax) > 7:
+    if tiles.cell_size(ax) > tiles.TINY_CELL:
         tiles.polygons(ax, tiles.outlines(grid, 0.2), facecolors=EMPTY, edgecolors=MUTED, linewidths=0.3)
     tiles.color_bar(ax, shaded, scale, "distance between neighbours")
     set_title(ax, "U-matrix by link")
@@ -93,16 +92,17 @@ def hits(model: Model, X: Rows = None, *, ax: Axes | None = None, grey: bool = F
     """How many rows of X, or of training, each unit wins. Empty cells are white."""
     grid = grid_of(model)
     if isinstance(model, Atlas) and X is None:
-        counts = model.hits
+        counts = np.asarray(model.hits)
     else:
         counts = np.bincount(winners(model, X) + 1, minlength=grid.n_units + 1)[1:]
     occupied, whole = np.flatnonzero(counts), bool((counts % 1 == 0).all())
-    ax = _shade(ax, grid, np.where(counts > 0, counts, np.nan), ramp("counts", grey), "Hits", "rows", whole)
-    width = tiles.cell_size(ax)
-    size = min(8, 0.5 * width, 0.7 * width / text_width(f"{counts.max():.0f}", 1))
-    if whole and size >= 5:
-        texts, inks = [f"{count:.0f}" for count in counts[occupied]], tiles.inks(ax, occupied)
-        Lettering.of(ax).layers.append(Labels(grid.cell_centres[occupied], texts, (size,), colors=inks))
+    ax = tiles.map_axes(ax, grid)
+    stops = ramp("counts", grey)[
+        0 if tiles.cell_size(ax) > tiles.TINY_CELL else 2 :
+    ]  # a pale speck gets lost
+    _shade(ax, grid, np.where(counts > 0, counts, np.nan), stops, "Hits", "rows", whole)
+    if whole:
+        tiles.write_in_cells(ax, grid, occupied, [f"{count:.0f}" for count in counts[occupied]])
     return ax
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pandas import factorize, isna
 from sklearn.utils.validation import check_is_fitted
 
-from kartta.atlas import Atlas
+from kartta.atlas import Atlas, RowSample
 from kartta.engine import Metric
 from kartta.errors import DataError, UsageError
 from kartta.estimators.layer import KohonenLayer
@@ -41,6 +41,13 @@ def atlas_of(model: Model | Grid, otherwise: str) -> Atlas:
     if not isinstance(model, Atlas):
         raise UsageError(f"Only an Atlas holds this; with a {type(model).__name__}, {otherwise}.")
     return model
+
+
+def sample_of(model: Any, otherwise: str) -> RowSample:
+    sample = atlas_of(model, otherwise).sample
+    if sample is None:
+        raise UsageError(f"A loaded atlas holds no rows; {otherwise}, and the rows as X.")
+    return sample
 
 
 def weights_of(model: Model) -> np.ndarray:

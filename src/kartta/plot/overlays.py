@@ -1,6 +1,7 @@
 """Marks and words over a map. Each draws on the map that `ax` holds, or else on blank cells."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,8 +13,8 @@ from kartta.grid import Grid
 from kartta.plot import tiles
 from kartta.plot.canvas import entry, legend
 from kartta.plot.colors import EMPTY, INK
-from kartta.plot.lettering import NEARBY, Labels, Lettering
-from kartta.plot.models import Model, Rows, atlas_of, grid_of, numbers_in, one_each, winners
+from kartta.plot.lettering import CENTRED_OR_ABOVE, NEARBY, Labels, Lettering
+from kartta.plot.models import Model, Rows, grid_of, numbers_in, one_each, sample_of, winners
 from kartta.plot.text import shortened, text_width
 
 _NAME_SIZE, _MOST_NAMED_CELLS, _MOST_MOVES = 7.0, 5000, 300
@@ -27,7 +28,9 @@ def unit_numbers(model: Model | Grid, *, first: int = 0, ax: Axes | None = None)
     units = tiles.spaced_units(grid, 1 if crowding <= 1 else math.ceil(1.5 * crowding))
     texts, inks = [str(unit + first) for unit in units], tiles.inks(ax, units) if crowding <= 1 else None
     lettering = Lettering.of(ax)
-    lettering.layers.append(Labels(grid.cell_centres[units], texts, colors=inks, noun="unit numbers"))
+    lettering.layers.append(
+        Labels(grid.cell_centres[units], texts, places=CENTRED_OR_ABOVE, colors=inks, noun="unit numbers")
+    )
     if len(units) < grid.n_units:
         lettering.notes.append(f"{len(units):,} of {grid.n_units:,} units are numbered.")
     return ax
@@ -40,7 +43,7 @@ def row_names(
 
     `names` has one for each row of X, or of training. An atlas knows the ids of its own rows.
     """
-    grid, (units, names) = grid_of(model), _named_rows(model, names, X)
+    grid, (units, names, notes) = grid_of(model), _named_rows(model, names, X)
     ax = tiles.overlay_axes(ax, grid)
     width = tiles.cell_size(ax)
     n_lines = int(np.clip(0.85 * width / _NAME_SIZE, 1, 5))
@@ -56,6 +59,7 @@ def row_names(
         texts.append("\n".join(lines) + more)
     points, lettering = grid.cell_centres[occupied[fullest]], Lettering.of(ax)
     lettering.layers.append(Labels(points, texts, (8, 7, 6), NEARBY[:5], noun="cells' names"))
+    lettering.notes += notes
     if len(occupied) > len(fullest):
         lettering.notes.append(f"Names are from the fullest {len(fullest):,} of {len(occupied):,} cells.")
     return ax
@@ -71,7 +75,12 @@ def marks(
     ax = tiles.overlay_axes(ax, grid)
     size = float(np.clip(0.5 * tiles.cell_size(ax), 5, 10))
     x, y = grid.cell_centres[chosen[chosen >= 0].astype(int)].T
-    style = {"mfc": EMPTY, "mec": INK, "mew": 1.2, "label": entry(ax, label) if label else None}
+    style: dict[str, Any] = {
+        "mfc": EMPTY,
+        "mec": INK,
+        "mew": 1.2,
+        "label": entry(ax, label) if label else None,
+    }
     ax.plot(x, y, linestyle="none", marker=marker, markersize=size, zorder=5, clip_on=False, **style)
     return legend(ax) if label else ax
 
@@ -96,16 +105,16 @@ def path(model: Model, X: Rows = None, *, ax: Axes | None = None) -> Axes:
     return marks(grid, units[-1:], "last row", marker="s", ax=ax)
 
 
-def _named_rows(model: Model, names: ArrayLike | None, X: Rows) -> tuple[np.ndarray, np.ndarray]:
+def _named_rows(model: Model, names: ArrayLike | None, X: Rows) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """The rows' units and names, and a footnote if they are a sample."""
     if names is not None:
         units = winners(model, X)
-        return units, one_each(names, len(units), "rows")
-    sample = atlas_of(model, "pass a name for each row").sample
-    if X is not None or sample is None or not sample.complete:
-        raise UsageError(
-            "The atlas does not hold the names of all these rows; pass names, and the rows as X."
-        )
-    return winners(model, None), np.array(sample.ids, dtype=object)
+        return units, one_each(names, len(units), "rows"), []
+    if X is not None:
+        raise UsageError("With X, pass a name for each of its rows.")
+    sample = sample_of(model, "pass a name for each row")
+    notes = [] if sample.complete else [f"A sample of {len(sample.table):,} of {sample.n_rows:,} rows."]
+    return sample.assigned["unit"].to_numpy(), np.array(sample.ids, dtype=object), notes
 
 
 def _arrows(ax: Axes, segments: np.ndarray, counts: np.ndarray) -> None:

@@ -1,5 +1,6 @@
 """Several maps on one figure. Each row is as tall as its titles and legends need."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,22 +20,24 @@ PAGE_WIDTH = 7.0  # inches: two columns of a journal
 _GAP, _ROW_GAP, _MARGIN, _WIDEST, _TALLEST = 0.24, 0.18, 0.12, 3.2, 2.6
 
 
-def panel_shape(grid: Grid, n_across: int) -> tuple[int, float, float]:
-    """The panels in a row, fewer for a long and low map, and the width and height of one in inches."""
+def panel_shape(grid: Grid, n: int, most_across: int) -> tuple[int, float, float]:
+    """How many of n panels go in a row, fewer if the map is long and low, and one's size in inches."""
     box = extent(grid)
-    n_across = min(
-        n_across, 2 if box.width > 4 * box.height else 3 if box.width > 2 * box.height else n_across
-    )
+    for length, most in ((2, 3), (4, 2)):
+        most_across = min(most_across, most) if box.width > length * box.height else most_across
+    n_across = math.ceil(n / math.ceil(n / most_across))  # so that the last row is not all but empty
     width = min((PAGE_WIDTH - 2 * _MARGIN + _GAP) / n_across - _GAP, _WIDEST)
     return n_across, width, min(width * box.height / box.width, 1.6 * width, _TALLEST)
 
 
 @contextmanager
-def panels(figure: Figure | None, grid: Grid, n: int, n_across: int, note: str = "") -> Iterator[list[Axes]]:
-    """Give n axes to draw maps on, then size the figure around what was drawn."""
+def panels(
+    figure: Figure | None, grid: Grid, n: int, shape: tuple[int, float, float], note: str = ""
+) -> Iterator[list[Axes]]:
+    """Give n axes of a `panel_shape` to draw maps on, then size the figure around what was drawn."""
     figure = pyplot_figure() if figure is None else figure
     figure.set_layout_engine("none")
-    n_across, width, height = panel_shape(grid, n_across)
+    n_across, width, height = shape
     full_width = n_across * (width + _GAP) - _GAP + 2 * _MARGIN
     figure.set_size_inches(full_width, height)
     axes = [map_axes(figure.add_axes((0, 0, width / full_width, 1)), grid, note=False) for _ in range(n)]

@@ -14,14 +14,14 @@ from kartta.errors import UsageError
 from kartta.limits import MAX_PLANES
 from kartta.options import check_choice
 from kartta.plot import groups, maps
-from kartta.plot.arrangement import similar_order
+from kartta.plot.arrangement import likeness, similar_order
 from kartta.plot.canvas import FORMATS, legend, new_axes, save, set_title
 from kartta.plot.models import Model, atlas_of, grid_of, index_of, layer_of, names_of, weights_of
 from kartta.plot.panels import panel_shape, panels
 from kartta.plot.tiles import map_size
 
 _PAGE_HEIGHT, _PANEL_TRIM = 9.6, 0.65  # inches; a panel's title and colour bar take the second
-_MOST_COLUMN_MAPS, _DPI = 12, 300
+_MOST_COLUMN_MAPS, _DPI, _SAME_PATTERN = 12, 300, 0.9
 
 
 def components(
@@ -40,7 +40,7 @@ def components(
     order = similar_order(layer_of(model).weights_) if columns is None else _indices(columns, names)
     if not 1 <= len(order) <= MAX_PLANES:
         raise UsageError(f"A figure holds 1 to {MAX_PLANES} planes, not {len(order):,}; choose the columns.")
-    return np.array(_planes(model, order, names, figure, grey, _n_across(len(order))))
+    return np.array(_planes(model, order, names, figure, grey, _plane_shape(model, len(order))))
 
 
 def overview(
@@ -60,7 +60,7 @@ def overview(
     atlas = atlas_of(atlas, "draw the maps one by one")
     chosen = _telling_planes(atlas) if planes is None else _indices(planes, atlas.features)
     column = next(iter(atlas.colorings), None) if column is None else column
-    with panels(figure, atlas.grid, 3 + len(chosen), 3) as axes:
+    with panels(figure, atlas.grid, 3 + len(chosen), panel_shape(atlas.grid, 3 + len(chosen), 3)) as axes:
         groups.regions(atlas, first=first, ax=maps.u_matrix(atlas, ax=axes[0], grey=grey))
         maps.hits(atlas, ax=axes[1], grey=grey)
         if column is None:
@@ -72,7 +72,7 @@ def overview(
             maps.component(atlas, index, ax=ax, grey=grey)
         titles = ["U-matrix and clusters", "Hits", column or "Clusters", *(atlas.features[n] for n in chosen)]
         for number, (ax, title) in enumerate(zip(axes, titles, strict=True)):
-            set_title(ax, f"({chr(ord('a') + number)}) {title}")
+            set_title(ax, f"({chr(ord('a') + number % 26)}) {title}")
     return axes[0].figure.figure
 
 
@@ -103,42 +103,44 @@ def _figures(atlas: Atlas, grey: bool) -> Iterator[tuple[str, Axes | Figure]]:
 
 def _pages_of_planes(atlas: Atlas, grey: bool) -> Iterator[tuple[str, Axes]]:
     order = similar_order(atlas.som.weights_[:, :MAX_PLANES])
-    n_across, _, height = panel_shape(atlas.grid, _n_across(len(order)))
+    n_across, _, height = shape = _plane_shape(atlas, len(order))
     per_page, total = n_across * int(_PAGE_HEIGHT / (height + _PANEL_TRIM)), len(atlas.features)
     note = f"Planes are drawn for the first {len(order)} of {total:,} columns." if len(order) < total else ""
     for page, start in enumerate(range(0, len(order), per_page), start=1):
-        axes = _planes(atlas, order[start : start + per_page], atlas.features, Figure(), grey, n_across, note)
+        axes = _planes(atlas, order[start : start + per_page], atlas.features, Figure(), grey, shape, note)
         yield "planes" if len(order) <= per_page else f"planes-{page}", axes[0]
 
 
 def _planes(
     model: Model,
-    order: np.ndarray,
+    order: Sequence[int] | np.ndarray,
     names: list[str],
     figure: Figure | None,
     grey: bool,
-    n_across: int,
+    shape: tuple[int, float, float],
     note: str = "",
 ) -> list[Axes]:
     weights = weights_of(model)
-    with panels(figure, grid_of(model), len(order), n_across, note) as axes:
+    with panels(figure, grid_of(model), len(order), shape, note) as axes:
         for ax, index in zip(axes, order, strict=False):
             maps.cells(model, weights[:, index], names[index], ax=ax, grey=grey)
     return axes
 
 
-def _n_across(n_planes: int) -> int:
-    return n_planes if n_planes <= 4 else 3 if n_planes in (5, 6, 9) else 4 if n_planes <= 16 else 5
+def _plane_shape(model: Model, n_planes: int) -> tuple[int, float, float]:
+    return panel_shape(grid_of(model), n_planes, 4 if n_planes <= 16 else 5)
 
 
-def _indices(columns: Sequence[str | int], names: list[str]) -> np.ndarray:
-    return np.array(
-        [index_of(column, names) for column in ([columns] if isinstance(columns, str) else columns)], int
-    )
+def _indices(columns: Sequence[str | int], names: list[str]) -> list[int]:
+    return [index_of(column, names) for column in ([columns] if isinstance(columns, str) else columns)]
 
 
-def _telling_planes(atlas: Atlas) -> np.ndarray:
-    """Each cluster's strongest trait in turn, then the next strongest, until there are three columns."""
-    traits = [(rank, trait.name) for profile in atlas.profiles for rank, trait in enumerate(profile.traits)]
-    ranked = [name for _, name in sorted(traits, key=lambda pair: pair[0]) if name in atlas.features]
-    return _indices(list(dict.fromkeys([*ranked, *atlas.features]))[:3], atlas.features)
+def _telling_planes(atlas: Atlas) -> list[int]:
+    """Three columns: each cluster's strongest trait in turn, passing over those that repeat a pattern."""
+    traits = [(rank, trait.column) for profile in atlas.profiles for rank, trait in enumerate(profile.traits)]
+    ranked = list(dict.fromkeys(index for _, index in sorted(traits, key=lambda pair: pair[0])))
+    fresh: list[int] = []
+    for index in ranked:
+        if likeness(atlas.som.weights_[:, [index, *fresh]])[0, 1:].max(initial=0) < _SAME_PATTERN:
+            fresh.append(index)
+    return list(dict.fromkeys([*fresh, *ranked, *range(len(atlas.features))]))[:3]

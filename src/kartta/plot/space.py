@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.decomposition import PCA
 
 from kartta.atlas import Atlas
+from kartta.atlas.names import Names
 from kartta.engine import spread_sample
 from kartta.errors import DataError, UsageError
 from kartta.estimators.layer import KohonenLayer
@@ -21,10 +22,21 @@ from kartta.grid import ONE_STEP, Grid
 from kartta.plot.canvas import MARKERS, chart_axes, entry, legend, room
 from kartta.plot.colors import EMPTY, INK, MUTED, category_colors
 from kartta.plot.lettering import BESIDE, Labels, Lettering
-from kartta.plot.models import Model, Rows, column_names, grid_of, layer_of, names_of, row_classes
+from kartta.plot.models import (
+    Model,
+    Rows,
+    column_names,
+    grid_of,
+    layer_of,
+    names_of,
+    refuse_rows_with_name,
+    row_classes,
+    sample_of,
+)
 from kartta.plot.text import TEXT_SIZE, literal, wrapped
 
-_MOST_ROWS, _MOST_CLASSES, _MOST_DOTS, _MOST_DISCS = 5000, len(MARKERS), 1000, 100
+_MOST_ROWS, _MOST_CLASSES = 5000, len(MARKERS)
+_MOST_DOTS, _MOST_NUMBERS, _MOST_DISCS = 1000, 400, 100  # of units
 _ROW_COLOR, _ROW_GREY = "#7fb2d6", "#b0b0b0"
 
 
@@ -71,7 +83,8 @@ def mesh(
     """The weights as a net over the rows of X, which `labels` colours by class.
 
     Beyond three columns, the view is of two principal components. `model` may also be weights, one unit to
-    a row, with `edges` as pairs of units to link. An atlas shows its own rows if X is not given.
+    a row, with `edges` as pairs of units to link. Without X an atlas shows its own rows, and
+    `labels` may name one of their columns.
     """
     scene = Scene.of(model, X, labels, edges, names)
     return scene.draw(ax, first, numbers, grey).ax
@@ -91,17 +104,20 @@ class Net:
         look: dict[str, Any] = dots if len(points) <= _MOST_DOTS or not len(edges) else {}
         (self.dots,) = ax.plot(*points.T, linestyle="none", zorder=4, **look)
         self._numbers: Labels | None = None
+        self._step = -(-len(points) // _MOST_NUMBERS)
+        if first is not None and self._step > 1:
+            Lettering.of(ax).notes.append(f"One unit in {self._step} is numbered.")
         self.move(points)
 
     def move(self, points: np.ndarray) -> None:
         self._links.set_segments(list(points[self._edges]))
         getattr(self.dots, "set_data_3d" if self._solid else "set_data")(*points.T)
         if self._first is not None:
-            lettering, texts = Lettering.of(self.ax), [str(n + self._first) for n in range(len(points))]
+            lettering, step = Lettering.of(self.ax), self._step
+            texts = [str(unit + self._first) for unit in range(0, len(points), step)]
             lettering.layers = [layer for layer in lettering.layers if layer is not self._numbers]
-            self._numbers = Labels(
-                points, texts, places=BESIDE, gap=self.dots.get_markersize() / 2, noun="unit numbers"
-            )
+            gap = self.dots.get_markersize() / 2
+            self._numbers = Labels(points[::step], texts, places=BESIDE, gap=gap, noun="unit numbers")
             lettering.layers.append(self._numbers)
 
 
@@ -137,6 +153,10 @@ class Scene:
             names = column_names(names, weights.shape[1])
         rows, n_rows = _rows(model, X, weights.shape[1])
         codes, classes = np.full(len(rows), -1), list[str]()
+        if isinstance(labels, str):
+            refuse_rows_with_name(X)
+            table = sample_of(model, "pass a label for each row").table
+            labels = table[Names(list(table.columns)).one("labels", labels)]
         if labels is not None:
             codes, classes = row_classes(labels, len(rows), _MOST_CLASSES)
         chosen = spread_sample(len(rows), _MOST_ROWS / max(len(rows), 1), seed=0)[:_MOST_ROWS]
@@ -178,7 +198,14 @@ class Scene:
         for code, (name, color, marker) in enumerate(looks, start=-1):
             if (chosen := self.codes == code).any():
                 face = EMPTY if grey and code > 0 and code % 2 else color
-                style = {"marker": marker, "ms": size, "mfc": face, "mec": color, "mew": 0.6, "alpha": 0.7}
+                style: dict[str, Any] = {
+                    "marker": marker,
+                    "ms": size,
+                    "mfc": face,
+                    "mec": color,
+                    "mew": 0.6,
+                    "alpha": 0.7,
+                }
                 ax.plot(*points[chosen].T, linestyle="none", label=entry(ax, name), zorder=2, **style)
 
 

@@ -13,11 +13,12 @@ from matplotlib.transforms import Bbox
 from kartta.grid import Grid
 from kartta.plot.canvas import add_key, chart_axes, room
 from kartta.plot.colors import EMPTY, INK, MUTED, RULE, Scale, ink_on
-from kartta.plot.lettering import Lettering
-from kartta.plot.text import SMALL_SIZE, text_width, wrapped
+from kartta.plot.lettering import Labels, Lettering
+from kartta.plot.text import SMALL_SIZE, TEXT_SIZE, text_width, wrapped
 
+TINY_CELL = 7  # points; smaller cells read better as one surface
 _MOST_VECTOR_CELLS = 2500  # beyond, SVG and PDF files hold the cells as an image
-_BLANK = "#efefef"
+_BLANK, _SMALLEST_TEXT = "#efefef", 5
 _BAR_GAP, _BAR_HEIGHT, _BAR_WIDTHS = 5, 5, (80, 170)  # points
 
 
@@ -78,17 +79,20 @@ def outlines(grid: Grid, share: float) -> np.ndarray:
 def spaced_units(grid: Grid, stride: int) -> np.ndarray:
     """The middle unit of each block of `stride` × `stride` cells."""
     blocks = [(min(stride, side), side) for side in grid.shape[-2:]]
-    middles = [np.arange(block // 2, side - (block - 1) // 2, block) for block, side in blocks]
-    return np.arange(grid.n_units).reshape(grid.shape)[(..., *np.ix_(*middles))].ravel()
+    middles = [np.arange(side // block) * block + (block + side % block) // 2 for block, side in blocks]
+    sheets = np.arange(grid.n_units).reshape(-1, *grid.shape[-2:])
+    return sheets[np.ix_(range(len(sheets)), *middles)].ravel()
 
 
 def fill(ax: Axes, grid: Grid, empty: np.ndarray | None = None, **style: Any) -> PolyCollection:
     """Draw one polygon for each unit. The `empty` ones, which the style leaves clear, get an outline."""
     size = cell_size(ax)
-    parted = size > 7  # smaller cells read better as one surface
+    parted = size > TINY_CELL
     shapes = outlines(grid, 1 - min(0.05, 1 / size) if parted else 1)
     if empty is not None and empty.any():
-        polygons(ax, shapes[empty], facecolors=EMPTY, edgecolors=RULE, linewidths=min(size / 25, 0.5))
+        polygons(ax, shapes[empty], facecolors=EMPTY, edgecolors=RULE, linewidths=0.5 if parted else 1.4)
+        if not parted:  # wipe the lines between empty cells, which leaves the outline of the map
+            polygons(ax, shapes[empty], facecolors=EMPTY, edgecolors=EMPTY, linewidths=0.4)
     return polygons(ax, shapes, edgecolors="face", linewidths=0 if parted else 0.25, gid="cells", **style)
 
 
@@ -105,6 +109,17 @@ def inks(ax: Axes, units: np.ndarray) -> list[str] | None:
             faces = np.array(collection.get_facecolor())
             return [ink_on(to_hex(face)) if face[3] else INK for face in faces[units % len(faces)]]
     return None
+
+
+def write_in_cells(ax: Axes, grid: Grid, units: np.ndarray, texts: list[str]) -> bool:
+    """Write a short text in each of some cells, and say whether they were large enough for it."""
+    widest = max((text_width(text, 1) for text in set(texts)), default=0)
+    size = min(TEXT_SIZE, 0.72 * cell_size(ax) / max(widest, 1.4))
+    if size >= _SMALLEST_TEXT:
+        Lettering.of(ax).layers.append(
+            Labels(grid.cell_centres[units], texts, (size,), colors=inks(ax, units))
+        )
+    return size >= _SMALLEST_TEXT
 
 
 def polygons(ax: Axes, shapes: Any, **style: Any) -> PolyCollection:
@@ -139,6 +154,8 @@ def color_bar(
 
     bar = ax.figure.colorbar(shaded, cax=ax.inset_axes((0, 0, 1, 1)), orientation="horizontal")
     bar.ax.set_axes_locator(locate)
+    bar.ax.set_title("", y=1)  # a fixed y spares matplotlib a slow search for room
+    bar.ax.yaxis.set_visible(False)
     bar.outline.set_visible(False)
     ticks = _clear_ticks(scale, whole, locate().width * ax.figure.bbox.width * 72 / ax.figure.dpi, room(ax))
     bar.set_ticks(list(ticks), labels=list(ticks.values()))
@@ -151,11 +168,14 @@ def color_bar(
 def _clear_ticks(scale: Scale, whole: bool, width: float, free: float) -> dict[float, str]:
     """Labels by their place on a bar of some width, as many as stay apart and within the `free` width."""
     ticks = {float(scale(at)) if scale.low < scale.high else 0.5: text for at, text in scale.ticks(whole)}
-    reach = {place: text_width(text, SMALL_SIZE) / 2 + 2 for place, text in ticks.items()}
+    reach = {place: text_width(text, SMALL_SIZE) / 2 + 1.5 for place, text in ticks.items()}
     places = [place for place in ticks if abs(place - 0.5) * width + reach[place] <= free / 2 + 11] or list(
         ticks
     )
-    for chosen in (places, places[::2], places[:: max(len(places) - 1, 1)]):
+    fewer = (
+        [places[::2]] if scale.linear else [places[:n] + places[n + 1 :] for n in range(1, len(places) - 1)]
+    )
+    for chosen in (places, *fewer, places[:: max(len(places) - 1, 1)]):
         if all((b - a) * width >= reach[a] + reach[b] for a, b in itertools.pairwise(chosen)):
             return {place: ticks[place] for place in chosen}
     return {places[-1]: ticks[places[-1]]}
@@ -163,7 +183,7 @@ def _clear_ticks(scale: Scale, whole: bool, width: float, free: float) -> dict[f
 
 def borders(ax: Axes, segments: np.ndarray, halo: bool) -> None:
     """Lines between regions. A light halo keeps them visible on dark cells."""
-    width = float(np.clip(cell_size(ax) / 14, 0.6, 1.4))
+    width = float(np.clip(cell_size(ax) / 10, 0.7, 1.5))
     if halo:
         lines(ax, segments, colors=EMPTY, linewidths=width * 2.2, zorder=3)
     lines(ax, segments, colors=INK, linewidths=width, zorder=3)
