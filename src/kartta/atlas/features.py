@@ -121,7 +121,8 @@ def _checked_levels(roles: Roles, survey: TableSurvey) -> dict[str, list[str]]:
 
 
 def _column_weights(roles: Roles, settings: Settings) -> dict[str, float]:
-    names, trained, weights = Names([name for name, _, _ in roles.describe()]), set(roles.trained), {}
+    names, trained = Names([name for name, _, _ in roles.describe()]), set(roles.trained)
+    weights: dict[str, float] = {}
     for entry, weight in settings.weight.items():
         columns = trained.intersection(names.select("--weight", [str(entry)]))
         if not columns:

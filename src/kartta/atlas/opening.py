@@ -3,6 +3,7 @@
 import re
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from kartta.atlas.settings import Settings
 from kartta.errors import DataError
 from kartta.tables import ReadOptions, Table, open_table
 
-TableLike = str | PathLike[str] | pd.DataFrame | np.ndarray
+TableLike: TypeAlias = str | PathLike[str] | pd.DataFrame | np.ndarray
 
 
 def file_name(source: TableLike) -> str:

@@ -123,9 +123,8 @@ class Placing:
             ids = sample.ids_of(sample.table.index[sample.assigned["unit"] < 0][:10])
             zeros = self.atlas.encoder.scaling.transform == "hellinger" or self.atlas.metric.name == "cosine"
             rows = f"{counted(sample.n_unassigned, 'row')} with no values{' or only zeros' * zeros}"
-            yield (
-                f"{rows} got unit -1: {sample.id or 'data row'} {', '.join(ids)}{', ...' * (sample.n_unassigned > len(ids))}."
-            )
+            named = ", ".join(ids) + " and more" * (sample.n_unassigned > len(ids))
+            yield f"{rows} got unit -1: {sample.id or 'data row'} {named}."
 
 
 def unit_columns(atlas: "Atlas") -> pd.DataFrame:

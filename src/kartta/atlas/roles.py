@@ -57,7 +57,7 @@ def choose_roles(table: Table, survey: TableSurvey, settings: Settings) -> Roles
     _refuse_clashes({"--ignore": list(ignored), "--id": [id_column], "--label": labels}, named, categorical)
     labels += [name for name in table.labels if name not in {*labels, *ignored, *named, *categorical}]
 
-    numeric, categories, others = [], [], {}
+    trained, others = [], {}
     taken, wanted = {id_column, *labels, *ignored}, {*named, *categorical}
     reasons = _reasons_against(table, survey)
     for name in (name for name in table.columns if name not in taken):
@@ -66,9 +66,11 @@ def choose_roles(table: Table, survey: TableSurvey, settings: Settings) -> Roles
         if name not in wanted and (name in reasons or (used and name not in used)):
             others[name] = reasons.get(name, _UNUSED)
         else:
-            (numeric if name in numbers else categories).append(name)
-    if not numeric and not categories:
+            trained.append(name)
+    if not trained:
         raise DataError(_nothing_to_train_on(others))
+    numeric = [name for name in trained if name in numbers]
+    categories = [name for name in trained if name not in numbers]
     for name in survey.facts.index[~survey.facts["finite"]].intersection([*numeric, *labels]):
         raise DataError(infinity_in(name))
     if id_column is None and (id_column := _likely_id(others, survey)):

@@ -26,7 +26,8 @@ class RowSample:
     id : the column of `table` that names the rows, if any.
     most_novel : the positions of up to 200 novel rows, the worst first.
     n_rows, n_novel, fit : of the whole table.
-    name, dialect, notes : the file's name and dialect, and what reading and placing it showed.
+    name, dialect : of the file.
+    notes : what reading and placing it showed. They can quote any cell, so no file that is shared has them.
     """
 
     table: pd.DataFrame

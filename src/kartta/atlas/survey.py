@@ -60,10 +60,10 @@ def within(positions: np.ndarray, chunk: pd.DataFrame) -> np.ndarray:
     return positions[start:stop] - chunk.index[0]
 
 
-def _natural(level: str | float) -> object:
+def _natural(level: str | float) -> tuple:
     """Sorts "site 2" before "site 10"."""
     if not isinstance(level, str):
-        return level
+        return (level,)
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), level), level
 
 

@@ -75,7 +75,8 @@ class Tallies:
     ) -> "Tallies":
         """Add up the chunks of a table, each with the units of its rows."""
         n_units, shown = som.grid_.n_units, _shown_columns(roles, survey)
-        hits, sums = np.zeros(n_units, np.int64), []
+        hits = np.zeros(n_units, np.int64)
+        sums: list = []
         for chunk, units in placed:
             hits += np.bincount(units[units >= 0], minlength=n_units)
             part = [_tally(chunk[name], levels, units, n_units) for name, levels in shown.items()]

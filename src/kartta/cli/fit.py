@@ -19,7 +19,7 @@ def fit(
     output: Annotated[Path | None, o.output("DIR", "The folder for the results.", "TABLE-map")] = None,
     id: Annotated[Text, option(COLUMNS, "COL", "The column that names each row.", "found", "--id")] = None,
     label: Annotated[
-        Texts, option(COLUMNS, "COL", "Colour the map by it and predict it, untrained; repeatable.", "none")
+        Texts, option(COLUMNS, "COLS", "Colour the map by it and predict it, untrained; repeatable.", "none")
     ] = None,
     ignore: Annotated[
         Texts, option(COLUMNS, "COLS", "Keep out of the training, model and report; repeatable.", "none")

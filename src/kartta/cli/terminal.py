@@ -44,7 +44,8 @@ def working() -> Iterator[Callable[..., None]]:
 
     A terminal gets a line that updates. A log gets a line for each stage, once the work proves long.
     """
-    started, logged = time.monotonic(), set()
+    started = time.monotonic()
+    logged: set[str] = set()
 
     def progress(stage: str, share: float | None = None) -> None:
         if errors.is_terminal:

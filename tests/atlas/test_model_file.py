@@ -1,0 +1,208 @@
+import hashlib
+import io
+import json
+import pickle
+import subprocess
+import sys
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import MEASURES, birds
+
+import kartta
+from kartta import DataError, KarttaError, limits
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def awkward_birds():
+    table = birds(90).assign(secret=[f"hush{n % 3}" for n in range(90)], heat=np.linspace(1, 2, 90))
+    table["lice"] = np.random.default_rng(0).lognormal(0, 2, 90).round(3)
+    table.loc[4, "bill"] = np.nan
+    return table
+
+
+@pytest.fixture(scope="module")
+def atlas():
+    options = {"label": ["species", "year", "heat"], "ignore": "secret", "categorical": "sex"}
+    return kartta.fit(
+        awkward_birds(), shape=(6, 8), clusters=3, names=["Малые"], weight={"mass": 2}, **options
+    )
+
+
+@pytest.fixture
+def saved(atlas, tmp_path):
+    atlas.save(tmp_path / "model.kartta")
+    return tmp_path / "model.kartta"
+
+
+def members_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def rewrite(path, members, *, sign):
+    if sign:
+        sums = {
+            name: hashlib.sha256(data).hexdigest() for name, data in members.items() if name != "header.json"
+        }
+        members = members | {"header.json": json.dumps(json.loads(members["header.json"]) | {"sha256": sums})}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+
+
+def test_a_loaded_or_pickled_atlas_gives_the_same_answers(atlas, saved):
+    for copy in (kartta.load(saved), pickle.loads(pickle.dumps(atlas))):
+        pd.testing.assert_frame_equal(
+            copy.assign(awkward_birds()), atlas.assign(awkward_birds()), check_exact=True
+        )
+        pd.testing.assert_frame_equal(copy.unit_table(), atlas.unit_table())
+        assert (copy.roles, copy.verdict.findings) == (atlas.roles, atlas.verdict.findings)
+        for k in (2, 3, 12):
+            ours, theirs = (a.recut(k).cluster_table().drop(columns="typical_rows") for a in (copy, atlas))
+            pd.testing.assert_frame_equal(ours, theirs)
+            assert copy.recut(k).comparisons == atlas.recut(k).comparisons
+
+
+def test_a_fresh_process_gives_the_same_winners_and_distances(atlas, saved, tmp_path):
+    awkward_birds().to_parquet(tmp_path / "birds.parquet")
+    command = [sys.executable, "-m", "kartta", "apply", saved, "birds.parquet", "-o", "out.parquet"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    theirs, ours = pd.read_parquet(tmp_path / "out.parquet"), atlas.assign(awkward_birds())
+    assert theirs[["unit", "distance"]].equals(ours[["unit", "distance"]])
+
+
+def test_a_loaded_atlas_has_no_rows_and_still_reports(saved, tmp_path):
+    loaded = kartta.load(saved)
+    loaded.report(tmp_path / "report.html")
+    assert loaded.sample is None
+    assert "Малые" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "<iframe" in loaded._repr_html_()
+
+
+def test_the_file_holds_no_id_no_ignored_column_and_no_trained_row(atlas, saved):
+    members = members_of(saved)
+    assert not any(word in data for data in members.values() for word in (b"secret", b"hush", b"R00"))
+    assert (atlas.hits == 1).sum() > 5
+    numbers = np.concatenate(
+        [np.load(io.BytesIO(data)).ravel() for name, data in members.items() if "npy" in name]
+    )
+    kept = np.isclose(awkward_birds()["mass"].to_numpy()[:, None], numbers, rtol=1e-12).any(axis=1)
+    cuts = np.array([atlas.recut(k).sample.assigned["cluster"] for k in range(1, 13)]).T
+    assert not kept[pd.DataFrame(cuts).duplicated(keep=False)].any()  # unless the cuts single the row out
+
+
+def test_the_version_1_file_loads_whole():
+    atlas, expected = kartta.load(FIXTURES / "version1.kartta"), pd.read_csv(FIXTURES / "version1.csv")
+    assigned = atlas.assign(expected)
+    for name in ("unit", "cluster", "novel", "cluster_name", "predicted_species", "predicted_year"):
+        assert assigned[name].tolist() == expected[name].tolist()
+    for name in ("distance", "stability", "predicted_heat"):
+        np.testing.assert_allclose(assigned[name], expected[name], rtol=1e-6)
+    assert atlas.features == [*MEASURES, "lice", "sex=female", "sex=male"]
+    assert (atlas.grid.shape, atlas.n_rows, atlas.roles.id, atlas.roles.n_ignored) == ((4, 5), 90, "ring", 1)
+    assert atlas.cluster_sizes.tolist() == [45, 30, 15]
+    assert atlas.class_table("species").sum(axis=1).to_dict() == {"Adelie": 45, "Chinstrap": 15, "Gentoo": 30}
+    assert atlas.profiles[1].means[3] == pytest.approx(5100, abs=100)
+    assert {test.name for test in atlas.comparisons} == {"species", "year", "heat"}
+    assert atlas.verdict.held_out_error > atlas.verdict.training_error > 0
+    assert atlas.notes == ["Scaling compressed the long tail of lice."]
+    assert atlas.recut(5).cluster_sizes.sum() == 90
+
+
+def test_a_file_cut_short_or_with_a_flipped_byte_is_refused_or_unharmed(atlas, saved):
+    whole, rng = saved.read_bytes(), np.random.default_rng(0)
+    for size in rng.integers(2, len(whole), 30):
+        saved.write_bytes(whole[:size])
+        with pytest.raises(DataError, match="cut short"):
+            kartta.load(saved)
+    for place in [*rng.integers(len(whole), size=100), *rng.integers(len(whole) - 2500, len(whole), 200)]:
+        saved.write_bytes(whole[:place] + bytes([whole[place] ^ 1 << rng.integers(8)]) + whole[place + 1 :])
+        with suppress(DataError):
+            assert np.array_equal(kartta.load(saved).som.weights_, atlas.som.weights_)
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "cause"),
+    [
+        ("model.json", lambda data: data.replace(b'"n_rows": 90', b'"n_rows": 91'), "altered"),
+        ("arrays/0.npy", lambda data: data[:-8] + bytes(8), "altered"),
+        ("header.json", lambda data: data.replace(b'"version": 1', b'"version": 2'), "version 2.*upgrade"),
+        ("header.json", lambda data: data.replace(b"kartta-model", b"other"), "not a kartta model"),
+        ("arrays/0.npy", lambda data: bytes(2**24), "unpacks to"),
+    ],
+)
+def test_a_changed_file_is_refused(saved, member, change, cause):
+    members = members_of(saved)
+    rewrite(saved, members | {member: change(members[member])}, sign=False)
+    with pytest.raises(DataError, match=cause):
+        kartta.load(saved)
+
+
+def test_foreign_missing_and_oversized_files_are_refused(saved, tmp_path, monkeypatch):
+    np.savez(tmp_path / "arrays.npz", np.ones(3))
+    (tmp_path / "model.pkl").write_bytes(pickle.dumps({}))
+    for name, cause in (
+        ("arrays.npz", "not a kartta"),
+        ("model.pkl", "not a kartta"),
+        ("absent", "Cannot read"),
+    ):
+        with pytest.raises(DataError, match=cause):
+            kartta.load(tmp_path / name)
+    monkeypatch.setattr(limits, "MAX_MODEL_BYTES", 1000)
+    with pytest.raises(DataError, match="limit"):
+        kartta.load(saved)
+
+
+def test_an_array_of_objects_is_never_unpickled(saved):
+    np.save(buffer := io.BytesIO(), np.full((48, 7), 1.0, object))
+    rewrite(saved, members_of(saved) | {"arrays/0.npy": buffer.getvalue()}, sign=True)
+    with pytest.raises(DataError, match="damaged"):
+        kartta.load(saved)
+
+
+def test_a_wrongly_made_document_gives_an_atlas_or_a_refusal(saved):
+    members, rng, row = members_of(saved), np.random.default_rng(0), awkward_birds().head(2)
+    oddities = [None, -1, 0, 10**30, 0.5, "x", [], {}, [1], ["x"], True]
+    for _ in range(200):
+        node = document = json.loads(members["model.json"])
+        while True:
+            keys = list(node) if isinstance(node, dict) else range(len(node))
+            key = keys[rng.integers(len(keys))]
+            if not (isinstance(node[key], dict | list) and node[key]) or rng.random() < 0.2:
+                break
+            node = node[key]
+        node[key] = oddities[rng.integers(len(oddities))]
+        rewrite(saved, members | {"model.json": json.dumps(document).encode()}, sign=True)
+        with suppress(KarttaError):
+            loaded = kartta.load(saved)
+            assert len(loaded.assign(row)) == 2
+            assert loaded.summary()["features"] == loaded.features
+
+
+CODEBOOK = "2 hexa 3 2 bubble\n0 0 dove\n1 0\n2 0 hen duck\n0 5\n1 5 cow\n2 5.25\n"
+
+
+def test_a_codebook_places_rows_and_survives_export_and_import(tmp_path):
+    (tmp_path / "map.cod").write_text(CODEBOOK, encoding="ascii")
+    kartta.load(tmp_path / "map.cod").save(tmp_path / "map.kartta")
+    atlas = kartta.load(tmp_path / "map.kartta")
+    assigned = atlas.assign(pd.DataFrame({"x": [0.1, 1.2], "y": [0, 4.5]}))
+    assert assigned[["unit_row", "unit_col", "predicted_label"]].to_numpy().tolist() == [
+        [0, 0, "dove"],
+        [1, 1, "cow"],
+    ]
+    assert atlas.recut(2).unit_clusters.tolist() in ([0, 0, 0, 1, 1, 1], [1, 1, 1, 0, 0, 0])
+    atlas.save(tmp_path / "again.cod")
+    assert (tmp_path / "again.cod").read_text(encoding="ascii").replace(".0", "") == CODEBOOK
+
+
+def test_an_unscaled_map_places_rows_alike_as_a_codebook(tmp_path):
+    atlas = kartta.fit(birds(), scale="none", label="species")
+    atlas.save(tmp_path / "map.cod")
+    assert kartta.load(tmp_path / "map.cod").assign(birds())["unit"].equals(atlas.assign(birds())["unit"])
