@@ -1,7 +1,7 @@
 """Setting novelty limits from rows that the map did not train on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from kartta.options import check_number
 Train = Callable[[np.ndarray, np.ndarray | None], np.ndarray]
 SAMPLE_ROWS = 20_000
 _FEW_FOLDS_FROM = 5000
+_HEAVY = 10  # times the mean weight; such a row stands for many, and is no stray fault
 _LEAST_LIMIT = 1e-6  # above rounding, for a table that the map fits exactly
 
 
@@ -72,36 +73,11 @@ def calibrate_novelty(
     check_false_alarm_rate(false_alarm_rate)
     metric, rng = metric or Metric(), np.random.default_rng(seed)
     chosen = _usable_sample(rows, row_weights, metric, seed)
-    rows = np.asarray(rows[chosen], dtype=float)
-    weights = np.ones(len(rows)) if row_weights is None else row_weights[chosen]
-    spreads = column_spreads(rows, metric, restore)
-    wild = wild_rows(restored(rows, metric, restore))
-    suspects = wild | isolated_rows(rows, spreads, metric, restore, rng)
-
-    def trained(among: np.ndarray) -> np.ndarray:
-        among = among & ~suspects if (among & ~suspects).any() else among
-        return train(_trainable(rows, among), None if row_weights is None else weights[among])
-
-    n_folds = min(len(rows), 5 if len(rows) < _FEW_FOLDS_FROM else 3)
-    row_folds = rng.permutation(len(rows)) % n_folds
-    held_out = [row_folds == fold for fold in range(n_folds)]
-    maps, residuals = [trained(~held) for held in held_out], np.empty(rows.shape)
-    for held, units in zip(held_out, maps, strict=True):
-        residuals[held] = np.vstack(
-            [np.abs(seen - near) for seen, near, _ in paired(rows[held], units, metric, restore)]
-        )
-
-    def scales_of(among: np.ndarray) -> np.ndarray:
-        return residual_scales(residuals[among], spreads, false_alarm_rate)
-
-    sound = ~(wild | faulty_rows(residuals / spreads, suspects))
-    # A row must not set its own scale: in a rarely non-zero column it would hide itself, as no fresh row can.
-    scales = np.array([scales_of(sound & ~held) for held in held_out])
-    limits = _limits((residuals / scales[row_folds])[sound], weights[sound], false_alarm_rate)
-    novelty = Novelty(trained(np.ones(len(rows), bool)), scales_of(sound), limits)
-    folds = tuple(
-        replace(novelty, weights=units, scales=own) for units, own in zip(maps, scales, strict=True)
-    )
+    weights = None if row_weights is None else row_weights[chosen]
+    sample = _Sample(np.asarray(rows[chosen], dtype=float), weights, metric, restore)
+    n_folds = min(len(chosen), 5 if len(chosen) < _FEW_FOLDS_FROM else 3)
+    row_folds = rng.permutation(len(chosen)) % n_folds
+    novelty, folds = _cross_fit(sample, train, row_folds, false_alarm_rate, rng)
     return Calibration(
         novelty, folds, chosen if row_numbers is None else row_numbers[chosen], row_folds, metric, restore
     )
@@ -128,12 +104,54 @@ def _usable_sample(rows: np.ndarray, row_weights: np.ndarray | None, metric: Met
     return chosen
 
 
-def _trainable(rows: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """Some rows, in which a column that is left with no value holds the table's mean."""
-    some = rows[among]
-    empty = np.isnan(some).all(axis=0)
-    some[:, empty] = np.nan_to_num(column_means(rows[:, empty], np.ones(len(rows))))
-    return some
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    rows: np.ndarray
+    row_weights: np.ndarray | None
+    metric: Metric
+    restore: Restore | None
+
+    def trained(self, train: Train, among: np.ndarray, suspects: np.ndarray) -> np.ndarray:
+        """A map of some rows, less the suspects. A column that is left with no value holds its mean."""
+        among = among & ~suspects if (among & ~suspects).any() else among
+        rows = self.rows[among]
+        empty = np.isnan(rows).all(axis=0)
+        rows[:, empty] = np.nan_to_num(column_means(self.rows[:, empty], np.ones(len(self.rows))))
+        return train(rows, None if self.row_weights is None else self.row_weights[among])
+
+    def residuals(self, weights: np.ndarray, among: np.ndarray) -> np.ndarray:
+        pairs = paired(self.rows[among], weights, self.metric, self.restore)
+        return np.vstack([np.abs(observed - expected) for observed, expected, _ in pairs])
+
+
+def _cross_fit(
+    sample: _Sample, train: Train, row_folds: np.ndarray, rate: float, rng: np.random.Generator
+) -> tuple[Novelty, tuple[Novelty, ...]]:
+    """The novelty of all rows and of all but each fold, with the limits that the held-out rows set."""
+    rows, metric, restore = sample.rows, sample.metric, sample.restore
+    weights = np.ones(len(rows)) if sample.row_weights is None else sample.row_weights
+    light = weights <= _HEAVY * weights.mean()
+    spreads = column_spreads(rows, metric, restore)
+    wild = light & wild_rows(restored(rows, metric, restore))
+    suspects = wild | (light & isolated_rows(rows, spreads, metric, restore, rng))
+
+    taught = [row_folds != fold for fold in range(row_folds.max() + 2)]  # the last holds every row
+    maps, held_out = [sample.trained(train, among, suspects) for among in taught], np.empty(rows.shape)
+    for units, among in zip(maps[:-1], taught, strict=False):
+        held_out[~among] = sample.residuals(units, ~among)
+    sound = ~(wild | faulty_rows(held_out / spreads, suspects))
+
+    # Scales too come from taught rows alone, or a row would hide itself in a rarely non-zero column.
+    scales = np.empty((len(maps), rows.shape[1]))
+    for fold, (units, among) in enumerate(zip(maps, taught, strict=True)):
+        residuals = sample.residuals(units, among & sound)
+        scales[fold] = residual_scales(residuals, spreads, rate)
+    limits = _limits((held_out / scales[row_folds])[sound], weights[sound], rate)
+    # Where rows repeat exactly, many share one score, and the last map may put them just past the limits.
+    own_scores = np.max(np.divide(peak_and_total(residuals / scales[-1]), limits[:2, None]), axis=0)
+    limits *= max(1, upper_quantile(own_scores, rate, weights[sound])) + _LEAST_LIMIT
+    *folds, novelty = (Novelty(units, own, limits) for units, own in zip(maps, scales, strict=True))
+    return novelty, tuple(folds)
 
 
 def _limits(sizes: np.ndarray, weights: np.ndarray, rate: float) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from kartta.analysis.summaries import ratio
 from kartta.engine import Metric, Source
+from kartta.grid import Grid
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class ClassTable:
     @property
     def dead(self) -> np.ndarray:
         """For each unit, whether it wins no class."""
-        return ~self.counts.any(axis=0)
+        return self.counts.sum(axis=0) == 0
 
     @property
     def mixed(self) -> np.ndarray:
@@ -114,6 +115,13 @@ class UnitMeans:
         for column in np.atleast_2d(means.T):
             column[:] = column[nearest_live(weights, ~np.isnan(column), metric)]
         return means
+
+
+def neighbour_sums(per_unit: np.ndarray, grid: Grid) -> np.ndarray:
+    """For each unit, the sum over the units one step away."""
+    sums = np.zeros(per_unit.shape)
+    np.add.at(sums, grid.edges.ravel(), per_unit[grid.edges[:, ::-1].ravel()])
+    return sums
 
 
 def nearest_live(weights: np.ndarray, live: np.ndarray, metric: Metric | None = None) -> np.ndarray:

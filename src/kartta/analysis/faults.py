@@ -11,12 +11,13 @@ from kartta.analysis.summaries import column_means, ratio, upper_quantile
 from kartta.engine import Metric
 
 _DRAWS, _MOST_ANCHORS = 11, 100
-_ROW_LEVELS, _COLUMN_LEVELS = (0.5, 0.15), (0.25, 0.05)
+_ROW_LEVELS, _COLUMN_LEVELS = (0.5, 0.15), (0.25, 0.05)  # the shares through which tails are drawn
 _LEAST_POWER = 0.1
 _SUSPECT_CHANCE = 0.03
-_FALSE_DISCOVERIES, _COLUMN_DISCOVERIES = 0.2, 0.5
+_FALSE_DISCOVERIES, _COLUMN_DISCOVERIES = 0.3, 0.5
 _FEWEST_ROWS = 20
-_LEAST_WILD, _FALSE_GAPS = 5, 0.3
+_LEAST_WILD = 5  # spreads from the median
+_FALSE_GAPS = 2  # expected by chance; generous, since few of those lie so far out
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def wild_rows(values: np.ndarray) -> np.ndarray:
     """
     n_rows, n_columns = values.shape
     wild = np.zeros(n_rows, bool)
-    most = min(n_rows // 10, max(math.isqrt(n_rows) * 2 // 3, n_rows // 50 if n_rows > 2000 else 0))
+    most = min(n_rows // 10, max(math.isqrt(n_rows) * 2 // 3, n_rows // 80))
     n_below, k = max(_FEWEST_ROWS, n_rows // 20), np.arange(1, most + 1)
     centres, spreads, tied = centres_and_spreads(values)
     gaps = np.nan_to_num(ratio(np.abs(values - centres), spreads))

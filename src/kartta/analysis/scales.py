@@ -10,7 +10,7 @@ from kartta.engine import Metric
 
 TAIL_ROWS = 3  # a tail is measured no farther out than this many rows
 _CLIPPED_SHARE = 0.1
-_LEAST_RESIDUAL = 0.3  # of a column's spread; or a column that the map fits well takes the blame for others
+_LEAST_RESIDUAL = 0.3  # of a column's spread; or the columns that a map fits well would take all the blame
 
 
 def column_spreads(rows: np.ndarray, metric: Metric, restore: Restore | None) -> np.ndarray:
@@ -31,7 +31,7 @@ def column_spreads(rows: np.ndarray, metric: Metric, restore: Restore | None) ->
 
 
 def residual_scales(sizes: np.ndarray, spreads: np.ndarray, rate: float) -> np.ndarray:
-    """The root mean square of each column of absolute residuals, or more if its tail is long.
+    """The spreads, widened where residuals are larger, or have a longer tail, than in the median column.
 
     Each column then raises about as many alarms, and a long tail in one hides no fault in another.
     """
@@ -39,7 +39,9 @@ def residual_scales(sizes: np.ndarray, spreads: np.ndarray, rate: float) -> np.n
     tail = min(max(rate / sizes.shape[1], TAIL_ROWS / max(len(sizes), 1)), 0.3)
     by_tail = _passed_by(sizes, tail) / NormalDist().inv_cdf(1 - tail / 2)
     by_squares = np.sqrt(column_means(np.minimum(sizes, 1e150) ** 2, np.ones(len(sizes))))
-    return spreads * np.fmax(np.fmax(by_tail, by_squares), _LEAST_RESIDUAL)
+    relative = np.fmax(np.fmax(by_tail, by_squares), _LEAST_RESIDUAL)
+    # A map of fewer rows fits them closer in every column, which must not count.
+    return spreads * np.fmax(relative / np.median(relative), 1)
 
 
 def centres_and_spreads(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

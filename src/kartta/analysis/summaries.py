@@ -38,7 +38,9 @@ def tied_ranks(values: np.ndarray, row_weights: np.ndarray) -> np.ndarray:
 
 def group_sums(per_unit: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Add up the first axis by group. Group -1 is left out."""
-    return np.array([per_unit[groups == group].sum(axis=0) for group in range(groups.max() + 1)])
+    sums = np.zeros((groups.max() + 2, *per_unit.shape[1:]))
+    np.add.at(sums, groups, per_unit)
+    return sums[:-1]
 
 
 def written_apart(first: float, second: float) -> tuple[str, str]:

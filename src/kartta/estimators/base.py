@@ -7,9 +7,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from kartta.engine import Source
 from kartta.errors import DataError, UsageError
 from kartta.estimators.inputs import checked_row_weights, checked_rows
 from kartta.estimators.som import SOM
+from kartta.training import default_shape
+from kartta.training.survey import Survey
 
 _MOST_CELLS_TO_MERGE, _HASHED_AT_ONCE = 2**20, 4096
 
@@ -45,20 +48,20 @@ class MapEstimator(BaseEstimator):
         self.som_ = self._trained(rows, row_weights)
         return rows, row_weights
 
-    def _trained(self, rows: np.ndarray, row_weights: np.ndarray | None) -> SOM:
-        """A map trained on checked rows, whose `labels_` are in their order."""
+    def _trained(self, rows: np.ndarray, row_weights: np.ndarray | None, large: bool = False) -> SOM:
+        """A map trained on checked rows, whose `labels_` are in their order. `large` doubles the default size."""
         som = self._new_map()
         ordered = som.method == "online" or som.phases is not None  # then the order may be meant
         which, weights = (slice(None), row_weights) if ordered else distinct_rows(rows, row_weights)
         taught = rows[which]
-        self._complete(som, taught, weights)
+        if large and som.shape is None and isinstance(som.init, str):
+            with Source(taught, weights, som.n_jobs) as source:
+                spreads = Survey(source, som._metric, 0).principal_axes[0]
+                som.shape = default_shape(source.n_counted, spreads, bool(np.any(som.wrap)), per_root=10)
         som.fit(taught, sample_weight=weights)
         if isinstance(which, np.ndarray):
             som.labels_ = som.predict(rows)
         return som
-
-    def _complete(self, som: SOM, rows: np.ndarray, row_weights: np.ndarray | None) -> None:
-        """Set what the user left open on the map, where this estimator has better defaults."""
 
     def _units(self, X: ArrayLike) -> np.ndarray:
         rows = self._rows(X)
@@ -72,9 +75,9 @@ class MapEstimator(BaseEstimator):
 def distinct_rows(
     rows: np.ndarray, row_weights: np.ndarray | None, codes: np.ndarray | None = None
 ) -> tuple[np.ndarray | slice, np.ndarray | None]:
-    """One of each distinct row, in an order of their own, with the summed weights. A large table stays as it is.
+    """One of each distinct row, in a fixed order, with the summed weights. A large table stays as it is.
 
-    What is then learned depends neither on the order of the rows nor on whether they are repeated or weighted.
+    What is then learned is the same for rows in any order, and for repeated as for weighted ones.
     """
     if rows.size > _MOST_CELLS_TO_MERGE:
         return slice(None), row_weights
@@ -83,6 +86,11 @@ def distinct_rows(
     weights = np.bincount(kinds, row_weights).astype(float)
     first, weights = first[weights > 0], weights[weights > 0]
     return first, None if (weights == 1).all() else weights
+
+
+def one_row(row_weights: np.ndarray | None) -> float:
+    """The weight that stands for one observation: 1, unless some rows weigh less."""
+    return 1 if row_weights is None else float(row_weights[row_weights > 0].min(initial=1))
 
 
 def fingerprints(rows: np.ndarray) -> np.ndarray:

@@ -8,18 +8,17 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from kartta.analysis.classes import ClassTable
+from kartta.analysis.classes import ClassTable, neighbour_sums
 from kartta.engine import Source
-from kartta.estimators.base import MapEstimator, checked_targets, distinct_rows
+from kartta.errors import DataError
+from kartta.estimators.base import MapEstimator, checked_targets, distinct_rows, one_row
 from kartta.estimators.inputs import checked_row_weights, checked_rows, generator
 from kartta.estimators.som import SOM
 from kartta.options import check_choice
-from kartta.training import Classes, Phase, Training, default_shape
-from kartta.training.survey import Survey
+from kartta.training import Classes, Phase, Training
 
-_UNITS_PER_ROOT = 10
 _LVQ_STEPS_PER_UNIT, _LVQ_RATE = 50, 0.1
-_PRIOR_SHARE = 0.05
+_NEIGHBOUR_VOTE, _PRIOR_SHARE = 0.2, 0.05
 
 
 class SOMClassifier(ClassifierMixin, MapEstimator):
@@ -47,11 +46,10 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
         """Train on the rows of X, in which NaN is a missing value, and their classes."""
         check_choice("lvq", self.lvq, (True, False, np.True_, np.False_))
         rows = checked_rows(self, X, reset=True)
-        labels = column_or_1d(checked_targets(y, len(rows), dtype=None), warn=True)
-        check_classification_targets(labels)
+        labels = _checked_labels(y, len(rows))
         row_weights = checked_row_weights(sample_weight, len(rows))
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        som = self._trained(rows, row_weights)
+        som = self._trained(rows, row_weights, large=True)
         sizes = len(som.weights_), len(self.classes_)
         table = ClassTable.of(som.labels_, codes, *sizes, row_weights)
         if self.lvq:
@@ -59,7 +57,11 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
             som.labels_ = som.predict(rows)
             table = ClassTable.of(som.labels_, codes, *sizes, row_weights)
         self.class_prior_ = table.counts.sum(axis=1) / table.counts.sum()
-        self.som_, self.table_, self.unit_proba_ = som, table, _probabilities(som, table, self.class_prior_)
+        self.som_, self.table_, self.unit_proba_ = (
+            som,
+            table,
+            _probabilities(som, table, self.class_prior_, one_row(row_weights)),
+        )
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -72,11 +74,14 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
         units = self._units(X)
         return np.vstack([self.unit_proba_, self.class_prior_])[units]
 
-    def _complete(self, som: SOM, rows: np.ndarray, row_weights: np.ndarray | None) -> None:
-        if som.shape is None and isinstance(som.init, str):
-            with Source(rows, row_weights, som.n_jobs) as source:
-                spreads = Survey(source, som._metric, 0).principal_axes[0]
-                som.shape = default_shape(source.n_counted, spreads, bool(np.any(som.wrap)), _UNITS_PER_ROOT)
+
+def _checked_labels(y: ArrayLike, n_rows: int) -> np.ndarray:
+    try:
+        labels = column_or_1d(checked_targets(y, n_rows, dtype=None), warn=True)
+        check_classification_targets(labels)
+    except ValueError as error:
+        raise DataError(str(error)) from None
+    return labels
 
 
 def _refined(
@@ -84,7 +89,9 @@ def _refined(
 ) -> np.ndarray:
     """The weights after LVQ1, in which a winner moves towards rows of its class and away from others."""
     which, row_weights = distinct_rows(rows, row_weights, codes)
-    classes = Classes(codes[which], table.predicted(som.weights_, som._metric))
+    # With its neighbours' votes, a unit does not take the class of one mislabelled row and then defend it.
+    votes = ClassTable(table.counts + _NEIGHBOUR_VOTE * neighbour_sums(table.counts.T, som.grid_).T)
+    classes = Classes(codes[which], votes.predicted(som.weights_, som._metric))
     phase = Phase(
         steps=_LVQ_STEPS_PER_UNIT * len(som.weights_),
         radius=0,
@@ -101,13 +108,10 @@ def _refined(
     return run.weights
 
 
-def _probabilities(som: SOM, table: ClassTable, prior: np.ndarray) -> np.ndarray:
+def _probabilities(som: SOM, table: ClassTable, prior: np.ndarray, row_weight: float) -> np.ndarray:
     """Each unit's class counts and one row more, which is shared out as the unit and its neighbours are."""
     shares = table.shares(som.weights_, som._metric)
-    around, (first, second) = shares.copy(), som.grid_.edges.T
-    np.add.at(around, np.append(first, second), shares[np.append(second, first)])
+    around = shares + neighbour_sums(shares, som.grid_)
     around = (shares + around / around.sum(axis=1, keepdims=True)) / 2
-    live_hits = table.counts.sum(axis=0)[~table.dead]
-    row = min(live_hits.min(), 1)  # so that small sample weights are not drowned
-    counts = table.counts.T + row * ((1 - _PRIOR_SHARE) * around + _PRIOR_SHARE * prior)
+    counts = table.counts.T + row_weight * ((1 - _PRIOR_SHARE) * around + _PRIOR_SHARE * prior)
     return counts / counts.sum(axis=1, keepdims=True)

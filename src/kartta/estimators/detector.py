@@ -39,7 +39,7 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
         self.threshold = threshold
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Train on the rows of X, a few of which may be faulty. NaN is a missing value, and `y` is ignored."""
+        """Train on the rows of X, a few of which may be faulty. NaN is a missing value; `y` is ignored."""
         rows = checked_rows(self, X, reset=True)
         self._calibration: Calibration | None = None
         if self.threshold is None:
@@ -78,7 +78,7 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
         return np.where(self.check(X).novel, -1, 1)
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:
-        """Minus the novelty score, so lower is more novel. A row with no values gives no evidence, and has 0."""
+        """Minus the novelty score, so lower is more novel. A row with no values has 0."""
         return -np.nan_to_num(self.check(X).score)
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
