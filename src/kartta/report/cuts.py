@@ -118,7 +118,7 @@ class Cut:
         return list(zip(pinned.tolist(), clusters[pinned].tolist(), strict=True))
 
     def _label_shares(self, label: str) -> list[str]:
-        """For each cluster, its commonest classes, as in "riffle 70%, pool 25%"; none for a numeric label."""
+        """For each cluster, its commonest classes, as in "riffle (70%), pool (25%)"; none for a numeric label."""
         coloring = self.atlas.colorings[label]
         if not coloring.levels:
             return []
@@ -127,7 +127,7 @@ class Cut:
         for inside in group_sums(counts.T, self.atlas.unit_clusters):
             shares, top = ratio(inside, inside.sum()), np.argsort(-inside, kind="stable")[:_MOST_CLASSES]
             shown = top[(shares[top] >= _LEAST_CLASS_SHARE) & (inside[top] >= self.fewest)]
-            texts.append(", ".join(f"{levels[level]} {percent(shares[level])}" for level in shown))
+            texts.append(", ".join(f"{levels[level]} ({percent(shares[level])})" for level in shown))
         return texts
 
 
@@ -147,9 +147,14 @@ def _written(trait: Trait) -> dict[str, Any]:
     return {
         "name": trait.name,
         "effect": trait.effect,
-        "means": [mean.replace("-", "−") for mean in written_apart(trait.mean, trait.other_mean)],
+        "means": list(map(_grouped, written_apart(trait.mean, trait.other_mean))),
         "presence": list(map(percent, shares)) if patchy else None,
     }
+
+
+def _grouped(number: str) -> str:
+    is_long = number.lstrip("-").isdigit() and abs(int(number)) >= 10_000
+    return (f"{int(number):,}" if is_long else number).replace("-", "−")
 
 
 def _most_telling(profiles: list[Profile]) -> list[str]:

@@ -30,10 +30,11 @@ def drawing(grid: Grid) -> dict[str, Any]:
     }
 
 
-def dot_radii(hits: np.ndarray) -> np.ndarray:
-    """Dots whose areas follow the hits, but for the smallest, which stay visible."""
-    radii = _LARGEST_DOT * np.sqrt(hits / max(hits.max(), 1))
-    return np.where(hits > 0, radii.clip(_SMALLEST_DOT), 0).round(2)
+def dots(hits: np.ndarray) -> dict[str, Any]:
+    """Radii whose areas follow the hits, and the hits of a `full` dot. A few crowded cells set no scale."""
+    full = int(np.quantile(hits[hits > 0], 0.98, method="higher")) if hits.any() else 0
+    radii = (_LARGEST_DOT * np.sqrt(hits / max(full, 1))).clip(_SMALLEST_DOT, _LARGEST_DOT)
+    return {"radii": np.where(hits > 0, radii, 0).round(2), "full": full}
 
 
 def palettes(n_clusters: int) -> dict[str, list[str]]:

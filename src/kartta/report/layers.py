@@ -44,11 +44,14 @@ class Layer:
         return {name: getattr(self, name) for name in ("name", "shades", "values", *own)}
 
 
-def overview_layers(atlas: Atlas, new_rows: RowSample | None) -> list[Layer]:
-    """The hits and the U-matrix."""
-    layers = [] if new_rows is None else [_counts("New rows per cell", new_rows.hits)]
+def overview_layers(atlas: Atlas, rows: RowSample | None, applied: bool) -> list[Layer]:
+    """The hits, the U-matrix, and the novel rows if the sample has all of them."""
+    layers = [_counts("New rows", rows.hits)] if rows and applied else []
     if atlas.n_rows:
-        layers.append(_counts("Rows per cell" if new_rows is None else "Training rows per cell", atlas.hits))
+        layers.append(_counts("Training rows" if applied else "Rows", atlas.hits))
+    if rows and 0 < rows.n_novel == rows.assigned["novel"].sum():
+        units = rows.assigned["unit"][rows.assigned["novel"]]
+        layers.append(_counts("Novel rows", np.bincount(units, minlength=atlas.grid.n_units)))
     meaning = "How unlike its neighbours a cell is (the U-matrix). Dark ridges part groups of similar rows."
     return [*layers, _shaded("Distance to neighbours", meaning, atlas.u_matrix, "distances")]
 
@@ -117,7 +120,9 @@ def _level_colors(counts: np.ndarray, clusters: np.ndarray) -> list[str]:
 
 
 def _counts(name: str, hits: np.ndarray) -> Layer:
-    return _shaded(name, "White cells have none.", np.where(hits > 0, hits, np.nan), "counts")
+    return _shaded(
+        name, "How many lie in each cell; white cells have none.", np.where(hits > 0, hits, np.nan), "counts"
+    )
 
 
 def _shaded(name: str, meaning: str, values: np.ndarray, palette: str = "values") -> Layer:

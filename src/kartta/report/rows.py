@@ -15,12 +15,15 @@ _EXACT_IN_JAVASCRIPT = 2**53
 _ADDED_COLUMNS = ["row", "unit", "cluster", "novel"]  # in the order of download.js
 
 
-def embedded_rows(sample: RowSample, wanted: np.ndarray) -> dict[str, Any]:
+def embedded_rows(sample: RowSample, wanted: np.ndarray, with_predictions: bool) -> dict[str, Any]:
     """As many rows as fit, in the table's order. Those at the `wanted` positions are taken first."""
-    shuffled = np.random.default_rng(0).permutation(sample.table.index)
-    room = min(_MOST_ROWS, _MOST_CELLS // sample.table.shape[1])
+    table = sample.table
+    if with_predictions:
+        table = join_columns(table, sample.assigned.filter(regex="^predicted_"))
+    shuffled = np.random.default_rng(0).permutation(table.index)
+    room = min(_MOST_ROWS, _MOST_CELLS // table.shape[1])
     positions = pd.unique(np.concatenate([wanted, shuffled]))[:room]
-    cells = np.column_stack([_cells(column) for _, column in sample.table.loc[positions].items()])
+    cells = np.column_stack([_cells(column) for _, column in table.loc[positions].items()])
     ids = np.array(sample.ids_of(positions), object)
     kept = _within_budget(np.column_stack([ids, cells]))
     kept = kept[np.argsort(positions[kept])]
@@ -30,7 +33,7 @@ def embedded_rows(sample: RowSample, wanted: np.ndarray) -> dict[str, Any]:
         "complete": len(kept) == sample.n_rows,
         "columns": [
             {"name": name, "isId": name == sample.id, "numeric": pd.api.types.is_numeric_dtype(dtype)}
-            for name, dtype in sample.table.dtypes.items()
+            for name, dtype in table.dtypes.items()
         ],
         "cells": cells[kept].tolist(),
         "ids": ids[kept].tolist(),
@@ -38,7 +41,7 @@ def embedded_rows(sample: RowSample, wanted: np.ndarray) -> dict[str, Any]:
         "units": assigned["unit"].to_numpy(),
         "novel": assigned["novel"].to_numpy(bool),
         "csv": {
-            "header": list(join_columns(sample.table.iloc[:0], pd.DataFrame(columns=_ADDED_COLUMNS))),
+            "header": list(join_columns(table.iloc[:0], pd.DataFrame(columns=_ADDED_COLUMNS))),
             "sep": ";" if dialect.sep == ";" or dialect.decimal == "," else ",",
             "decimal": dialect.decimal,
             "formulaStart": FORMULA_START,

@@ -9,12 +9,12 @@ from kartta.atlas.names import counted, listed
 from kartta.plot.colors import EMPTY, RULE
 from kartta.report import layers
 from kartta.report.cuts import Cut, offered_cuts, typical_positions
-from kartta.report.drawing import dot_radii, drawing, palettes
+from kartta.report.drawing import dots, drawing, palettes
 from kartta.report.page import number, percent
 from kartta.report.privacy import FEWEST_ROWS, with_rare_levels_unnamed
 from kartta.report.rows import embedded_rows
 
-_MOST_NOVEL, _MOST_NAMES, _MOST_ON_SWITCH = 50, 300, 3
+_MOST_NOVEL, _MOST_LOST, _MOST_NAMES, _MOST_ON_SWITCH = 50, 10, 300, 3
 _SCALINGS = {"auto": "z-scores, with extremes limited", "zscore": "z-scores", "minmax": "0 to 1", "none": ""}
 
 
@@ -30,9 +30,9 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
     embedded = None
     if rows is not None:
         typical = [positions for cut in cuts for positions in cut.typical]
-        embedded = embedded_rows(rows, np.concatenate([rows.most_novel[:_MOST_NOVEL], *typical]))
+        embedded = embedded_rows(rows, np.concatenate([rows.most_novel[:_MOST_NOVEL], *typical]), applied)
     places = {} if embedded is None else {row - 1: place for place, row in enumerate(embedded["numbers"])}
-    planes, hits = _planes(atlas, new_rows, fewest), (new_rows or atlas).hits
+    planes, hits = _planes(atlas, rows, applied, fewest), (new_rows or atlas).hits
     data = {
         "map": drawing(atlas.grid),
         "k": atlas.n_clusters,
@@ -42,7 +42,7 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
         },
         "noun": "new row" if applied else "row",
         "hits": hits,
-        "dots": dot_radii(hits),
+        "dots": dots(hits),
         "palettes": palettes(cuts[-1].atlas.n_clusters),
         "empty": EMPTY,
         "rule": RULE,
@@ -58,18 +58,16 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
         "cuts": [cut.for_template() for cut in cuts],
         "planes": planes,
         "novelty": _novelty(atlas, rows, applied, places),
-        "method": _method(atlas, rows),
+        "method": _method(atlas),
     }
 
 
-def _planes(atlas: Atlas, new_rows: RowSample | None, fewest: int) -> dict[str, Any]:
+def _planes(atlas: Atlas, rows: RowSample | None, applied: bool, fewest: int) -> dict[str, Any]:
     """All layers, and the indices among them of each kind."""
     features = layers.shown_features(atlas)
-    trained, untrained = (
-        layers.trained_layers(atlas, features, fewest),
-        layers.untrained_layers(atlas, fewest),
-    )
-    every = [*trained, *untrained, *layers.overview_layers(atlas, new_rows)]
+    trained = layers.trained_layers(atlas, features, fewest)
+    untrained = layers.untrained_layers(atlas, fewest)
+    every = [*trained, *untrained, *layers.overview_layers(atlas, rows, applied)]
     others = range(len(trained), len(trained) + len(untrained))
     labels = [index for index in others if every[index].name in atlas.roles.labels]
     in_table_order = np.argsort(features)
@@ -80,6 +78,7 @@ def _planes(atlas: Atlas, new_rows: RowSample | None, fewest: int) -> dict[str, 
         "on_switch": [*range(others.stop, len(every)), *labels[:_MOST_ON_SWITCH]],
         "in_menu": [*in_table_order.tolist(), *others],
         "telling": in_table_order[layers.telling_planes(atlas.som.weights_[:, np.sort(features)])],
+        "are_shares": atlas.encoder.scaling.transform == "hellinger",
         "n_features": len(atlas.features),
         "n_untrained": len(atlas.colorings),
     }
@@ -95,11 +94,15 @@ def _source(atlas: Atlas, rows: RowSample | None, n_embedded: int) -> dict[str, 
             f"This page holds a sample of {n_embedded:,} of the {n_rows:,} rows: the most novel, the typical, "
             "and a random draw. Lists, search and downloads use the sample; counts are of all rows."
         )
+    if n_unassigned := (rows or atlas).n_unassigned:
+        lost = [] if rows is None else rows.ids_of(rows.table.index[rows.assigned["unit"] < 0][:_MOST_LOST])
+        note += f" {counted(n_unassigned, 'row')} had too few values to be placed in a cell"
+        note += f": {', '.join(lost)}{', …' * (n_unassigned > len(lost))}." if lost else "."
     name = atlas.origin["table"] if rows is None else rows.name
     return {
         "name": name or "A table in memory",
         "n_rows": n_rows,
-        "n_unassigned": (rows or atlas).n_unassigned,
+        "n_unassigned": n_unassigned,
         "note": note,
     }
 
@@ -112,6 +115,8 @@ def _novelty(atlas: Atlas, rows: RowSample | None, applied: bool, places: dict[i
     worst = [] if rows is None else [row for row in rows.most_novel[:_MOST_NOVEL].tolist() if row in places]
     title = f"{n_novel:,} of {counted(n_rows, noun)} {'is' if n_novel == 1 else 'are'} novel"
     text = f"{title} ({percent(n_novel / n_rows)})" if n_novel else f"No {noun} is novel"
+    if applied and atlas.n_rows:
+        text += f"; in the training table, {percent(atlas.n_novel / atlas.n_rows)} were"
     text += ". A novel row is unlike any cell of the map: a fault, a typing error, or just a rare case."
     if 0 < len(worst) < n_novel:
         text += f" These are the {len(worst)} most unusual."
@@ -121,10 +126,12 @@ def _novelty(atlas: Atlas, rows: RowSample | None, applied: bool, places: dict[i
     return {"title": title if n_novel else f"No {noun} is novel", "text": text, "rows": list(listing)}
 
 
-def _method(atlas: Atlas, rows: RowSample | None) -> dict[str, Any]:
+def _method(atlas: Atlas) -> dict[str, Any]:
     roles: dict[str, dict[str, list[str]]] = {}
     for name, role, why in atlas.roles.describe():
-        roles.setdefault(role.capitalize(), {}).setdefault(why * ("trained" in role), []).append(name)
+        roles.setdefault(role.capitalize(), {}).setdefault(
+            why * (role == "not trained" or why == "categories"), []
+        ).append(name)
     columns = {
         role: "; ".join(listed(names, _MOST_NAMES) + f" ({why})" * bool(why) for why, names in groups.items())
         for role, groups in roles.items()
@@ -134,7 +141,8 @@ def _method(atlas: Atlas, rows: RowSample | None) -> dict[str, Any]:
     return {
         "table": atlas.origin["table"],
         "columns": columns,
-        "notes": [*atlas.notes, *([] if rows is None else rows.notes)],
+        "notes": atlas.notes,  # never those of the rows, which can quote cells of ignored columns
+        "wraps": any(atlas.grid.wrap),
         "facts": _facts(atlas),
         "command": atlas.origin["command"],
         "versions": ", ".join(f"{name} {version}" for name, version in atlas.origin["versions"].items()),
@@ -145,7 +153,7 @@ def _facts(atlas: Atlas) -> dict[str, str]:
     grid, scaling = atlas.grid, atlas.encoder.scaling
     cells = f"{' × '.join(map(str, grid.shape))} {'square' if grid.topology == 'rect' else 'hexagonal'} cells"
     facts = {
-        "Grid": cells + "; opposite edges join" * any(grid.wrap),
+        "Grid": cells,
         "Scaling": " and ".join(filter(None, [scaling.transform, _SCALINGS[scaling.scale]])) or "none",
         "Distance": atlas.metric.name,
     }

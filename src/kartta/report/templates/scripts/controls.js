@@ -60,27 +60,18 @@ onClick("[data-cluster]", (button) => {
 
 onClick("#clear", () => update({ selection: null }));
 
-function selectionName() {
-  const { cluster, unit } = state.selection;
-  return unit === undefined ? currentCut().names[cluster] : `Cell ${unit}`;
-}
-
 const selectedCount = () => units.filter(isSelected).reduce((sum, unit) => sum + data.hits[unit], 0);
 
 watch(["selection", "k"], () => {
-  const { selection } = state;
+  const { cluster, unit } = state.selection ?? {};
   for (const button of all("[data-cluster]")) {
-    button.ariaPressed = String(Number(button.dataset.cluster) === selection?.cluster);
+    button.ariaPressed = String(Number(button.dataset.cluster) === cluster);
   }
-  byId("selection-bar").hidden = !selection;
-  byId("cell").hidden = selection?.unit === undefined;
-  if (!selection) return;
-  const summary = `${selectionName()} · ${counted(selectedCount(), data.noun)}`;
-  byId("selection-summary").textContent = byId("announcer").textContent = summary;
-  if (selection.unit === undefined) return;
-  byId("cell").replaceChildren(
-    element("h3", {}, selectionName()),
-    element("p", {}, ...cellFacts(selection.unit)),
-    element("dl", { className: "values" }, ...cellValues(selection.unit)),
-  );
+  byId("selection-bar").hidden = byId("listing").hidden = !state.selection;
+  if (!state.selection) return;
+  const isCell = unit !== undefined;
+  const summary = `${isCell ? `Cell ${unit}` : currentCut().names[cluster]} · ${counted(selectedCount(), data.noun)}`;
+  for (const id of ["selection-summary", "listing-title", "announcer"]) byId(id).textContent = summary;
+  byId("listing-cluster").replaceChildren(...(isCell ? clusterKey(unit) : []));
+  byId("cell-values").replaceChildren(...(isCell ? cellValues(unit) : []));
 });

@@ -2,12 +2,13 @@
 "use strict";
 
 const SEAM_FROM = 9; // pixels to a cell, below which seams would drown the colours
+const [FIRST_PAINT_SLICE, PAINT_SLICE] = [150, 20]; // milliseconds
 const mainMap = byId("main-map");
 
 /** Clear a map's canvas, at a resolution fit for print, and draw in the map's own coordinates. */
 function freshContext(map) {
   const canvas = map.querySelector("canvas");
-  const cellSize = map.clientWidth / data.map.width;
+  const cellSize = Math.max(map.clientWidth, 1) / data.map.width;
   const scale = cellSize * Math.max(2, devicePixelRatio);
   canvas.width = Math.ceil(data.map.width * scale);
   canvas.height = Math.ceil(data.map.height * scale);
@@ -37,7 +38,7 @@ function paintClusters(surface) {
   paintCells(surface, (unit) => data.palettes.tints[clusterOf(unit)]);
   for (const unit of units) {
     context.beginPath();
-    context.arc(...centres[unit], data.dots[unit], 0, 2 * Math.PI);
+    context.arc(...centres[unit], data.dots.radii[unit], 0, 2 * Math.PI);
     context.fillStyle = data.palettes.clusters[clusterOf(unit)];
     context.fill();
   }
@@ -53,26 +54,24 @@ function paint(map) {
 /** The layer that a map shows; undefined for the clusters. */
 const layerOf = (map) => data.layers[map === mainMap ? state.layer : map.dataset.layer];
 
-// Planes are painted as they come near the window, so a page with hundreds opens at once.
+// Maps are painted in slices of time, so that a page with hundreds of them answers at once.
 const unpainted = new Set();
-const nearWindow = new IntersectionObserver(
-  (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => paintOnce(entry.target)),
-  { rootMargin: "400px" },
-);
 
-function paintOnce(map) {
-  nearWindow.unobserve(map);
-  if (unpainted.delete(map)) paint(map);
+function paintQueued(milliseconds) {
+  const end = performance.now() + milliseconds;
+  for (const map of unpainted) {
+    if (performance.now() > end) return setTimeout(paintQueued, 0, PAINT_SLICE);
+    unpainted.delete(map);
+    paint(map);
+  }
 }
 
 const resized = new ResizeObserver((entries) => {
-  for (const { target } of entries) {
-    unpainted.add(target);
-    nearWindow.observe(target);
-  }
+  for (const { target } of entries) unpainted.add(target);
+  paintQueued(FIRST_PAINT_SLICE);
 });
 all(".map").forEach((map) => resized.observe(map));
-addEventListener("beforeprint", () => unpainted.forEach(paintOnce));
+addEventListener("beforeprint", () => paintQueued(Infinity));
 
 const setPath = (id, path) => byId(id).setAttribute("d", path);
 
@@ -85,9 +84,16 @@ watch(["k"], () => {
 
 const wholeOutline = outlinePath(() => true);
 
+/** A ring round a cell that is too small to be found by its outline alone. */
+function locator(unit) {
+  const radius = Math.max(data.map.width, data.map.height) / 25;
+  if (unit === undefined || radius < 1.5) return "";
+  return `M${centres[unit]}m${-radius},0a${radius},${radius} 0 1 0 0,-0.001`;
+}
+
 watch(["selection"], () => {
   const outline = outlinePath(isSelected);
-  setPath("selected", outline);
+  setPath("selected", outline + locator(state.selection?.unit));
   setPath("veil", state.selection && "cluster" in state.selection ? wholeOutline + outline : "");
 });
 

@@ -15,16 +15,16 @@ function cellValues(unit, shownLayer) {
     );
 }
 
-function cellFacts(unit) {
+function clusterKey(unit) {
   const swatch = element("i", { className: "swatch" });
   swatch.style.background = data.palettes.clusters[clusterOf(unit)];
-  return [swatch, `${currentCut().names[clusterOf(unit)]} · ${counted(data.hits[unit], data.noun)}`];
+  return [swatch, currentCut().names[clusterOf(unit)]];
 }
 
 function showTooltip(map, unit, x, y) {
   tooltip.replaceChildren(
-    element("strong", {}, `Cell ${unit}`),
-    element("p", {}, ...cellFacts(unit)),
+    element("strong", {}, `Cell ${unit} · ${counted(data.hits[unit], data.noun)}`),
+    element("p", {}, ...clusterKey(unit)),
     element("dl", { className: "values" }, ...cellValues(unit, layerOf(map))),
   );
   tooltip.hidden = false;

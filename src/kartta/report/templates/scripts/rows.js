@@ -9,24 +9,25 @@ const MOST_MATCHES = 8;
 const shownColumns = rows.columns
   .map((column, index) => ({ ...column, index }))
   .filter((column) => !column.isId)
-  .slice(0, MOST_COLUMNS);
-for (const column of shownColumns) column.decimals = sharedDecimals(column);
-const pageSize = Math.max(20, Math.min(100, Math.floor(2000 / shownColumns.length)));
+  .slice(0, MOST_COLUMNS)
+  .map((column) => ({ ...column, decimals: column.numeric ? sharedDecimals(column) : 0 }));
+const pageSize = Math.max(15, Math.min(100, Math.floor(1000 / shownColumns.length)));
 
-/** The selection's rows in the table's order. A row found by search may lie in no cell. */
-const selectedRows = () => everyRow.filter((row) => rows.units[row] >= 0 && isSelected(rows.units[row]));
+/** The selection's rows, in the table's order. */
+const selectedRows = () => everyRow.filter((row) => isSelected(rows.units[row]));
 
-/** The few decimals that show a whole column exactly, so that its numbers line up; else undefined. */
+/** Decimals that line up a column's numbers: enough to show them exactly, or else four digits of most. */
 function sharedDecimals({ index }) {
-  const exact = (value, n) => typeof value !== "number" || Number(value.toFixed(n)) === value;
-  return [0, 1, 2, 3, 4].find((n) => rows.cells.every((cells) => exact(cells[index], n)));
+  const sizes = rows.cells.map((cells) => Math.abs(cells[index])).filter(Boolean);
+  const exact = [0, 1, 2, 3, 4].find((n) => sizes.every((size) => Number(size.toFixed(n)) === size));
+  return exact ?? Math.max(2, 3 - Math.floor(Math.log10(Float64Array.from(sizes).sort()[sizes.length >> 1])));
 }
 
 function cellText(column, row) {
   const value = rows.cells[row][column.index];
   if (typeof value !== "number") return value ?? "";
-  if (column.decimals !== undefined) return value.toFixed(column.decimals).replace("-", "−");
-  return spell(Math.abs(value) >= 1e5 ? Number(value.toFixed(2)) : Number(value.toPrecision(6)));
+  const text = column.decimals <= 8 && Math.abs(value) < 1e15 ? value.toFixed(column.decimals) : "0";
+  return Number(text) || !value ? text.replace("-", "−") : spell(Number(value.toPrecision(4)));
 }
 
 function tableRow(row) {
@@ -52,7 +53,6 @@ function describeListing(total) {
   if (!total) notes.push(`No ${data.noun} lies here.`);
   if (listed.length < total) notes.push(`This page's sample holds ${listed.length.toLocaleString("en")} of them.`);
   if (shownColumns.length === MOST_COLUMNS) notes.push(`The first ${MOST_COLUMNS} columns are shown.`);
-  byId("rows-title").textContent = `${selectionName()} · ${counted(total, data.noun)}`;
   byId("rows-note").textContent = notes.join(" ");
 }
 
@@ -67,7 +67,6 @@ watch(["selection"], () => {
   const found = state.selection?.row;
   listed = selectedRows().sort((a, b) => (b === found) - (a === found));
   byId("row-table").tBodies[0].replaceChildren();
-  byId("listing").hidden = !state.selection;
   byId("row-scroll").hidden = byId("download").hidden = !listed.length;
   if (!state.selection) return;
   describeListing(selectedCount());
