@@ -46,7 +46,8 @@ def test_a_skewed_column_uses_the_ramp_and_keeps_its_order(sign):
     values = np.sort(sign * np.random.default_rng(0).lognormal(0, 2, 400))
     scale = Scale.of(values)
     places = scale(values)
-    assert (values[360] - values[40]) / np.ptp(values) < 0.1
+    assert (values[300] - values[100]) / np.ptp(values) < 0.02
+    assert places[300] - places[100] > 0.15
     assert places[360] - places[40] > 0.38
     assert (np.diff(places) > 0).all()
     np.testing.assert_allclose(scale.inverse(places), values, atol=1e-9)
@@ -72,6 +73,11 @@ def test_ticks_are_ordered_within_range_and_labelled_exactly():
         assert (np.diff(scale(ticks)) > 0.1).all()
         np.testing.assert_allclose([value_of(label) for label in labels], ticks, rtol=1e-12)
         assert np.abs(np.clip(ticks, values.min(), values.max()) - ticks).max() <= np.ptp(values) / 100
+
+
+def test_a_column_of_mostly_zeros_does_not_magnify_its_tails():
+    bump = np.exp(-(np.linspace(0, 9, 100) ** 2))
+    assert Scale.of(bump)(1e-3) < 0.02
 
 
 def test_counts_get_whole_ticks():

@@ -151,6 +151,18 @@ def test_crowded_labels_never_overlap_and_say_what_they_leave_out(drawn_text):
     assert {"0", "1", "2"} <= {text for text, _ in texts}
 
 
+def test_unit_numbers_share_a_cell_with_its_count(ruler, drawn_text):
+    ax = plot.unit_numbers(ruler, first=100, ax=plot.hits(ruler, NINE, ax=plot.new_axes()))
+    boxes = [box for text, box in drawn_text(ax.figure) if ax.bbox.contains(*box.p0) and text.isdigit()]
+    assert [cell_of(ax, ruler, box) for box in boxes] == [4, *range(15)]
+
+
+def test_a_region_number_gives_way_to_a_mark(ruler, drawn_text):
+    ax = plot.marks(ruler, [4], ax=plot.regions(ruler, np.arange(15) == 4, ax=plot.new_axes()))
+    box = dict(drawn_text(ax.figure))["1"]
+    assert not box.padded(5).contains(*ax.transData.transform((4, 0)))
+
+
 def test_an_overlay_keeps_the_users_way_up(ruler):
     ax = plot.u_matrix(ruler, ax=plot.new_axes())
     ax.invert_yaxis()

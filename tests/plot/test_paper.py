@@ -44,6 +44,14 @@ def test_the_overview_chooses_planes_that_tell_clusters_apart(atlas, drawn_text)
     assert_tidy(figure, drawn_text(figure))
 
 
+def test_a_long_legend_runs_across_the_overview(table, drawn_text):
+    stations = [f"Станция у моста № {n % 15}" for n in range(len(table))]
+    atlas = kartta.fit(table.assign(station=stations), id="id", label=["station"], shape=(6, 6))
+    figure = plot.overview(atlas, figure=Figure())
+    assert_tidy(figure, drawn_text(figure))
+    assert figure.axes[2].get_legend().get_window_extent().width > 2 * figure.axes[2].bbox.width
+
+
 @pytest.mark.parametrize("shape", [(1, 9), (9, 1), (4, 6)])
 def test_planes_with_long_names_and_long_numbers_stay_apart(shape, drawn_text):
     rng = np.random.default_rng(0)

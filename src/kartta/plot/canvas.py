@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from kartta.options import check_choice
 from kartta.plot.colors import INK, MUTED, RULE
@@ -19,7 +20,7 @@ FORMATS = ("png", "svg", "pdf")
 CHART_SIZE = (6.0, 4.5)
 _METADATA: dict[str, Any] = {"png": None, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _GUARD = "\N{ZERO WIDTH SPACE}"  # matplotlib leaves labels that start with "_" out of a legend
-_LEGEND_ROWS, _LEGEND_WIDTH = 26, 190
+_LEGEND_ROWS, _PANEL_LEGEND_ROWS, _LEGEND_WIDTH = 26, 5, 190
 
 
 def new_axes(size: tuple[float, float] = CHART_SIZE, three_d: bool = False) -> Axes:
@@ -39,19 +40,25 @@ def save(picture: Axes | Figure, path: str | os.PathLike[str], dpi: float = 200)
 
 def legend(ax: Axes, below: bool = False) -> Axes:
     """Give every labelled artist a legend, to the right of the axes or below them."""
-    handles, labels = ax.get_legend_handles_labels()
-    if not handles:
-        return ax
-    place: dict[str, Any] = {"loc": "upper left", "ncols": -(-len(labels) // _LEGEND_ROWS)}
-    place["bbox_to_anchor"] = (1.14 if ax.name == "3d" else 1.02, 1)
+    labels = ax.get_legend_handles_labels()[1]
     if below:
-        column = max(text_width(label, TEXT_SIZE) for label in labels) + 2.6 * TEXT_SIZE
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": max(int(room(ax) / column), 1)}
-    place |= {"handlelength": 1.2, "handletextpad": 0.5, "columnspacing": 0.9, "borderaxespad": 0.3}
-    box = ax.legend(handles, labels, frameon=False, fontsize=TEXT_SIZE, labelcolor=INK, **place)
-    for key in box.get_lines():
-        key.set_markersize(max(key.get_markersize(), 4.5))
+        _legend(ax, "upper center", (0.5, 0), _columns_that_fit(labels, room(ax)))
+    else:
+        _legend(ax, "upper left", (1.14 if ax.name == "3d" else 1.02, 1), -(-len(labels) // _LEGEND_ROWS))
     return ax
+
+
+def panel_legend(ax: Axes) -> None:
+    """A legend below one of several panels. A long one runs across the figure, under their colour bars."""
+    labels, figure = ax.get_legend_handles_labels()[1], ax.figure
+    if len(labels) <= _PANEL_LEGEND_ROWS * _columns_that_fit(labels, room(ax)):
+        legend(ax, below=True)
+        return
+    under_bars = ax.transAxes + ScaledTranslation(0, -0.5, figure.dpi_scale_trans)
+    across = blended_transform_factory(figure.transSubfigure, under_bars)
+    n_columns = _columns_that_fit(labels, 0.95 * figure.bbox.width * 72 / figure.dpi)
+    heading = {"title": ax.get_title(), "title_fontsize": TEXT_SIZE}
+    _legend(ax, "upper center", (0.5, 0), n_columns, bbox_transform=across, **heading)
 
 
 def entry(ax: Axes, name: object, suffix: str = "") -> str:
@@ -93,6 +100,24 @@ def pyplot_figure(size: tuple[float, float] = CHART_SIZE) -> Figure:
     from matplotlib import pyplot
 
     return pyplot.figure(figsize=size)
+
+
+def _legend(ax: Axes, corner: Any, anchor: tuple[float, float], n_columns: int, **style: Any) -> None:
+    if not ax.get_legend_handles_labels()[0]:
+        return
+    style |= {"handlelength": 1.2, "handletextpad": 0.5, "columnspacing": 0.9, "borderaxespad": 0.3}
+    style |= {"frameon": False, "fontsize": TEXT_SIZE, "labelcolor": INK}
+    for key in ax.legend(loc=corner, bbox_to_anchor=anchor, ncols=n_columns, **style).get_lines():
+        key.set_markersize(max(key.get_markersize(), 4.5))
+
+
+def _columns_that_fit(labels: list[str], width: float) -> int:
+    widths = np.array([text_width(label, TEXT_SIZE) + 2.6 * TEXT_SIZE for label in labels])
+    for n_rows in range(1, len(labels)):
+        columns = np.array_split(widths, -(-len(labels) // n_rows))
+        if sum(map(max, columns)) <= width + TEXT_SIZE:
+            return len(columns)
+    return 1
 
 
 def _only_axes(figure: Figure, three_d: bool) -> Axes:

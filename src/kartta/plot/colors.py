@@ -24,8 +24,10 @@ _CATEGORIES = (
 _GREY_CATEGORIES = "#555555 #cccccc #919191 #373737 #afafaf #737373"
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
-# Shares of the ramp for the middle 80% of the units. A normal column gets 0.3 to 0.6 on a linear scale.
-_CRAMPED, _ROOMY = 0.28, 0.4
+# A share of the units around the median; the share of a linear ramp below which they are cramped (a normal
+# column stays above it); the share that a bend must give them; and how often it may halve its width.
+# The middle half has few halvings: in a column of mostly zeros, more would only magnify the map's smoothing.
+_BULKS = ((0.5, 0.14, 0.28, 8), (0.8, 0.28, 0.4, 14))
 _TICK_ZONES = ((0, 0.1), (0.28, 0.4), (0.6, 0.72), (0.9, 1))
 
 
@@ -62,17 +64,19 @@ class Scale:
         values = values[np.isfinite(values)]
         if not values.size:
             return cls(0, 0)
-        low, lower, median, upper, high = np.quantile(values, (0, 0.1, 0.5, 0.9, 1)).tolist()
+        low, median, high = np.quantile(values, (0, 0.5, 1)).tolist()
         if high - low <= 1e-12 * max(abs(low), abs(high)):  # rounding noise in a constant column
             return cls(median, median)
-        if upper - lower >= _CRAMPED * (high - low):
-            return cls(low, high, median)
-        for halvings in range(2, 15):
-            scale = cls(low, high, median, (high - low) / 2**halvings)
-            if scale(upper) - scale(lower) >= _ROOMY:
-                return scale
-        # Nearly all units are equal. A mild bend shows the rest, if they take more than a few values.
-        return cls(low, high, median, (high - low) / 2**5 if len(np.unique(values)) > 5 else math.inf)
+        linear = cls(low, high, median)
+        bent = [cls(low, high, median, (high - low) / 2**halvings) for halvings in range(1, 15)]
+        for share, cramped, roomy, halvings in _BULKS:
+            bulk = np.quantile(values, (0.5 - share / 2, 0.5 + share / 2))
+            if is_cramped := np.ptp(linear(bulk)) < cramped:
+                for scale in bent[:halvings]:
+                    if np.ptp(scale(bulk)) >= roomy:
+                        return scale
+        # If nearly all units are equal, a mild bend shows the rest, unless they take only a few values.
+        return bent[4] if is_cramped and len(np.unique(values)) > 5 else linear
 
     @property
     def linear(self) -> bool:
@@ -108,7 +112,7 @@ class Scale:
 
 
 def _further_color(index: int) -> str:
-    channels = colorsys.hls_to_rgb(index * _GOLDEN_RATIO % 1, (0.72, 0.38, 0.55)[index % 3], 0.5)
+    channels = colorsys.hls_to_rgb(index * _GOLDEN_RATIO % 1, (0.3, 0.75, 0.55)[index % 3], 0.5)
     return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 

@@ -14,7 +14,7 @@ from kartta.plot.colors import INK, Scale, category_colors
 from kartta.plot.lettering import Lettering
 from kartta.plot.models import Model, grid_of, layer_of, names_of, weights_of
 
-_CHART = np.array([0.74, -0.52])  # in cells; y runs down
+_CHART = np.array([0.74, 0.52])  # in cells
 _MOST_ACROSS, _MOST_BARS = 24, 12
 
 
@@ -32,7 +32,7 @@ def profiles(model: Model, kind: str = "line", *, ax: Axes | None = None, grey: 
     over_map = ax is not None and bool(ax.collections)
     stride = max(math.ceil(np.ptp(grid.cell_centres, axis=0).max() / _MOST_ACROSS), 1)
     ax, units = tiles.overlay_axes(ax, grid), tiles.spaced_units(grid, stride)
-    size, notes = _CHART * stride, Lettering.of(ax).notes
+    size, notes = _CHART * stride * (1, -1 if ax.yaxis_inverted() else 1), Lettering.of(ax).notes
     corners = grid.cell_centres[units, None] - size / 2
     if kind == "bar":
         heights = np.column_stack([Scale(plane.min(), plane.max())(plane[units]) for plane in weights.T])

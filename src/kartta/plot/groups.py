@@ -16,7 +16,7 @@ from kartta.plot import tiles
 from kartta.plot.arrangement import region_anchors
 from kartta.plot.canvas import entry, legend, set_title
 from kartta.plot.colors import EMPTY, MUTED, RULE, category_colors
-from kartta.plot.lettering import CENTRED, NEARBY, Labels, Lettering
+from kartta.plot.lettering import CENTRED, CLEAR_OF_MARKERS, Labels, Lettering
 from kartta.plot.models import (
     Model,
     Rows,
@@ -164,7 +164,7 @@ def _badges(ax: Axes, grid: Grid, numbers: np.ndarray, texts: Sequence[str]) -> 
     size = float(np.clip(0.5 * cell, 6.5, 9))
     largest = anchors[np.unique(numbers[anchors], return_index=True)[1]]
     others = np.setdiff1d(region_anchors(grid, numbers, least=(2 * size / cell) ** 2), largest)
-    for units, places, noun in ((largest, NEARBY[:3], "region names"), (others, CENTRED, "")):
+    for units, places, noun in ((largest, CLEAR_OF_MARKERS, "region names"), (others, CENTRED, "")):
         named = units[numbers[units] >= 0]
         words = [texts[number] for number in numbers[named]]
         badges = Labels(grid.cell_centres[named], words, (size,), places, badges=True, noun=noun)

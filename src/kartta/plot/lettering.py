@@ -5,7 +5,7 @@ What fits depends on the final size and zoom, so labels are placed anew at each 
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,8 +21,8 @@ from kartta.plot.text import SMALL_SIZE, literal, text_width, wrapped
 
 # Places to try in turn, in halves of the label's own width and height.
 CENTRED = ((0.0, 0.0),)
-NEARBY = ((0.0, 0.0), (0, 0.6), (0, -0.6), (0, 1.2), (0, -1.2), (0.6, 0), (-0.6, 0), (0, 2.2), (0, -2.2))
-CENTRED_OR_ABOVE = ((0.0, 0.0), (0, 2.6))
+NEARBY = ((0.0, 0.0), (0, 0.6), (0, -0.6), (0, 1.2), (0, -1.2))
+CLEAR_OF_MARKERS = (*NEARBY[:3], (0, 2.3), (0, -2.3), (2.3, 0), (-2.3, 0))
 BESIDE = ((0.9, 0.9), (-0.9, 0.9), (0.9, -0.9), (-0.9, -0.9), (0, 1.3), (0, -1.3), (1.3, 0), (-1.3, 0))
 _OVERHANG = 8  # points by which a label may pass the edge of axes that have no ticks
 
@@ -35,10 +35,13 @@ class Labels:
     texts: Sequence[str]
     sizes: Sequence[float] = (8, 7, 6)  # the first at which all fit is used, or else the last
     places: Sequence[tuple[float, float]] = CENTRED
-    colors: Sequence[str] | None = None  # by default dark with a light halo
+    colors: Sequence[str] = ()  # a text without one is dark with a light halo
     gap: float = 0  # points between a label that stands aside and its point
     badges: bool = False  # on white discs, and placed before all other labels
     noun: str = ""  # what the footnote calls them when some find no room
+
+    def moved(self, down: float) -> "Labels":
+        return replace(self, points=self.points + np.array([0, down]))
 
 
 class Placed(NamedTuple):
@@ -71,6 +74,10 @@ class Lettering(Artist):
         if found is None:
             ax.add_artist(found := cls())
         return found
+
+    def keep_clear(self, points: np.ndarray, diameter: float) -> None:
+        """Make labels give way to markers."""
+        self.layers.insert(0, Labels(points, [""] * len(points), (0.65 * diameter,), badges=True))
 
     @property
     def footnote(self) -> str:
@@ -126,14 +133,15 @@ class Lettering(Artist):
 
     def _texts(self) -> Iterator[Text]:
         for labels, number, size, position in self.placed:
-            words = labels.texts[number]
+            if not (words := labels.texts[number]):
+                continue
             text = self._text(words, position, size=size, va="center_baseline", color=INK, linespacing=1.1)
             if "\n" in words:
                 text.set_verticalalignment("center")
             if labels.badges:
                 disc = "circle,pad=0.22" if len(words) < 3 else "round,pad=0.25"
                 text.set(weight="bold", bbox={"boxstyle": disc, "fc": EMPTY, "ec": INK, "lw": 0.6})
-            elif labels.colors is None:
+            elif not (labels.colors and labels.colors[number]):
                 text.set_path_effects([withStroke(linewidth=size / 4, foreground=EMPTY, alpha=0.85)])
             else:
                 text.set_color(labels.colors[number])

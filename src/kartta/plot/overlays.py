@@ -1,6 +1,7 @@
 """Marks and words over a map. Each draws on the map that `ax` holds, or else on blank cells."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from kartta.grid import Grid
 from kartta.plot import tiles
 from kartta.plot.canvas import entry, legend
 from kartta.plot.colors import EMPTY, INK
-from kartta.plot.lettering import CENTRED_OR_ABOVE, NEARBY, Labels, Lettering
+from kartta.plot.lettering import NEARBY, Labels, Lettering
 from kartta.plot.models import Model, Rows, grid_of, numbers_in, one_each, sample_of, winners
 from kartta.plot.text import shortened, text_width
 
@@ -26,11 +27,15 @@ def unit_numbers(model: Model | Grid, *, first: int = 0, ax: Axes | None = None)
     ax = tiles.overlay_axes(ax, grid)
     crowding = (text_width(str(grid.n_units + first), 6) + 2) / tiles.cell_size(ax)
     units = tiles.spaced_units(grid, 1 if crowding <= 1 else math.ceil(1.5 * crowding))
-    texts, inks = [str(unit + first) for unit in units], tiles.inks(ax, units) if crowding <= 1 else None
-    lettering = Lettering.of(ax)
-    lettering.layers.append(
-        Labels(grid.cell_centres[units], texts, places=CENTRED_OR_ABOVE, colors=inks, noun="unit numbers")
+    texts, inks = [str(unit + first) for unit in units], tiles.inks(ax, units) if crowding <= 1 else []
+    lettering, numbers = (
+        Lettering.of(ax),
+        Labels(grid.cell_centres[units], texts, colors=inks, noun="unit numbers"),
     )
+    if any(layer.colors for layer in lettering.layers):  # counts or letters hold the centres: go above them
+        lettering.layers = [layer.moved(0.14) for layer in lettering.layers]
+        numbers = replace(numbers.moved(-0.26), sizes=(6, 5))
+    lettering.layers.append(numbers)
     if len(units) < grid.n_units:
         lettering.notes.append(f"{len(units):,} of {grid.n_units:,} units are numbered.")
     return ax
@@ -58,7 +63,9 @@ def row_names(
         more = f"{' ' if n_lines == 1 else chr(10)}+{count - shown:,}" if count > shown else ""
         texts.append("\n".join(lines) + more)
     points, lettering = grid.cell_centres[occupied[fullest]], Lettering.of(ax)
-    lettering.layers.append(Labels(points, texts, (8, 7, 6), NEARBY[:5], noun="cells' names"))
+    inks = zip(tiles.inks(ax, occupied[fullest]), texts, strict=True)
+    colors = [ink if text_width(text, _NAME_SIZE) < width else "" for ink, text in inks]
+    lettering.layers.append(Labels(points, texts, places=NEARBY, colors=colors, noun="cells' names"))
     lettering.notes += notes
     if len(occupied) > len(fullest):
         lettering.notes.append(f"Names are from the fullest {len(fullest):,} of {len(occupied):,} cells.")
@@ -74,14 +81,15 @@ def marks(
         raise DataError(f"Units must be whole numbers from 0 to {grid.n_units - 1:,}, or -1 for none.")
     ax = tiles.overlay_axes(ax, grid)
     size = float(np.clip(0.5 * tiles.cell_size(ax), 5, 10))
-    x, y = grid.cell_centres[chosen[chosen >= 0].astype(int)].T
+    points = grid.cell_centres[chosen[chosen >= 0].astype(int)]
+    Lettering.of(ax).keep_clear(points, size)
     style: dict[str, Any] = {
         "mfc": EMPTY,
         "mec": INK,
         "mew": 1.2,
         "label": entry(ax, label) if label else None,
     }
-    ax.plot(x, y, linestyle="none", marker=marker, markersize=size, zorder=5, clip_on=False, **style)
+    ax.plot(*points.T, linestyle="none", marker=marker, markersize=size, zorder=5, clip_on=False, **style)
     return legend(ax) if label else ax
 
 

@@ -15,7 +15,7 @@ from kartta.limits import MAX_PLANES
 from kartta.options import check_choice
 from kartta.plot import groups, maps
 from kartta.plot.arrangement import likeness, similar_order
-from kartta.plot.canvas import FORMATS, legend, new_axes, save, set_title
+from kartta.plot.canvas import FORMATS, new_axes, panel_legend, save, set_title
 from kartta.plot.models import Model, atlas_of, grid_of, index_of, layer_of, names_of, weights_of
 from kartta.plot.panels import panel_shape, panels
 from kartta.plot.tiles import map_size
@@ -67,12 +67,12 @@ def overview(
             groups.clusters(atlas, first=first, ax=axes[2], grey=grey)
         else:
             maps.column(atlas, column, ax=axes[2], grey=grey)
-        legend(axes[2], below=True)
         for ax, index in zip(axes[3:], chosen, strict=True):
             maps.component(atlas, index, ax=ax, grey=grey)
         titles = ["U-matrix and clusters", "Hits", column or "Clusters", *(atlas.features[n] for n in chosen)]
         for number, (ax, title) in enumerate(zip(axes, titles, strict=True)):
             set_title(ax, f"({chr(ord('a') + number % 26)}) {title}")
+        panel_legend(axes[2])
     return axes[0].figure.figure
 
 

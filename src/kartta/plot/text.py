@@ -43,6 +43,7 @@ def wrapped(value: object, width: float, size: float, n_lines: int = 3) -> str:
             if text_width(rest[:length], size) <= width:
                 break
         line = textwrap.wrap(rest[: length + 1], length)[0]
+        line = line if 3 * len(line) > length else rest[:length]  # no line for a short word alone
         if len(line) == length and "_" in line[length // 2 :]:
             line = line[: line.rindex("_") + 1]
         lines.append(line)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -81,7 +82,7 @@ def spaced_units(grid: Grid, stride: int) -> np.ndarray:
     blocks = [(min(stride, side), side) for side in grid.shape[-2:]]
     middles = [np.arange(side // block) * block + (block + side % block) // 2 for block, side in blocks]
     sheets = np.arange(grid.n_units).reshape(-1, *grid.shape[-2:])
-    return sheets[np.ix_(range(len(sheets)), *middles)].ravel()
+    return sheets[np.ix_(np.arange(len(sheets)), *middles)].ravel()
 
 
 def fill(ax: Axes, grid: Grid, empty: np.ndarray | None = None, **style: Any) -> PolyCollection:
@@ -101,14 +102,14 @@ def paints(colors: Sequence[str], numbers: np.ndarray) -> np.ndarray:
     return to_rgba_array([*colors, "none"])[numbers]
 
 
-def inks(ax: Axes, units: np.ndarray) -> list[str] | None:
-    """The text colour that reads best on each of these cells, if they are what the axes show."""
+def inks(ax: Axes, units: np.ndarray) -> list[str]:
+    """The text colour that reads best on each of these cells; "" if the axes do not show plain cells."""
     for collection in ax.collections[::-1]:
         if collection.get_gid() == "cells":
             collection.update_scalarmappable()
             faces = np.array(collection.get_facecolor())
             return [ink_on(to_hex(face)) if face[3] else INK for face in faces[units % len(faces)]]
-    return None
+    return [""] * len(units)
 
 
 def write_in_cells(ax: Axes, grid: Grid, units: np.ndarray, texts: list[str]) -> bool:
@@ -143,15 +144,7 @@ def color_bar(
     ax: Axes, shaded: PolyCollection, scale: Scale, label: str, whole: bool = False, has_empty: bool = False
 ) -> None:
     """A slim bar under the map, which keeps its thickness at any size of figure."""
-    widest = min(0.86 * room(ax), _BAR_WIDTHS[1])
-
-    def locate(*_: object) -> Bbox:
-        pixels = ax.figure.dpi / 72
-        width = min(max(0.86 * ax.bbox.width, _BAR_WIDTHS[0] * pixels), widest * pixels)
-        corner = ax.bbox.intervalx.mean() - width / 2, ax.bbox.y0 - (_BAR_GAP + _BAR_HEIGHT) * pixels
-        box = Bbox.from_bounds(*corner, width, _BAR_HEIGHT * pixels)
-        return box.transformed(ax.figure.transSubfigure.inverted())
-
+    locate = partial(_bar_box, ax, min(0.86 * room(ax), _BAR_WIDTHS[1]))
     bar = ax.figure.colorbar(shaded, cax=ax.inset_axes((0, 0, 1, 1)), orientation="horizontal")
     bar.ax.set_axes_locator(locate)
     bar.ax.set_title("", y=1)  # a fixed y spares matplotlib a slow search for room
@@ -163,6 +156,15 @@ def color_bar(
     remarks = [label, "" if scale.linear else "asinh scale", "white: empty" if has_empty else ""]
     label = wrapped("; ".join(remark.replace(" ", "~") for remark in remarks if remark), room(ax), SMALL_SIZE)
     bar.set_label(label.replace("~", " "), fontsize=SMALL_SIZE, color=MUTED, labelpad=2)
+
+
+def _bar_box(ax: Axes, widest: float, *_: object) -> Bbox:
+    pixels = ax.figure.dpi / 72
+    width = min(max(0.86 * ax.bbox.width, _BAR_WIDTHS[0] * pixels), widest * pixels)
+    corner = ax.bbox.intervalx.mean() - width / 2, ax.bbox.y0 - (_BAR_GAP + _BAR_HEIGHT) * pixels
+    return Bbox.from_bounds(*corner, width, _BAR_HEIGHT * pixels).transformed(
+        ax.figure.transSubfigure.inverted()
+    )
 
 
 def _clear_ticks(scale: Scale, whole: bool, width: float, free: float) -> dict[float, str]:
@@ -186,7 +188,7 @@ def borders(ax: Axes, segments: np.ndarray, halo: bool) -> None:
     width = float(np.clip(cell_size(ax) / 10, 0.7, 1.5))
     if halo:
         lines(ax, segments, colors=EMPTY, linewidths=width * 2.2, zorder=3)
-    lines(ax, segments, colors=INK, linewidths=width, zorder=3)
+    lines(ax, segments, colors=INK, linewidths=width if halo else 0.8 * width, zorder=3)
 
 
 def cell_key(ax: Axes, grid: Grid, label: str, color: str, **style: Any) -> None:
