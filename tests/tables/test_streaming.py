@@ -66,6 +66,12 @@ def test_a_late_fault_names_its_row(tmp_path, small_pieces, early, late):
         read_table(save(tmp_path, [early] * N + [late] + [early] * N))
 
 
+def test_numbers_that_follow_many_words_are_not_taken_for_text(tmp_path, small_pieces):
+    small_pieces()
+    with pytest.raises(DataError, match="'pending' in row 2"):
+        read_table(save(tmp_path, ["pending"] * 3 * N + ["0.5"] * 2 * N))
+
+
 def test_late_margins(tmp_path, small_pieces):
     small_pieces()
     read = read_table(save(tmp_path, ["0.5"] * N, "NA\tNA\tNA\n\n5\t1\t1\nTotal\t1\t2\n\nSource: none\n"))

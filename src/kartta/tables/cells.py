@@ -17,6 +17,7 @@ from kartta.tables import numerals
 _LONGEST_MARK = max(len(mark.encode()) for mark in numerals.MISSING)
 _MISSING = pa.array(sorted(numerals.MISSING))
 _TWO_WAY = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_STRIDE = 17
 _PROBE = 64  # a failing Arrow cast is slow, so a few cells go first
 
 
@@ -56,6 +57,10 @@ class Evidence:
         self.unmarked |= later.unmarked
         self.units = later.units | self.units
 
+    @property
+    def only_words(self) -> bool:
+        return self.words > _STRIDE * _PROBE and not (self.numbers or self.near_numbers)
+
     def plain_spelling(self) -> str | None:
         """The proven decimal mark, or "" for whole numbers; None if more text could still matter."""
         if list(self.units) != [""] or len(self.marks) > 1:
@@ -92,6 +97,14 @@ def read_cells(
         values = values.astype(np.int64)
     seen.dtype = values.dtype
     return values, seen
+
+
+def sample_words(cells: pa.Array, rows: np.ndarray, missing: Sequence[str]) -> Evidence:
+    """The evidence of a block in a column that is text so far: from a sample, unless that has numbers."""
+    seen = read_cells(cells.take(np.arange(0, len(cells), _STRIDE)), rows[::_STRIDE], missing)[1]
+    if seen.numbers or seen.near_numbers:
+        return read_cells(cells, rows, missing)[1]
+    return Evidence(words=seen.words * _STRIDE)
 
 
 def as_text(cells: pa.Array, missing: Sequence[str] = ()) -> pa.Array:

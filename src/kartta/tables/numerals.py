@@ -31,7 +31,7 @@ NEAR_NUMERAL = f"^(?:[<>≤≥~≈]=? ?[{MINUSES}]?[0-9.,]+(?:[eE][-+]?[0-9]+)?|
 CODE = "^(?:0[0-9]+|[+][0-9]{10,}|-?[0-9]{16,})$"
 
 ANY_NUMERAL = "|".join([*NUMERAL.values(), NEAR_NUMERAL])
-_ANY_NUMERAL = re.compile(ANY_NUMERAL)
+_ANY_NUMERAL = re.compile(f"^-?[0-9]+[.,]?[0-9]*$|{ANY_NUMERAL}")  # the commonest case first, for speed
 
 
 def looks_numeric(cell: str) -> bool:

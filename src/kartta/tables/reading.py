@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from kartta.errors import DataError, UsageError
 from kartta.tables import kinds, typed
-from kartta.tables.cells import Evidence, as_text, read_cells
+from kartta.tables.cells import Evidence, as_text, read_cells, sample_words
 from kartta.tables.delimited import delimited_source
 from kartta.tables.extremes import Extremes
 from kartta.tables.options import Dialect, ReadOptions, name_key
@@ -189,7 +189,9 @@ def _read(
             continue
         piece: Piece = []
         for j, cells in enumerate(block.columns):
-            if j not in text:
+            if done.evidence[j].only_words:
+                done.evidence[j].add(sample_words(cells, block.rows, missing))
+            elif j not in text:
                 values, seen = read_cells(cells, block.rows, missing, decimals[j])
                 done.evidence[j].add(seen)
             if j in text or done.evidence[j].stray:
