@@ -7,14 +7,15 @@ import numpy as np
 
 from kartta.engine import exact, screen
 from kartta.engine.compiling import kernel_rows
-from kartta.engine.metric import CHEBYSHEV, COSINE, DOT, Metric, inverse_power_of_two, padded
+from kartta.engine.metric import CHEBYSHEV, COSINE, DOT, Metric, Ruler, inverse_power_of_two, padded
 from kartta.engine.screen import QUAD, Screen
 from kartta.engine.simd import TILE, WIDE_LANES
 from kartta.engine.totals import Totals
 from kartta.errors import DataError
 
-_NO_UNITS, _NO_WEIGHTS = np.empty(0, np.int32), np.empty(0)
+_NO_UNITS, _NO_ROWS, _NO_WEIGHTS = np.empty(0, np.int32), np.empty(0, np.intp), np.empty(0)
 _FEWEST_ROWS_TO_SCREEN = 8
+_PLAIN_GROUP = 256  # units; a near tie is decided again only within the groups that it involves
 
 
 class Match(NamedTuple):
@@ -25,6 +26,30 @@ class Match(NamedTuple):
     second: np.ndarray | None = None
 
 
+class Frame(NamedTuple):
+    """Coordinates that lose little in float32: (point - centre) × factors is of about size 1."""
+
+    points: np.ndarray
+    centre: np.ndarray
+    factors: np.ndarray
+    row_centre: np.ndarray
+    row_factors: np.ndarray
+    zoom: float  # the frame's length for a distance of 1
+
+    @classmethod
+    def around(cls, points: np.ndarray, ruler: Ruler) -> "Frame":
+        factors = ruler.factors[: points.shape[1]]
+        if ruler.kind == COSINE:
+            lengths = np.linalg.norm(points * factors, axis=1, keepdims=True)
+            points = points / np.where(lengths > 0, lengths, 1)
+        centre = padded(typical(points))
+        zoom = inverse_power_of_two((np.ptp(points, axis=0) * factors).max())
+        zoomed = ruler.factors * zoom
+        if ruler.kind in (COSINE, DOT):  # moving all units alike keeps their order, but rows must stay put
+            return cls(points, centre, zoomed, np.zeros_like(centre), ruler.factors, 1.0)
+        return cls(points, centre, zoomed, centre, zoomed, ruler.scale * zoom)
+
+
 class Codebook:
     """Weights under a metric, ready to be searched by about `n_rows` rows in all."""
 
@@ -33,32 +58,18 @@ class Codebook:
         self.metric = metric
         n_units, n_features = self.weights.shape
         self.ruler = metric.ruler(n_features, max(self.weights.max(), -self.weights.min()))
-        self._full: Screen | None = None
-        self._grouped: tuple[Codebook, Screen] | None = None
+        self._screen: Screen | None = None
+        self._balls: Codebook | None = None
         if n_rows >= _FEWEST_ROWS_TO_SCREEN and n_units > 1:
-            self._full = self._pack(self.weights, np.array([n_units]), np.arange(n_units), np.zeros(1))
-            if skip and self._worth_grouping(n_rows):
-                self._grouped = self._group()
+            if skip and self._worth_skipping(n_rows):
+                self._balls, self._screen = self._group()
+            else:
+                sizes = np.bincount(np.arange(n_units) // _PLAIN_GROUP)
+                self._screen = self._pack(self.weights, sizes, np.arange(n_units), np.zeros(len(sizes)))
 
     def winners(self, rows: np.ndarray, barred: np.ndarray = _NO_UNITS) -> np.ndarray:
         """The best unit for each row, other than the row's `barred` one."""
-        winners, grouped = np.empty(len(rows), np.int32), self._grouped
-        if self._full is None:
-            units = np.arange(len(self.weights), dtype=np.int32)
-            exact.search_exactly(rows, self.weights, self.ruler, units, barred, winners)
-        elif grouped is None:
-            order = np.arange(len(rows))
-            screen.search(rows, order, _NO_UNITS, self.weights, self.ruler, self._full, barred, winners)
-        else:
-            # Rows that share a nearest ball go in one tile, so that they can skip the same groups.
-            homes = np.maximum(grouped[0].winners(rows), 0)
-            order = np.argsort(homes.astype(np.int16), kind="stable")
-            work = screen.search(rows, order, homes, self.weights, self.ruler, grouped[1], barred, winners)
-            if work > 0.8 * len(rows) * len(self.weights):
-                self._grouped = None  # little to skip in this data; the winners are the same either way
-        if winners.min(initial=0) == exact.INFINITE:
-            refuse_infinity(rows)
-        return winners
+        return self._search(rows, barred)[0]
 
     def match(self, rows: np.ndarray, second: bool = False) -> Match:
         unit = self.winners(rows)
@@ -76,32 +87,55 @@ class Codebook:
 
     def totals(self, rows: np.ndarray, row_weights: np.ndarray | None, origin: np.ndarray) -> Totals:
         """Per-unit sums of the rows less `origin`."""
+        winners, estimates, zoom, gaps = self._search(rows, _NO_UNITS)
         n_units, n_features = self.weights.shape
-        shape = n_units, -(-n_features // WIDE_LANES) * WIDE_LANES
-        sums, partial_mass, mass = np.zeros(shape), np.zeros(shape), np.zeros(n_units)
-        row_weights = _NO_WEIGHTS if row_weights is None else np.array(row_weights, dtype=float)
-        error, counted, any_gap = exact.tally(
-            rows,
-            row_weights,
-            self.winners(rows),
-            self.weights,
-            self.ruler,
-            padded(origin),
-            sums,
-            mass,
-            partial_mass,
-        )
-        if any_gap:
-            return Totals(sums[:, :n_features], partial_mass[:, :n_features] + mass[:, None], error, counted)
-        return Totals(sums[:, :n_features], mass[:, None], error, counted)
+        stride = -(-n_features // WIDE_LANES) * WIDE_LANES
+        sums, mass = np.zeros((n_units, stride)), np.zeros((n_units, stride if gaps else 1))
+        counts = _NO_WEIGHTS if row_weights is None else np.array(row_weights, dtype=float)
+        exact.tally(rows, counts, winners, padded(origin), sums, mass)
 
-    def _worth_grouping(self, n_rows: int) -> bool:
+        unsure = np.flatnonzero(np.isnan(estimates))
+        if len(unsure):
+            estimates[unsure] = self.distances(kernel_rows(rows[unsure]), winners[unsure, None])[:, 0] * zoom
+        lost = np.flatnonzero(winners < 0)
+        estimates[lost] = 0
+        if row_weights is None:
+            error, weight = estimates.sum(), len(rows) - len(lost)
+        else:
+            error, weight = np.einsum("i,i", estimates, counts), counts.sum() - counts[lost].sum()
+        return Totals(sums[:, :n_features], mass[:, :n_features], float(error / zoom), float(weight))
+
+    def _search(self, rows: np.ndarray, barred: np.ndarray) -> tuple[np.ndarray, np.ndarray, float, bool]:
+        """Winners, their rough distances (or NaN) times a zoom, that zoom, and whether rows may have gaps."""
+        winners, estimates = np.empty(len(rows), np.int32), np.empty(len(rows))
+        packed, order, homes = self._screen, _NO_ROWS, _NO_UNITS
+        if self._balls is not None:
+            # Rows that share a nearest ball go in one tile, so that they can skip the same groups.
+            homes = np.maximum(self._balls.winners(rows), 0)
+            order = np.argsort(homes.astype(np.int16), kind="stable")
+        if packed is None:
+            units = np.arange(len(self.weights), dtype=np.int32)
+            exact.search_exactly(rows, self.weights, self.ruler, units, barred, winners)
+            estimates[:], zoom, gaps = np.nan, 1.0, True
+        else:
+            zoom = packed.zoom
+            gaps = screen.search(
+                rows, order, homes, self.weights, self.ruler, packed, barred, winners, estimates
+            )
+        # Times a feature weight of 0, infinity looks like a gap.
+        if winners.min(initial=0) == exact.INFINITE or (
+            gaps and not self.ruler.factors[: rows.shape[1]].all()
+        ):
+            refuse_infinity(rows)
+        return winners, estimates, zoom, gaps
+
+    def _worth_skipping(self, n_rows: int) -> bool:
         n_units, n_features = self.weights.shape
         enough_rows = n_rows >= 2 * TILE * math.isqrt(n_units)
         return (
             self.ruler.kind <= CHEBYSHEV
             and n_units >= 256
-            and n_units * (n_features + 5) >= 8000
+            and n_units * (n_features + 5) >= 6000
             and enough_rows
         )
 
@@ -134,21 +168,14 @@ class Codebook:
         units = np.full(starts[-1], -1, np.float32)
         units[slots[n_balls:]] = np.arange(len(members))
 
-        factors = self.ruler.factors[:n_features]
-        if kind == COSINE:
-            lengths = np.linalg.norm(points * factors, axis=1, keepdims=True)
-            points = points / np.where(lengths > 0, lengths, 1)
-        centre = typical(points)
-        zoom = inverse_power_of_two((np.ptp(points, axis=0) * factors).max())
+        frame = Frame.around(points, self.ruler)
         coefficients = np.zeros((starts[-1] // QUAD, 2 * n_features, QUAD), np.float32)
         biases = np.full((2, starts[-1]), np.inf, np.float32)
-        screen.pack(kernel_rows(points), centre, factors * zoom, kind, slots, coefficients, biases)
-        radii = (radii * self.ruler.scale * zoom * (1 + 1e-5)).astype(np.float32)
-        if kind in (COSINE, DOT):  # moving all units alike keeps their order, but rows must stay put
-            return Screen(
-                padded(np.zeros(n_features)), self.ruler.factors, coefficients, biases, units, starts, radii
-            )
-        return Screen(padded(centre), self.ruler.factors * zoom, coefficients, biases, units, starts, radii)
+        screen.pack(kernel_rows(frame.points), frame.centre, frame.factors, kind, slots, coefficients, biases)
+        radii = (radii * frame.zoom * (1 + 1e-5)).astype(np.float32)
+        return Screen(
+            frame.row_centre, frame.row_factors, coefficients, biases, units, starts, radii, frame.zoom
+        )
 
 
 def typical(points: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from kartta.engine.simd import (
     load,
     load_wide,
     most,
+    prefetch,
     store,
     total,
 )
@@ -29,21 +30,13 @@ def _cells(rows: np.ndarray, row: int, column: int) -> np.ndarray:
 
 
 @inlined
-def _is_complete(rows: np.ndarray, row: int) -> bool:
-    complete = True
-    for k in range(0, rows.shape[1], WIDE_LANES):
-        complete &= all_less(absolute(_cells(rows, row, k)), np.inf)
-    return complete
-
-
-@inlined
 def _coverage(rows: np.ndarray, row: int, ruler: Ruler) -> float:
     """The share of the feature weights that a row has values for."""
-    present = fill(0.0, WIDE_LANES)
+    present = absent = fill(0.0, WIDE_LANES)
     for k in range(0, rows.shape[1], WIDE_LANES):
-        x = _cells(rows, row, k)
-        present = present + if_equal(x, x, load(ruler.shares, k, WIDE_LANES), 0.0)
-    return total(present)
+        x, shares = _cells(rows, row, k), load(ruler.shares, k, WIDE_LANES)
+        present, absent = present + if_equal(x, x, shares, 0.0), absent + if_equal(x, x, 0.0, 1.0)
+    return 1.0 if all_less(absent, 1.0) else total(present)
 
 
 @inlined
@@ -116,7 +109,7 @@ def search_exactly(
 def measure(rows: np.ndarray, weights: np.ndarray, ruler: Ruler, units: np.ndarray, out: np.ndarray) -> None:
     """Fill `out` with each row's distances to the units in its row of `units`, or in the only one."""
     for row in range(len(rows)):
-        coverage = 1.0 if _is_complete(rows, row) else _coverage(rows, row, ruler)
+        coverage = _coverage(rows, row, ruler)
         for n in range(units.shape[1]):
             unit = units[min(row, len(units) - 1), n]
             known = unit >= 0 and coverage > 0
@@ -128,34 +121,25 @@ def tally(
     rows: np.ndarray,
     row_weights: np.ndarray,
     winners: np.ndarray,
-    weights: np.ndarray,
-    ruler: Ruler,
     origin: np.ndarray,
     sums: np.ndarray,
     mass: np.ndarray,
-    partial_mass: np.ndarray,
-) -> tuple[float, float, bool]:
-    """Add each row, less `origin`, to its winner's sums.
+) -> None:
+    """Add each row, less `origin`, to its winner's sums, and its weight to the winner's mass.
 
-    A complete row counts in `mass`; any other in `partial_mass`, for the columns it has. Returns the
-    weighted sum of distances, the sum of weights, and whether any row was incomplete.
+    `mass` has one column or, if rows may have gaps, as many as `sums`.
     """
-    error, counted, any_gap = 0.0, 0.0, False
+    stride, by_column = sums.shape[1], mass.shape[1] > 1
     for row in range(len(rows)):
         unit, weight = winners[row], row_weights[row] if len(row_weights) else 1.0
         if unit < 0:
             continue
-        complete, start = _is_complete(rows, row), unit * sums.shape[1]
         for k in range(0, rows.shape[1], WIDE_LANES):
-            x, at = _cells(rows, row, k), start + k
+            x, at = _cells(rows, row, k), unit * stride + k
+            prefetch(rows, row * rows.shape[1] + k + 512)
             offset = if_equal(x, x, x - load(origin, k, WIDE_LANES), 0.0)
             store(sums, at, offset * weight + load(sums, at, WIDE_LANES))
-            if not complete:
-                store(partial_mass, at, if_equal(x, x, weight, 0.0) + load(partial_mass, at, WIDE_LANES))
-        if complete:
-            mass[unit] += weight
-        coverage = 1.0 if complete else _coverage(rows, row, ruler)
-        error += weight * _distance(rows, row, weights, unit, ruler, coverage)
-        counted += weight
-        any_gap |= not complete
-    return error, counted, any_gap
+            if by_column:
+                store(mass, at, if_equal(x, x, weight, 0.0) + load(mass, at, WIDE_LANES))
+        if not by_column:
+            mass[unit, 0] += weight

@@ -27,17 +27,19 @@ from kartta.engine.simd import (
     lesser,
     load,
     load_wide,
+    prefetch,
     root,
     store,
     transpose,
 )
 
 QUAD = 4
+_AHEAD = 64  # rows; the CPU's own prefetcher misses masked and gathered loads
 _FAR, _ZERO = np.float32(np.inf), np.float32(0)
 _UNDERFLOW = 1e-30  # scores this small may have lost terms
 _PRODUCT, _SUM, _SUM_PRESENT, _LARGEST = range(4)
-# Rows of the scratch array that holds a tile's state.
-_BEST, _SECOND, _WINNER, _BARRED, _DOUBT, _BALLS = range(0, 6 * TILE, TILE)
+# Offsets into a tile's state. Each group has its ball's score there and, once ranked, its own best.
+_BEST, _SECOND, _WINNER, _BARRED, _ESTIMATE, _GROUPS = range(0, 6 * TILE, TILE)
 
 
 class Screen(NamedTuple):
@@ -50,6 +52,7 @@ class Screen(NamedTuple):
     units: np.ndarray  # the unit in each slot, as float32; -1 if none
     starts: np.ndarray  # the first slot of each group, and the end of the last
     radii: np.ndarray
+    zoom: float  # the screen's length for a distance of 1
 
 
 @kernel
@@ -77,43 +80,41 @@ def pack(
 
 @inlined
 def _fill_tile(
-    rows: np.ndarray, order: np.ndarray, start: int, screen: Screen, stage: np.ndarray, tile: np.ndarray
+    rows: np.ndarray, chosen: np.ndarray, screen: Screen, stage: np.ndarray, tile: np.ndarray
 ) -> None:
-    """Centre, scale and transpose a tile of rows. The last row stands in for any past the end."""
-    width, stride = rows.shape[1], len(screen.centre)
+    """Centre, scale and transpose a tile of rows."""
+    width = rows.shape[1]
     for lane in range(0, TILE, LANES):
-        for n in range(LANES):
-            row = order[min(start + lane + n, len(order) - 1)]
-            for k in range(0, width, LANES):
-                x = load_wide(rows, row * width + k, width - k, LANES)
-                store(
-                    stage,
-                    n * stride + k,
-                    (x - load(screen.centre, k, LANES)) * load(screen.factors, k, LANES),
-                )
         for k in range(0, width, LANES):
-            transpose(stage, k, stride, tile, k * TILE + lane)
+            centre, factors = load(screen.centre, k, LANES), load(screen.factors, k, LANES)
+            for n in range(LANES):
+                x = load_wide(rows, chosen[lane + n] * width + k, width - k, LANES)
+                prefetch(rows, chosen[lane + n + _AHEAD] * width + k)
+                store(stage, n * LANES, (x - centre) * factors)
+            transpose(stage, tile, k * TILE + lane)
 
 
 @inlined
-def _prepare_tile(tile: np.ndarray, width: int, kind: int) -> tuple[Any, Any, int, int]:
-    """Return the rows' squared norms, the same but NaN for incomplete rows, and how to score them."""
-    strict = fill(_ZERO, TILE)
-    for k in range(width):
-        x = load(tile, k * TILE, TILE)
-        strict = x * x + strict
-    rule = _SUM if kind == MANHATTAN else _LARGEST if kind == CHEBYSHEV else _PRODUCT
-    if all_less(strict, _FAR):
-        return strict, strict, rule, width
+def _squared_norms(tile: np.ndarray, width: int) -> Any:
     norm = fill(_ZERO, TILE)
     for k in range(width):
         x = load(tile, k * TILE, TILE)
-        known = if_equal(x, x, x, 0.0)
-        norm = known * known + norm
-        if rule == _PRODUCT:
+        norm = x * x + norm
+    return norm
+
+
+@inlined
+def _mark_gaps(tile: np.ndarray, width: int, ruler: Ruler) -> tuple[Any, Any]:
+    """Return the rows' squared norms and coverage. For a product, split values from their presence."""
+    norm = coverage = fill(_ZERO, TILE)
+    for k in range(width):
+        x = load(tile, k * TILE, TILE)
+        known, present = if_equal(x, x, x, 0.0), if_equal(x, x, 1.0, 0.0)
+        norm, coverage = known * known + norm, present * ruler.shares[k] + coverage
+        if ruler.kind not in (MANHATTAN, CHEBYSHEV):
             store(tile, k * TILE, known)
-            store(tile, (width + k) * TILE, if_equal(x, x, 1.0, 0.0))
-    return norm, strict, _SUM_PRESENT if rule == _SUM else rule, 2 * width if kind == EUCLIDEAN else width
+            store(tile, (width + k) * TILE, present)
+    return norm, coverage
 
 
 @inlined
@@ -147,22 +148,15 @@ def _rank(score: Any, unit: float, ranking: Any) -> Any:
 
 @inlined
 def _scan_by(
-    rule: int,
-    tile: np.ndarray,
-    depth: int,
-    screen: Screen,
-    first: int,
-    end: int,
-    bars: bool,
-    state: np.ndarray,
+    rule: int, tile: np.ndarray, depth: int, screen: Screen, group: int, bars: bool, state: np.ndarray
 ) -> None:
-    gaps = 1 if 2 * depth > screen.coefficients.shape[1] else 0
-    ranking = load(state, _BEST, TILE), load(state, _SECOND, TILE), load(state, _WINNER, TILE)
-    for slot in range(first, end, QUAD):
+    gaps, far = 1 if 2 * depth > screen.coefficients.shape[1] else 0, fill(_FAR, TILE)
+    ranking = far, far, far
+    for slot in range(screen.starts[group] if group >= 0 else 0, screen.starts[group + 1], QUAD):
         a, b, c, d = _score_quad(rule, tile, depth, screen, gaps, slot)
-        if slot < screen.starts[0]:
+        if group < 0:
             for n, score in enumerate((a, b, c, d)):
-                store(state, _BALLS + (slot + n) * TILE, score)
+                store(state, _GROUPS + (slot + n) * TILE, score)
             continue
         units = screen.units[slot:]
         if bars:
@@ -170,32 +164,29 @@ def _scan_by(
             a, b = if_equal(barred, units[0], _FAR, a), if_equal(barred, units[1], _FAR, b)
             c, d = if_equal(barred, units[2], _FAR, c), if_equal(barred, units[3], _FAR, d)
         ranking = _rank(d, units[3], _rank(c, units[2], _rank(b, units[1], _rank(a, units[0], ranking))))
-    store(state, _BEST, ranking[0])
-    store(state, _SECOND, ranking[1])
-    store(state, _WINNER, ranking[2])
+    if group >= 0:
+        so_far = load(state, _BEST, TILE), load(state, _SECOND, TILE), load(state, _WINNER, TILE)
+        best, second, winner = _rank(ranking[0], ranking[2], so_far)
+        store(state, _BEST, best)
+        store(state, _SECOND, lesser(ranking[1], second))
+        store(state, _WINNER, winner)
+        store(state, _GROUPS + group * TILE, ranking[0])
 
 
 @outlined
 def _scan(
-    rule: int,
-    tile: np.ndarray,
-    depth: int,
-    screen: Screen,
-    first: int,
-    end: int,
-    bars: bool,
-    state: np.ndarray,
+    rule: int, tile: np.ndarray, depth: int, screen: Screen, group: int, bars: bool, state: np.ndarray
 ) -> None:
-    """Score a range of slots: keep the scores of balls, and rank those of units."""
+    """Rank the units of a group or, for group -1, score the balls' centres."""
     # A constant rule gives each branch an inner loop of its own.
     if rule == _PRODUCT:
-        _scan_by(np.intp(_PRODUCT), tile, depth, screen, first, end, bars, state)
+        _scan_by(np.intp(_PRODUCT), tile, depth, screen, group, bars, state)
     elif rule == _SUM:
-        _scan_by(np.intp(_SUM), tile, depth, screen, first, end, bars, state)
+        _scan_by(np.intp(_SUM), tile, depth, screen, group, bars, state)
     elif rule == _SUM_PRESENT:
-        _scan_by(np.intp(_SUM_PRESENT), tile, depth, screen, first, end, bars, state)
+        _scan_by(np.intp(_SUM_PRESENT), tile, depth, screen, group, bars, state)
     else:
-        _scan_by(np.intp(_LARGEST), tile, depth, screen, first, end, bars, state)
+        _scan_by(np.intp(_LARGEST), tile, depth, screen, group, bars, state)
 
 
 @inlined
@@ -209,6 +200,52 @@ def _as_distance(score: Any, norm: Any, kind: int) -> Any:
     return root(greater(0.0, score + norm)) if kind == EUCLIDEAN else score
 
 
+@inlined
+def _search_tile(
+    tile: np.ndarray, task: Any, screen: Screen, home: int, state: np.ndarray, visited: np.ndarray
+) -> int:
+    """Rank the groups that may hold a winner, `home` first. Lists them in `visited`, and returns how many."""
+    kind, rule, depth, bars, norm, size, rounding = task
+    n_groups, n_visited, reach = len(screen.radii), 0, fill(_FAR, TILE)
+    for at in (_BEST, _SECOND, _WINNER):
+        store(state, at, reach)
+    has_balls = screen.starts[0] > 0
+    if has_balls:
+        _scan(rule, tile, depth, screen, np.intp(-1), bars, state)
+    for turn in range(home, home + n_groups):
+        group = turn if turn < n_groups else turn - n_groups
+        if has_balls and turn > home:
+            ball, limit = load(state, _GROUPS + group * TILE, TILE), reach + screen.radii[group]
+            if all_less(
+                limit * limit - norm if kind == EUCLIDEAN else limit, ball - _slack(ball, size, rounding)
+            ):
+                continue
+        _scan(rule, tile, depth, screen, group, bars, state)
+        best = load(state, _BEST, TILE)
+        reach = _as_distance(best + _slack(best, size, rounding), norm, kind)
+        visited[n_visited] = group
+        n_visited += 1
+    return n_visited
+
+
+@inlined
+def _conclude(task: Any, coverage: Any, state: np.ndarray) -> None:
+    """Add its slack to the best score; set a doubtful winner to -1, and an estimate 0.1% in doubt to NaN."""
+    kind, _, _, _, norm, size, rounding = task
+    best, second, winner = load(state, _BEST, TILE), load(state, _SECOND, TILE), load(state, _WINNER, TILE)
+    slack = _slack(best, size, rounding)
+    store(state, _BEST, best + slack)
+    store(state, _WINNER, if_less(best + slack, second, winner, -1.0))
+    score = best + norm if kind == EUCLIDEAN else best
+    estimate = score if kind == CHEBYSHEV else score / coverage
+    estimate = root(estimate) if kind == EUCLIDEAN else estimate
+    store(
+        state,
+        _ESTIMATE,
+        if_less(slack * (250 if kind <= CHEBYSHEV else np.inf), absolute(score), estimate, np.nan),
+    )
+
+
 @kernel
 def search(
     rows: np.ndarray,
@@ -219,73 +256,64 @@ def search(
     screen: Screen,
     barred: np.ndarray,
     winners: np.ndarray,
-) -> int:
-    """Find each row's winner, other than its `barred` unit, and return how many slots were scored.
+    estimates: np.ndarray,
+) -> bool:
+    """Find each row's winner, other than its `barred` unit, and its rough distance in the screen's scale.
 
     Rows are taken in `order`, and a tile begins with the group that `homes` gives its first row.
+    Either may be empty. Returns whether any row may have gaps.
     """
-    width, stride, kind, n_groups = rows.shape[1], len(screen.centre), ruler.kind, len(screen.radii)
-    scratch = np.empty((2 * TILE + LANES) * stride + _BALLS + screen.starts[0] * TILE + 16, np.float32)
+    width, kind = rows.shape[1], ruler.kind
+    tile_size = 2 * TILE * len(screen.centre)
+    scratch = np.empty(
+        tile_size + LANES * LANES + _GROUPS + (len(screen.radii) + QUAD) * TILE + 16, np.float32
+    )
     tile = scratch[np.intp(-(scratch.ctypes.data // 4) % 16) :]  # on a cache line
-    stage, state = tile[2 * TILE * stride :], tile[(2 * TILE + LANES) * stride :]
-    visited, candidates = np.empty(n_groups, np.int32), np.empty(len(weights), np.int32)
+    stage, state = tile[tile_size:], tile[tile_size + LANES * LANES :]
+    chosen, visited = np.empty(TILE + _AHEAD, np.intp), np.empty(len(screen.radii), np.int32)
+    candidates = np.empty(len(weights), np.int32)
     # Errors mostly add up like a random walk, but in step where many columns hold the same value.
     rounding = 2.0**-22 * (4 + np.sqrt(width) + width / 16)
-    bars, work = len(barred) > 0, 0
-    for start in range(0, len(order), TILE):
-        n_rows = min(TILE, len(order) - start)
-        _fill_tile(rows, order, start, screen, stage, tile)
-        norm, strict, rule, depth = _prepare_tile(tile, width, kind)
+    bars, any_gap = len(barred) > 0, False
+    for start in range(0, len(rows), TILE):
+        n_rows = min(TILE, len(rows) - start)
+        for n in range(TILE + _AHEAD):  # the last row stands in for any past the end
+            place = min(start + n, len(rows) - 1)
+            chosen[n] = order[place] if len(order) else place
+        for n in range(TILE if bars else 0):
+            state[_BARRED + n] = barred[chosen[n]]
+        _fill_tile(rows, chosen, screen, stage, tile)
+        whole_norm = _squared_norms(tile, width)
+        gaps = not all_less(whole_norm, _FAR)
+        norm, coverage = _mark_gaps(tile, width, ruler) if gaps else (whole_norm, fill(_ZERO, TILE) + 1)
         # A unit's length depends on the row's gaps, so cosine leaves incomplete rows to float64.
-        size = norm if kind == EUCLIDEAN else root((strict if kind == COSINE else norm) * width)
-        for at in (_BEST, _SECOND, _WINNER):
-            store(state, at, fill(_FAR, TILE))
-        if bars:
-            for n in range(TILE):
-                state[_BARRED + n] = barred[order[start + min(n, n_rows - 1)]]
+        size = norm if kind == EUCLIDEAN else root((whole_norm if kind == COSINE else norm) * width)
+        rule = _LARGEST if kind == CHEBYSHEV else _SUM + gaps if kind == MANHATTAN else _PRODUCT
+        task = kind, rule, 2 * width if gaps and kind == EUCLIDEAN else width, bars, norm, size, rounding
+        n_visited = _search_tile(tile, task, screen, homes[chosen[0]] if len(homes) else 0, state, visited)
+        _conclude(task, coverage, state)
+        any_gap |= gaps
 
-        home = homes[order[start]] if n_groups > 1 else 0
-        reach, n_visited = fill(_FAR, TILE), 0
-        for turn in range(-1 if n_groups > 1 else 0, n_groups):
-            group = home + turn if home + turn < n_groups else home + turn - n_groups
-            first, end = (
-                (0, screen.starts[0]) if turn < 0 else (screen.starts[group], screen.starts[group + 1])
-            )
-            if turn > 0:
-                ball, limit = load(state, _BALLS + group * TILE, TILE), reach + screen.radii[group]
-                if all_less(
-                    limit * limit - norm if kind == EUCLIDEAN else limit, ball - _slack(ball, size, rounding)
-                ):
-                    continue
-            _scan(rule, tile, depth, screen, first, end, bars, state)
-            work += (end - first) * n_rows
-            if turn >= 0:
-                best = load(state, _BEST, TILE)
-                reach = _as_distance(best + _slack(best, size, rounding), norm, kind)
-                visited[n_visited] = group
-                n_visited += 1
-
-        best = load(state, _BEST, TILE)
-        store(
-            state, _DOUBT, if_less(best + _slack(best, size, rounding), load(state, _SECOND, TILE), 0.0, 1.0)
-        )
-        n_candidates = 0
         for n in range(n_rows):
-            row = order[start + n]
-            if state[_DOUBT + n] == 0:
-                winners[row] = state[_WINNER + n]
-                continue
-            n_candidates = n_candidates or _list_units(screen, visited[:n_visited], candidates)
-            winners[row] = exact_winner(
-                rows, row, weights, ruler, candidates[:n_candidates], barred[row] if bars else -1
-            )
-    return work
+            row = np.uintp(chosen[n])
+            winners[row], estimates[row] = state[_WINNER + n], state[_ESTIMATE + n]
+        for n in range(0 if all_less(-1.0, load(state, _WINNER, TILE)) else n_rows):
+            if state[_WINNER + n] < 0:
+                listed = candidates[: _list_contenders(screen, visited[:n_visited], state, n, candidates)]
+                bar = barred[chosen[n]] if bars else -1
+                winners[chosen[n]] = exact_winner(rows, chosen[n], weights, ruler, listed, bar)
+    return any_gap
 
 
 @inlined
-def _list_units(screen: Screen, groups: np.ndarray, out: np.ndarray) -> int:
+def _list_contenders(
+    screen: Screen, groups: np.ndarray, state: np.ndarray, lane: int, out: np.ndarray
+) -> int:
+    """List the units of the groups whose best score for a row is within rounding of its very best."""
     count = 0
     for group in groups:
+        if state[_GROUPS + group * TILE + lane] > state[_BEST + lane]:
+            continue
         for slot in range(screen.starts[group], screen.starts[group + 1]):
             if screen.units[slot] >= 0:
                 out[count] = screen.units[slot]

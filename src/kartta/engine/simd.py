@@ -158,7 +158,9 @@ def load(_: Any, array: Any, offset: Any, size: Any) -> Typed:
     vector = Vector(array.dtype, size.literal_value)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        addresses = [_address(context, builder, array, *values[:2], vector, n) for n in range(vector.n_parts)]
+        addresses = [
+            _address(context, builder, array, values[0], values[1], vector, n) for n in range(vector.n_parts)
+        ]
         return cgutils.pack_array(builder, [builder.load(address, align=4) for address in addresses])
 
     return vector(array, types.intp, size), emit
@@ -172,12 +174,32 @@ def load_wide(_: Any, array: Any, offset: Any, count: Any, size: Any) -> Typed:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         lane = ir.Constant(ir.VectorType(_INDEX, stored.lanes), list(range(stored.lanes)))
         wanted = builder.icmp_signed("<", lane, _broadcast(builder, values[2], stored.lanes))
-        address = _address(context, builder, array, *values[:2], stored, 0)
+        address = _address(context, builder, array, values[0], values[1], stored, 0)
         name = f"llvm.masked.load.{stored.suffix}.p0"
         part = _call(builder, name, stored.part, address, _INDEX(4), wanted, stored.part(None))
         return cgutils.pack_array(builder, [builder.fpext(part, wide.part)])
 
     return wide(array, types.intp, types.int32, size), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Typed:
+    """Ask for an element to be brought into the cache. An offset past the end is harmless."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        read, keep, data = _INDEX(0), _INDEX(3), _INDEX(1)
+        _call(
+            builder,
+            "llvm.prefetch.p0",
+            ir.VoidType(),
+            builder.bitcast(address, cgutils.voidptr_t),
+            read,
+            keep,
+            data,
+        )
+
+    return types.void(array, types.intp), emit
 
 
 @intrinsic
@@ -187,32 +209,31 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Typed:
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         for n, part in enumerate(_parts(context, builder, vector, vector, values[2])):
-            address = _address(context, builder, array, *values[:2], stored, n)
+            address = _address(context, builder, array, values[0], values[1], stored, n)
             builder.store(builder.fptrunc(part, stored.part), address, align=4)
 
     return types.void(array, types.intp, vector), emit
 
 
 @intrinsic
-def transpose(_: Any, source: Any, start: Any, stride: Any, target: Any, offset: Any) -> Typed:
-    """Turn a square of LANES rows, `stride` apart in `source`, into rows TILE apart in `target`."""
+def transpose(_: Any, square: Any, target: Any, offset: Any) -> Typed:
+    """Write the columns of a LANES × LANES square as rows that are TILE apart."""
     vector, half = Vector(types.float32, LANES), LANES // 2
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        starts = [builder.add(values[1], builder.mul(values[2], values[2].type(n))) for n in range(LANES)]
-        rows = [
-            builder.load(_address(context, builder, source, values[0], at, vector, 0), align=4)
-            for at in starts
+        addresses = [
+            _address(context, builder, square, values[0], _INDEX(0), vector, n) for n in range(LANES)
         ]
+        rows = [builder.load(address, align=4) for address in addresses]
         zips = [[side + lane // 2 + lane % 2 * LANES for lane in range(LANES)] for side in (0, half)]
         for _round in range(LANES.bit_length() - 1):
             rows = [_shuffle(builder, rows[n], rows[n + half], lanes) for n in range(half) for lanes in zips]
         for n, row in enumerate(rows):
             builder.store(
-                row, _address(context, builder, target, *values[3:], vector, n * _REGISTERS), align=4
+                row, _address(context, builder, target, values[1], values[2], vector, n * _REGISTERS), align=4
             )
 
-    return types.void(source, types.intp, types.intp, target, types.intp), emit
+    return types.void(square, target, types.intp), emit
 
 
 @intrinsic

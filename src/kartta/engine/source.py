@@ -1,8 +1,9 @@
-"""Where rows come from. Training asks a `Source` for totals and never sees how they are made."""
+"""Where rows come from. Training asks a source for totals and never sees how they are made."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from operator import add
 from typing import Any, Self, TypeVar
 
@@ -17,13 +18,67 @@ from kartta.engine.totals import Totals
 T = TypeVar("T")
 _LARGEST_COPY = 2**27  # bytes; a larger array in another layout is converted block by block
 _BLOCK_CELLS = 2**21
+_DISTANCE_COST = 256  # of an exact distance that is stored, in screened ones, for wide or narrow rows
 
 
-class Source:
+class AnySource(ABC):
+    """Rows, with optional weights, wherever they are held. Use as a context manager."""
+
+    n_features: int
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def n_counted(self) -> int:
+        """The number of rows that have any weight."""
+        return int(self._weight_sums[0])
+
+    @property
+    def effective_rows(self) -> float:
+        """How many equally weighted rows would tell as much as these (Kish's effective sample size)."""
+        return float(self._weight_sums[1] ** 2 / self._weight_sums[2])
+
+    @cached_property
+    def _weight_sums(self) -> np.ndarray:
+        return self.add_up(_sum_weights)
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def add_up(self, job: Callable[..., T], *arguments: Any) -> T:
+        """The sum of `job(part, *arguments)` over the parts that hold the rows, each a `Source`."""
+
+    @abstractmethod
+    def sample(self, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """A random share of the rows that have any weight, as float64, and their weights."""
+
+    @abstractmethod
+    def totals(
+        self, weights: np.ndarray, metric: Metric, origin: np.ndarray, share: float = 1, seed: int = 0
+    ) -> Totals:
+        """Per-unit sums of a random share of the rows, less `origin`."""
+
+    @abstractmethod
+    def winners(self, weights: np.ndarray, metric: Metric) -> np.ndarray: ...
+
+    @abstractmethod
+    def match(self, weights: np.ndarray, metric: Metric, second: bool = False) -> Match: ...
+
+    @abstractmethod
+    def distances(self, weights: np.ndarray, metric: Metric) -> np.ndarray:
+        """From each row to every unit."""
+
+
+class Source(AnySource):
     """Rows in an array or memory map, searched in blocks on threads.
 
     Block boundaries depend only on the sizes, and totals add up in order, so the result is the same
-    for any number of threads. Use as a context manager.
+    for any number of threads.
     """
 
     def __init__(
@@ -34,27 +89,10 @@ class Source:
         self.n_rows, self.n_features = rows.shape
         self._workers = Workers(n_jobs)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._workers.close()
 
-    @property
-    def n_counted(self) -> int:
-        """The number of rows that have any weight."""
-        return self.n_rows if self.row_weights is None else int(np.count_nonzero(self.row_weights))
-
-    @property
-    def effective_rows(self) -> float:
-        """How many equally weighted rows would tell as much as these (Kish's effective sample size)."""
-        if self.row_weights is None:
-            return self.n_rows
-        shares = self.row_weights / self.row_weights.sum()
-        return float(1 / (shares @ shares))
-
     def add_up(self, job: Callable[..., T], *arguments: Any) -> T:
-        """The sum of `job(part, *arguments)` over the parts that the rows are held in; here, just one."""
         return job(self, *arguments)
 
     def blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -65,11 +103,10 @@ class Source:
 
     def take(self, which: slice | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Some rows as float64, and their weights."""
-        rows = np.asarray(_select(self.rows, which), dtype=float)
+        rows = np.asarray(self._select(which), dtype=float)
         return rows, np.ones(len(rows)) if self.row_weights is None else self.row_weights[which]
 
     def sample(self, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """A random share of the rows that have any weight, and their weights."""
         if self.row_weights is None:
             return self.take(spread_sample(self.n_rows, share, seed))
         counted = np.flatnonzero(self.row_weights)
@@ -78,7 +115,6 @@ class Source:
     def totals(
         self, weights: np.ndarray, metric: Metric, origin: np.ndarray, share: float = 1, seed: int = 0
     ) -> Totals:
-        """Per-unit sums of a random share of the rows, less `origin`."""
         chosen = spread_sample(self.n_rows, share, seed) if share < 1 else None
         n_rows = self.n_rows if chosen is None else len(chosen)
         codebook = Codebook(weights, metric, n_rows)
@@ -86,7 +122,7 @@ class Source:
         def job(block: slice) -> Totals:
             which = block if chosen is None else chosen[block]
             row_weights = None if self.row_weights is None else self.row_weights[which]
-            return codebook.totals(kernel_rows(_select(self.rows, which)), row_weights, origin)
+            return codebook.totals(self._select(which), row_weights, origin)
 
         return reduce(add, self._workers.map(job, _split(n_rows, *weights.shape)))
 
@@ -97,6 +133,7 @@ class Source:
         return winners
 
     def matches(self, weights: np.ndarray, metric: Metric, second: bool) -> Iterator[tuple[slice, Match]]:
+        """The match of one block after another."""
         return self._each(partial(Codebook(weights, metric, self.n_rows).match, second=second), len(weights))
 
     def match(self, weights: np.ndarray, metric: Metric, second: bool = False) -> Match:
@@ -104,18 +141,20 @@ class Source:
         return Match(*map(np.concatenate, zip(*blocks, strict=True)))
 
     def distances(self, weights: np.ndarray, metric: Metric) -> np.ndarray:
-        """From each row to every unit."""
         distances = np.empty((self.n_rows, len(weights)))
-        for block, part in self._each(Codebook(weights, metric, 0).distances, 256 * len(weights)):
+        for block, part in self._each(Codebook(weights, metric, 0).distances, _DISTANCE_COST * len(weights)):
             distances[block] = part
         return distances
 
     def _each(self, job: Callable[[np.ndarray], T], cost: int) -> Iterator[tuple[slice, T]]:
         """Run a job, which costs as much as searching that many units, on each block in order."""
         blocks = _split(self.n_rows, cost, self.n_features)
-        return zip(
-            blocks, self._workers.map(lambda block: job(kernel_rows(self.rows[block])), blocks), strict=True
-        )
+        return zip(blocks, self._workers.map(lambda block: job(self._select(block)), blocks), strict=True)
+
+    def _select(self, which: slice | np.ndarray) -> np.ndarray:
+        # `take` is several times faster, but first copies an array that is not contiguous.
+        gather = isinstance(which, np.ndarray) and self.rows.flags.c_contiguous
+        return kernel_rows(self.rows.take(which, axis=0) if gather else self.rows[which])  # type: ignore[arg-type]
 
 
 def spread_sample(n_rows: int, share: float, seed: int) -> np.ndarray:
@@ -123,22 +162,21 @@ def spread_sample(n_rows: int, share: float, seed: int) -> np.ndarray:
     size = math.ceil(n_rows * share)
     if size >= n_rows:
         return np.arange(n_rows)
-    return ((np.arange(size) + np.random.default_rng(seed).random(size)) * (n_rows / size)).astype(np.intp)
+    starts = np.arange(size + 1) * n_rows // size
+    return starts[:-1] + (np.random.default_rng(seed).random(size) * np.diff(starts)).astype(np.intp)
 
 
-def _select(rows: np.ndarray, which: slice | np.ndarray) -> np.ndarray:
-    # `take` is several times faster, but first copies an array that is not contiguous.
-    return (
-        rows.take(which, axis=0) if isinstance(which, np.ndarray) and rows.flags.c_contiguous else rows[which]
-    )
+def _sum_weights(part: Source) -> np.ndarray:
+    weights = part.row_weights
+    if weights is None:
+        return np.full(3, float(part.n_rows))
+    return np.array([np.count_nonzero(weights), weights.sum(), weights @ weights])
 
 
 def _split(n_rows: int, n_units: int, n_features: int) -> list[slice]:
-    """Equal blocks: many enough to share out, long enough to repay their overhead, short enough for Ctrl-C."""
-    row_cost = (n_units + 64) * (
-        n_features + 4
-    )  # in multiply-adds, of which a core does about 2**26 a millisecond
-    shortest = max(2**25 // row_cost, 128 * math.isqrt(n_units))
+    """Equal blocks: enough to share out, long enough to repay their overhead, short enough for Ctrl-C."""
+    row_cost = (n_units + 64) * (n_features + 4)  # multiply-adds; a core does 2**26 in a millisecond
+    shortest = max(2**27 // row_cost, 256 * math.isqrt(n_units))
     longest = min(2**33 // row_cost, 2 * _BLOCK_CELLS // n_features, 2**16)
     size = max(1, min(max(n_rows // 32, shortest), longest))
     count = max(1, -(-n_rows // size))

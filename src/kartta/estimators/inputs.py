@@ -1,12 +1,14 @@
-"""Checks on the arrays that estimators are given."""
+"""From what an estimator is given to checked rows in a source."""
 
+import re
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import validate_data
 
-from kartta.engine import Source
-from kartta.errors import DataError
+from kartta.engine import AnySource, Source
+from kartta.errors import DataError, UsageError
 from kartta.options import check_count
 
 
@@ -37,17 +39,60 @@ def checked_row_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
         raise DataError(
             f"sample_weight must hold one number for each of {n_rows} rows, not shape {weights.shape}."
         )
-    if not np.isfinite(weights).all() or weights.min() < 0:
-        raise DataError("sample_weight must be finite and not negative.")
-    if not weights.any():
-        raise DataError("Every sample weight is zero, which leaves no row to learn from.")
+    _check_weight_range(weights.min(), weights.max())
     return weights
 
 
-def open_source(estimator: Any, X: Any, sample_weight: Any = None, *, reset: bool = False) -> Source:
-    """Check X and its weights, and return the source that suits them and the estimator's device."""
+def open_source(
+    estimator: Any, X: Any, sample_weight: Any = None, *, reset: bool = False, keep: bool = False
+) -> AnySource:
+    """Check X and its weights, and return the source that suits them. `keep` announces several passes."""
+    if hasattr(X, "__dask_graph__"):
+        return _dask_source(estimator, X, sample_weight, reset, keep)
     rows = checked_rows(estimator, X, reset=reset)
-    return Source(rows, checked_row_weights(sample_weight, len(rows)), estimator.n_jobs)
+    return array_source(estimator, rows, checked_row_weights(sample_weight, len(rows)))
+
+
+def array_source(estimator: Any, rows: np.ndarray, row_weights: np.ndarray | None) -> Source:
+    """Checked rows as a source on the estimator's device."""
+    device = estimator.device
+    if isinstance(device, str) and device == "cpu":
+        return Source(rows, row_weights, estimator.n_jobs)
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", str(device)):
+        raise UsageError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}.")
+    if not find_spec("torch"):
+        raise UsageError(f"device={device!r} needs PyTorch; install kartta with its 'gpu' extra.")
+    from kartta.engine.torch_source import TorchSource
+
+    return TorchSource(rows, row_weights, estimator.n_jobs, device)
+
+
+def _dask_source(estimator: Any, X: Any, sample_weight: Any, reset: bool, keep: bool) -> AnySource:
+    from kartta.engine.dask_source import DaskSource
+
+    if estimator.device != "cpu":
+        raise UsageError("A Dask collection is searched on its workers' CPUs; leave device as 'cpu'.")
+    if X.ndim != 2 or not X.shape[1] >= 1:
+        raise DataError("The data must have two dimensions and a known number of columns, at least one.")
+    is_frame = hasattr(X, "columns")
+    if any(dtype.kind not in "biuf" for dtype in (X.dtypes if is_frame else [X.dtype])):
+        raise DataError("Every column of the data must hold real numbers.")
+    checked_rows(estimator, X._meta.reindex([0]) if is_frame else np.zeros((1, X.shape[1])), reset=reset)
+    if is_frame:
+        X = X.astype(np.float32 if all(X.dtypes == np.float32) else float).to_dask_array()
+    if hasattr(sample_weight, "__dask_graph__"):
+        sample_weight = sample_weight.to_dask_array() if hasattr(sample_weight, "index") else sample_weight
+        _check_weight_range(float(sample_weight.min()), float(sample_weight.max()))
+    elif sample_weight is not None:
+        sample_weight = checked_row_weights(sample_weight, np.size(sample_weight))
+    return DaskSource(X, sample_weight, keep)
+
+
+def _check_weight_range(low: float, high: float) -> None:
+    if not 0 <= low <= high < np.inf:
+        raise DataError("sample_weight must be finite and not negative.")
+    if high == 0:
+        raise DataError("Every sample weight is zero, which leaves no row to learn from.")
 
 
 def generator(random_state: Any) -> np.random.Generator:

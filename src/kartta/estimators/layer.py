@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from kartta.analysis.quality import Fit, measure_fit
-from kartta.engine import Match, Metric, Source
+from kartta.engine import AnySource, Match, Metric, Source
 from kartta.engine.threads import serial_blas
 from kartta.errors import UsageError
-from kartta.estimators.inputs import generator, open_source
+from kartta.estimators.inputs import array_source, generator, open_source
 from kartta.grid import Grid
 from kartta.limits import MAX_WEIGHTS
 from kartta.options import check_choice, check_count, check_number
@@ -62,18 +62,21 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         """Train on the rows of X, in which NaN is a missing value. `y` is ignored."""
         self._check_options()
         resuming = self.warm_start and self.__sklearn_is_fitted__()
-        with open_source(self, X, sample_weight, reset=not resuming) as source, serial_blas():
+        with open_source(self, X, sample_weight, reset=not resuming, keep=True) as source, serial_blas():
             rng = self._rng if resuming else generator(self.random_state)
             survey = Survey(source, self._metric, int(rng.integers(2**31)))
             grid = self.grid_ if resuming else self._make_grid(survey, source.n_counted)
             if grid.n_units * source.n_features > MAX_WEIGHTS:
                 raise UsageError(
-                    f"{grid.n_units:,} units of {source.n_features:,} columns pass the limit of {MAX_WEIGHTS:,} weights."
+                    f"{grid.n_units:,} units of {source.n_features:,} columns "
+                    f"pass the limit of {MAX_WEIGHTS:,} weights."
                 )
-            phases = self._phases(grid, source.n_counted, ordered=resuming)
+            phases = self._phases(grid, source.n_counted, None if resuming else self.init)
             runs: list[Training] = []
             for _ in range(1 if resuming else self.n_init):
                 start = self.weights_ if resuming else starting_weights(self.init, grid, survey, rng)
+                if phases[0].method == "batch" and phases[0].epochs and (start == start[0]).all():
+                    start = starting_weights("pca", grid, survey, rng)  # batch epochs cannot part equal units
                 fairness = self._fairness(grid, survey, resuming)
                 runs.append(self._train(source, grid, start, phases, rng, fairness))
                 stopped = runs[-1].stopped
@@ -94,9 +97,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             return self.fit(X, sample_weight=sample_weight)
         self._check_options()
         with open_source(self, X, sample_weight) as source, serial_blas():
-            phase = follow_up(
-                self._last_phase or self._phases(self.grid_, source.n_counted, ordered=True)[-1]
-            )
+            phase = follow_up(self._last_phase or self._phases(self.grid_, source.n_counted, None)[-1])
             fairness = self._fairness(self.grid_, Survey(source, self._metric, 0), resuming=True)
             with self._with_memory(source) if phase.method == "batch" else source as taught:
                 run = self._train(taught, self.grid_, self.weights_, [phase], self._rng, fairness)
@@ -157,7 +158,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         if not self.__sklearn_is_fitted__():  # scikit-learn's check is slow beside one row's search
             check_is_fitted(self)
 
-    def _open(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> Source:
+    def _open(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> AnySource:
         self._check_fitted()
         return open_source(self, X, sample_weight)
 
@@ -180,8 +181,8 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         if self.phases is not None and not (listed and self.phases):
             raise UsageError(f"phases must be a list of one or more Phase objects, not {self.phases!r}.")
 
-    def _phases(self, grid: Grid, n_rows: int, ordered: bool) -> list[Phase]:
-        phases = complete_phases(self.phases, self._asked_phase(), grid, n_rows, ordered)
+    def _phases(self, grid: Grid, n_rows: int, init: object) -> list[Phase]:
+        phases = complete_phases(self.phases, self._asked_phase(), grid, n_rows, init)
         if self.fairness and all(phase.method == "batch" for phase in phases):
             raise UsageError(f"fairness={self.fairness!r} needs online training; add method='online'.")
         return phases
@@ -198,7 +199,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def _train(
         self,
-        source: Source,
+        source: AnySource,
         grid: Grid,
         start: np.ndarray,
         phases: list[Phase],
@@ -210,11 +211,11 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         run.run(phases)
         return run
 
-    def _error_of(self, run: Training, source: Source) -> float:
+    def _error_of(self, run: Training, source: AnySource) -> float:
         return source.add_up(measure_fit, run.weights, self._metric, run.grid, False).quantization_error
 
     def _adopt(
-        self, run: Training, source: Source, last_phase: Phase, earlier: Sequence[Record] = ()
+        self, run: Training, source: AnySource, last_phase: Phase, earlier: Sequence[Record] = ()
     ) -> None:
         done = earlier[-1].step if earlier else 0
         self.labels_ = source.winners(run.weights, self._metric)
@@ -223,7 +224,9 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.grid_, self.weights_ = run.grid, run.weights
         self._rng, self._last_phase, self._memory = run.rng, last_phase, run.memory
 
-    def _with_memory(self, source: Source) -> Source:
+    def _with_memory(self, source: AnySource) -> Source:
+        if not isinstance(source, Source):
+            raise UsageError("partial_fit takes rows in memory; give a Dask collection to fit instead.")
         earlier, mass = self._memory or (self.weights_, np.ones(len(self.weights_)))
         rows, row_weights = source.take(slice(None))
-        return Source(np.vstack([earlier, rows]), np.concatenate([mass, row_weights]), self.n_jobs)
+        return array_source(self, np.vstack([earlier, rows]), np.concatenate([mass, row_weights]))

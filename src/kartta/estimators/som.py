@@ -10,8 +10,10 @@ from kartta.analysis.quality import u_matrix
 from kartta.estimators.inputs import generator
 from kartta.estimators.layer import KohonenLayer
 from kartta.grid import Grid
+from kartta.options import check_choice
 from kartta.training import Phase, Snapshot, default_shape
-from kartta.training.phase import Span
+from kartta.training.neighborhood import NEIGHBORHOODS
+from kartta.training.phase import METHODS, Span
 from kartta.training.starts import checked_weights
 from kartta.training.survey import Survey
 
@@ -138,6 +140,8 @@ class SOM(KohonenLayer):
         return Grid(shape, self.topology, self.wrap, self.grid_distance, seed)
 
     def _asked_phase(self) -> Phase:
+        check_choice("method", self.method, METHODS)
+        check_choice("neighborhood", self.neighborhood, NEIGHBORHOODS)
         return Phase(
             epochs=self.epochs,
             radius=self.radius,

@@ -5,7 +5,7 @@ w_u = Σ_v h(u, v) · sums_v / Σ_v h(u, v) · mass_v
 
 import numpy as np
 
-from kartta.engine import Metric, Source
+from kartta.engine import AnySource, Metric
 from kartta.engine.codebook import typical
 from kartta.grid import Grid
 from kartta.training.neighborhood import NEIGHBORHOODS
@@ -13,8 +13,9 @@ from kartta.training.phase import Phase
 from kartta.training.smoothing import smooth
 
 # With about this many rows under each neighbourhood, a sample leads to as good a map as all rows do.
-ROWS_PER_NEIGHBORHOOD = 100
-_SMALLEST_SAMPLE = 2000
+_ROWS_PER_NEIGHBORHOOD = 50
+_SMALLEST_SAMPLE = 1000
+SMALL_DATA = 4000  # rows; up to here an epoch takes too little time to save any
 
 
 class BatchLearner:
@@ -24,7 +25,7 @@ class BatchLearner:
 
     def __init__(
         self,
-        source: Source,
+        source: AnySource,
         grid: Grid,
         metric: Metric,
         weights: np.ndarray,
@@ -63,10 +64,10 @@ class BatchLearner:
         return totals.means()[mass > 0] + origin, mass[mass > 0]
 
     def _share(self, radius: float) -> float:
-        if self._effective_rows <= 2 * _SMALLEST_SAMPLE:
+        if self._effective_rows <= SMALL_DATA:
             return 1
         grid = self._grid
         middle = np.ravel_multi_index([side // 2 for side in grid.shape], grid.shape)
         area = self._neighborhood.influence(grid.distances(middle), radius).sum()
-        share = max(_SMALLEST_SAMPLE, ROWS_PER_NEIGHBORHOOD * grid.n_units / area) / self._effective_rows
+        share = max(_SMALLEST_SAMPLE, _ROWS_PER_NEIGHBORHOOD * grid.n_units / area) / self._effective_rows
         return share if share < 0.7 else 1

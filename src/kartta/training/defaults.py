@@ -7,6 +7,7 @@ import numpy as np
 
 from kartta.engine.metric import COSINE, DOT, Metric
 from kartta.grid import Grid
+from kartta.training.batch import SMALL_DATA
 from kartta.training.online import Fairness
 from kartta.training.phase import Phase
 from kartta.training.survey import Survey
@@ -14,6 +15,7 @@ from kartta.training.survey import Survey
 MOST_DEFAULT_UNITS = 2500
 _LONGEST_CHAIN, _MOST_OBLONG = 100, 2.5
 _STEPS_PER_UNIT = 500  # Kohonen's rule of thumb
+_EPOCHS_PER_HALVING = 4.5
 _CALM_RATE = 0.01
 _CONSCIENCE = 0.3  # a unit with half its share of the wins is favoured by this much of the data's spread
 _WINS_REMEMBERED = 50
@@ -32,27 +34,34 @@ def default_shape(
 
 
 def default_radii(grid: Grid, n_rows: int) -> tuple[float, float]:
-    """From wide enough to order the map, to as narrow as the rows behind each unit allow."""
-    side = grid.n_units ** (1 / max(1, sum(side > 1 for side in grid.shape)))
-    for_rows = np.interp(math.log10(n_rows / grid.n_units), (1, 4), (0.7, 0.3))
-    end = max(float(for_rows), side / 32 if sum(side > 1 for side in grid.shape) > 1 else 0)
+    """From wide enough to bend a flat sheet to the data, to as narrow as the rows behind each unit allow."""
+    n_axes = sum(side > 1 for side in grid.shape)
+    for_rows = np.interp(math.log10(n_rows / grid.n_units), (1, 4), (0.7, 0.4))
+    for_size = min(grid.n_units ** (1 / n_axes) / 32, 2) if n_axes > 1 else 0  # a large sheet crumples sooner
+    end = max(float(for_rows), for_size)
     return max(max(grid.shape) / 4, 2 * end), end
 
 
 def complete_phases(
-    phases: Sequence[Phase] | None, asked: Phase, grid: Grid, n_rows: int, ordered: bool
+    phases: Sequence[Phase] | None, asked: Phase, grid: Grid, n_rows: int, init: object
 ) -> list[Phase]:
     """Phases that leave nothing open.
 
     `asked` holds the estimator's own settings, which make the only phase or complete the given ones.
-    A map that is `ordered` already needs no wide radius.
+    The less order the start `init` has, the wider and longer the schedule; None stands for a trained map.
     """
     wide, narrow = default_radii(grid, n_rows)
-    radius = (2 * narrow if ordered else wide), narrow
+    disorder = 1 if init is None or (isinstance(init, str) and init == "pca") else 2
+    radius = 2 * narrow if init is None else disorder * wide, narrow
     steps = _STEPS_PER_UNIT * grid.n_units
     epochs = min(max(1, round(steps / n_rows)), 200)
     defaults = {
-        "batch": Phase(epochs=_batch_epochs(*radius), radius=radius, learning_rate=1, decay="geometric"),
+        "batch": Phase(
+            epochs=disorder * _batch_epochs(n_rows, *radius),
+            radius=radius,
+            learning_rate=1,
+            decay="geometric",
+        ),
         "online": Phase(epochs=epochs, radius=radius, learning_rate=(0.5, _CALM_RATE), decay="linear"),
     }
     if phases is None:
@@ -85,5 +94,5 @@ def follow_up(last: Phase) -> Phase:
     ).completed_by(Phase(neighborhood=last.neighborhood, method=last.method, decay="linear"))
 
 
-def _batch_epochs(start: float, end: float) -> int:
-    return 20
+def _batch_epochs(n_rows: int, start: float, end: float) -> int:
+    return max(20 if n_rows <= SMALL_DATA else 14, round(_EPOCHS_PER_HALVING * math.log2(start / end)))

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kartta.engine import Metric, Source
+from kartta.engine import AnySource, Metric, Source
 from kartta.engine.threads import serial_blas
+from kartta.errors import UsageError
 from kartta.grid import Grid
 from kartta.training.batch import BatchLearner
 from kartta.training.online import Classes, Fairness, OnlineLearner, RowOrder
@@ -43,7 +44,7 @@ class Snapshot(NamedTuple):
 class Training:
     """A run of training. Set it up, call `run`, and read `weights`, `history` and `snapshots`."""
 
-    source: Source
+    source: AnySource
     grid: Grid
     metric: Metric
     weights: np.ndarray
@@ -109,15 +110,24 @@ class Training:
             return phase.steps
         return (phase.epochs or 0) * (1 if phase.method == "batch" else len(self._order))
 
+    @property
+    def _local_source(self) -> Source:
+        if type(self.source) is not Source:
+            raise UsageError(
+                "Online training takes one row after another, so it cannot be spread over Dask workers "
+                "or a GPU; use method='batch'."
+            )
+        return self.source
+
     @cached_property
     def _order(self) -> RowOrder:
-        return RowOrder(self.source, self.rng)
+        return RowOrder(self._local_source, self.rng)
 
     def _learner(self, phase: Phase) -> Learner:
-        shared = self.source, self.grid, self.metric, self.weights, phase
+        shared = self.grid, self.metric, self.weights, phase
         if phase.method == "batch":
-            return BatchLearner(*shared, self.rng, self.subsample)
-        return OnlineLearner(*shared, self._order, self.fairness, self.classes)
+            return BatchLearner(self.source, *shared, self.rng, self.subsample)
+        return OnlineLearner(self._local_source, *shared, self._order, self.fairness, self.classes)
 
     def _steps_to_snapshot(self, otherwise: int) -> int:
         return self.snapshot_every - self._step % self.snapshot_every if self.snapshot_every else otherwise

@@ -6,7 +6,7 @@ from operator import add
 
 import numpy as np
 
-from kartta.engine import Metric, Source
+from kartta.engine import AnySource, Metric, Source
 from kartta.engine.codebook import refuse_infinity
 from kartta.engine.metric import inverse_power_of_two
 from kartta.errors import DataError
@@ -47,7 +47,7 @@ def _columns_of(source: Source) -> Columns:
 class Survey:
     """Answers questions about a source, each worked out when first asked."""
 
-    def __init__(self, source: Source, metric: Metric, seed: int) -> None:
+    def __init__(self, source: AnySource, metric: Metric, seed: int) -> None:
         self._source, self._seed, self.n_features = source, seed, source.n_features
         self._factors = metric.factors(source.n_features)
 
