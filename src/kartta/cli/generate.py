@@ -98,6 +98,4 @@ def _write(name: str, generator: str, arguments: tuple[Any, ...], seed: int, out
     check_writable_table(path, *table.shape)
     with output_file(path) as temporary:
         write_table(table, temporary)
-    say(
-        f"Wrote {len(table):,} synthetic rows to {path}. The last column, {table.columns[-1]}, is the true label."
-    )
+    say(f"Wrote {len(table):,} synthetic rows to {path}; the column {table.columns[-1]} has the true labels.")

@@ -18,7 +18,7 @@ from kartta.course.settings import Option, Settings, flag
 if TYPE_CHECKING:
     from kartta.course.result import Result, Table
 
-_EXPERIMENT, _FILES = "Experiment", "Files"
+_FILES = "Files"
 _FOLDER = Path("kartta-labs")
 _MOST_ROWS, _MOST_COLUMNS = 30, 40
 _ALL_FILES = tuple(dict.fromkeys(name for each in LABS.values() for name in each.files))
@@ -30,7 +30,7 @@ lab = typer.Typer(
 
 def _file_options(names: tuple[str, ...]) -> dict[str, Any]:
     listed = ", ".join(names)
-    read = o.option(_FILES, "DIR", f"Read {listed} from this folder; options go before them.", "none")
+    read = o.option(_FILES, "DIR", f"Read {listed} from this folder; options override them.", "none")
     write = o.option(_FILES, "DIR", f"Write {listed} with the default values to edit, and stop.", "none")
     return (
         {"params": Annotated[Path | None, read], "write_params": Annotated[Path | None, write]}
@@ -48,7 +48,7 @@ def _option(field: Field[Any], about: Option) -> Any:
     )
     if kind is bool:
         switch = f"{flag(field.name)}/{flag(f'no_{field.name}')}"
-        return Annotated[bool | None, o.option(_EXPERIMENT, None, about.help, "on", switch)]
+        return Annotated[bool | None, o.option(about.group, None, about.help, "on", switch)]
     if kind in (float, float | None):  # as text, since it may have a decimal comma
         kind, metavar = str, "X"
     elif kind == tuple[str, ...]:
@@ -56,7 +56,7 @@ def _option(field: Field[Any], about: Option) -> Any:
     else:
         metavar = "N" if about.span else "FILE" if kind == Path | None else "TEXT"
     text = f"{about.help[:-1]}: {', '.join(about.choices)}." if about.choices else about.help
-    return Annotated[kind | None, o.option(_EXPERIMENT, metavar, text.replace("[", "\\["), default, *names)]
+    return Annotated[kind | None, o.option(about.group, metavar, text.replace("[", "\\["), default, *names)]
 
 
 def _command(kind: type[Settings]) -> Callable[..., None]:
@@ -101,13 +101,13 @@ def _taking(function: Any, annotations: dict[str, Any]) -> Any:
 
 
 def _parsed(kind: type[Settings], given: dict[str, Any]) -> dict[str, Any]:
-    values = {}
+    values: dict[str, Any] = {}
     for field, _ in kind.options():
         value = given[field.name]
         if isinstance(value, str) and field.type in (float, float | None):
             values[field.name] = typed.number(value, flag(field.name))
         elif value not in (None, []):
-            values[field.name] = tuple(value) if isinstance(value, list) else value
+            values[field.name] = value
     return values
 
 
@@ -153,7 +153,7 @@ def _print(result: "Result", files: list[str]) -> None:
 
 
 def _print_table(table: "Table") -> None:
-    """Aligned columns, in as many blocks as the terminal's width needs. Each block repeats the first column."""
+    """Aligned columns, in as many blocks as the terminal's width needs, each led by the first column."""
     from kartta.course.spelling import Spelled
 
     text, padded = Spelled.of(table, _MOST_ROWS, _MOST_COLUMNS), []
@@ -168,7 +168,7 @@ def _print_table(table: "Table") -> None:
     say(table.title, "bold")
     for block in blocks:
         for number, row in enumerate(zip(*block, strict=True)):
-            say("  " + "  ".join(row).rstrip(), None if number or table.sideways else "dim")
+            say("  " + "  ".join(row).rstrip(), None if number else "dim")
     if text.omitted:
         say(f"  {text.omitted}", "dim")
 

@@ -1,10 +1,15 @@
 """The labs and their settings, with the texts' values as defaults. Nothing heavy is imported here."""
 
+# ruff: noqa: RUF009  (`option` makes a dataclass field)
+
 import math
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
-from kartta.course.settings import Settings, option
+from kartta.course.settings import OWN, SYNTHETIC, Settings, flag, option
+from kartta.errors import UsageError
 from kartta.limits import MAX_LAB_NEURONS, MAX_LAB_ROWS, MAX_LAB_STEPS
 
 _NEURONS, _ROWS, _STEPS, _EPOCHS = (1, MAX_LAB_NEURONS), (2, MAX_LAB_ROWS), (1, MAX_LAB_STEPS), (1, 10_000)
@@ -15,11 +20,12 @@ _CONSCIENCE = "Hold back the neurons that win too often."
 _SIZE = "Neurons across and up, x first as in MATLAB."
 _TOPOLOGIES = ("hextop", "gridtop", "randtop")
 _DISTANCES = ("linkdist", "dist", "boxdist", "mandist")
+_own, _synthetic = partial(option, group=OWN), partial(option, group=SYNTHETIC)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterData(Settings):
-    files = ("par.dat", "tp.dat")
+    files: ClassVar[tuple[str, ...]] = ("par.dat", "tp.dat")
 
     clusters: int = option(5, "Gaussian clusters in the data.", (1, 100), alias="clusters")
     points: int = option(10, "Points in each cluster.", (1, MAX_LAB_ROWS // 100), alias="points")
@@ -28,7 +34,7 @@ class ClusterData(Settings):
     redraw: int = option(20, _REDRAW, _COUNT, alias="df")
     steps: int = option(500, _DRAWS, _STEPS, alias="me")
     rate: float = option(0.1, "Learning rate at the first step.", _SHARE, alias="lr")
-    end_rate: float | None = option(None, "Learning rate at the last step.", _SHARE, unset="stays constant")
+    end_rate: float | None = option(None, "Learning rate at the last step.", _SHARE, unset="unchanged")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,17 +119,32 @@ class Chain(Unfolding):
 
 @dataclass(frozen=True, kw_only=True)
 class OwnData(Settings):
-    data: Path | None = option(
-        None, "Your table, one sample to a row: CSV, Excel or other.", unset="synthetic"
+    data: Path | None = _own(None, "A CSV, Excel or other table, a sample to a row.", unset="synthetic data")
+    label: str | None = _own(None, "The column of true classes; never trained on.", unset="class, if any")
+    use: tuple[str, ...] = _own((), "A column to train on. Repeat it for more.", unset="all measurements")
+    ignore: tuple[str, ...] = _own((), "A column to leave out. Repeat it for more.", unset="none")
+    new: Path | None = _own(None, "A table of new samples, with the same columns.", unset="none")
+    query: tuple[str, ...] = _own((), 'A new sample, as "0.5 3.2". Repeat it for more.', unset="none")
+    sheet: str | None = _own(None, "The sheet of the --data workbook.", unset="the first")
+    sep: str | None = _own(None, "The separator: one character, tab or space.", unset="found")
+    decimal: str | None = _own(None, "The decimal mark, point or comma.", unset="found")
+    header_row: int | None = _own(None, "The row of column names; 0 for none.", (0, math.inf), unset="found")
+    missing: tuple[str, ...] = _own(
+        (), "A cell that means missing. Repeat it for more.", unset="NA and the like"
     )
-    label: str | None = option(None, "The column of true classes; never trained on.", unset="class, if any")
-    ignore: tuple[str, ...] = option((), "A column to leave out. Repeat it for more.", unset="none")
-    sheet: str | None = option(None, "The sheet of the workbook.", unset="the first")
-    encoding: str = option("utf-8", "The encoding of text tables, such as cp1251.")
-    new: Path | None = option(None, "A table of new samples, with the same columns.", unset="none")
-    query: tuple[str, ...] = option(
-        (), 'A new sample, as "0.5 3.2". Repeat it for more.', unset="examples, with synthetic data"
-    )
+    encoding: str = _own("utf-8", "The encoding of text tables, such as cp1251.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for field, about in self.options():
+            if getattr(self, field.name) == field.default:
+                continue
+            if self.data is not None and about.group == SYNTHETIC:
+                raise UsageError(
+                    f"{flag(field.name)} shapes the synthetic data, so it cannot go with --data."
+                )
+            if self.data is None and field.name in ("label", "use", "ignore", "sheet"):
+                raise UsageError(f"{flag(field.name)} is about your own table; name that with --data FILE.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,12 +153,12 @@ class Survey(OwnData):
 
     name, title = "survey", "A river survey in six maps"
 
-    label: str | None = option(None, "A column to show but not train on.", unset="station, if any")
+    label: str | None = _own(None, "A column to show but not train on.", unset="station, if any")
     size: str = option("10x10", _SIZE)
     topology: str = option("hextop", "Hexagonal or rectangular cells.", choices=_TOPOLOGIES[:2])
     clusters: int = option(5, "Cluster regions on the map.", (1, 30))
     plane: tuple[str, ...] = option((), "A variable to draw. Repeat it for up to three.", unset="chosen")
-    epochs: int = option(100, "The most passes; training ends once the weights settle.", _EPOCHS)
+    epochs: int = option(100, "The most passes in which the ordered map may settle.", _EPOCHS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -192,8 +213,8 @@ class Situations(Recognition):
 
     name, title = "situations", "Recognising process situations"
 
-    ranges: str = option("20 120; 1 6", "The minimum and maximum of each synthetic variable.")
-    points: int = option(10, "Synthetic rows in each combination of the three bands.", (10, MAX_LAB_ROWS))
+    ranges: str = _synthetic("20 120; 1 6", "The minimum and maximum of each variable.")
+    points: int = _synthetic(10, "Rows in each combination of the three bands.", (10, MAX_LAB_ROWS))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,9 +223,9 @@ class Curves(Recognition):
 
     name, title = "curves", "Recognising curves"
 
-    curves: int = option(10, "Synthetic curves in each of the three families.", (1, 1000))
-    values: int = option(12, "Function values on each synthetic curve.", (10, 1000))
-    noise: float = option(0.03, "Standard deviation of the noise on each value.", _LENGTH)
+    curves: int = _synthetic(10, "Curves in each of the three families.", (1, 1000))
+    values: int = _synthetic(12, "Function values on each curve.", (10, 1000))
+    noise: float = _synthetic(0.03, "Standard deviation of the noise on each value.", _LENGTH)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -213,25 +234,13 @@ class Classes(Newsom, OwnData):
 
     name, title = "classes", "Class borders on a map"
 
-    points: int = option(50, "Points in each of the three synthetic classes.", (1, MAX_LAB_ROWS // 3))
+    points: int = _synthetic(50, "Points in each of the three classes.", (1, MAX_LAB_ROWS // 3))
     size: str = option("6x5", _SIZE)
     epochs: int = option(500, "Passes over the data.", _EPOCHS)
     show: int = option(100, "Epochs between two lines of progress.", _COUNT)
 
 
+_PRACTICUM = Clusters, Effects, Classify, Density, Sheet, Chain
 LABS: dict[str, type[Settings]] = {
-    lab.name: lab
-    for lab in (
-        Clusters,
-        Effects,
-        Classify,
-        Density,
-        Sheet,
-        Chain,
-        Survey,
-        MapSize,
-        Situations,
-        Curves,
-        Classes,
-    )
+    lab.name: lab for lab in (*_PRACTICUM, Survey, MapSize, Situations, Curves, Classes)
 }

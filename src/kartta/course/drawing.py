@@ -21,7 +21,8 @@ from kartta.plot.lettering import BESIDE, Labels, Lettering
 from kartta.plot.text import literal
 from kartta.training import Snapshot
 
-_SIZE, _LOW_SIZE = (5.4, 4.0), (5.4, 3.3)
+_SIZE, _LOW_SIZE, _TALL_SIZE, _WIDE_SIZE = (5.0, 3.8), (5.0, 3.2), (4.2, 5.4), (8.0, 3.8)
+_TALL = 0.7  # data narrower than this for its height gets an upright figure
 _GREEN, _RED, _PALE = "#11821f", "#c8321e", "#d3e3f0"
 _MOST_NUMBERS, _MOST_KEYS, _MOST_CURVES, _MOST_TRAIL_POINTS = 40, 12, 600, 300
 
@@ -38,7 +39,9 @@ def network(
     """The neurons over the data, to scale. `trails` are their earlier weights, and `dead` ones are ringed."""
     numbers = numbers and (len(layer.weights_) <= _MOST_NUMBERS or not points)
     data = (samples.values, _labels(samples)) if points else ()
-    ax = _mesh(layer, *data, names=samples.names, numbers=numbers)
+    extents = np.ptp(samples.values, axis=0)
+    size = _TALL_SIZE if len(extents) == 2 and extents[0] < _TALL * extents[1] else _SIZE
+    ax = _mesh(size, layer, *data, names=samples.names, numbers=numbers)
     if trails is not None:
         lines = trails[:: -max(1, len(trails) // _MOST_TRAIL_POINTS)].transpose(1, 0, 2)
         ax.add_collection(
@@ -46,25 +49,27 @@ def network(
         )
     if dead is not None and dead.any():
         _mark(ax, layer.weights_[dead], f"never won: {dead.sum()}", "o", 12, _RED)
-    ax.set_aspect("equal", adjustable="datalim")
+    if len(extents) > 1:
+        ax.set_aspect("equal", adjustable="datalim")
     return plot.legend(ax)
 
 
 def test_points(layer: KohonenLayer, samples: Samples, points: np.ndarray, winners: np.ndarray) -> Axes:
     """Test points in the plane as green crosses, each joined to its winner in a green circle."""
-    ax, targets = network(layer, samples), layer.weights_[winners]
+    ax, targets = network(layer, samples, numbers=False), layer.weights_[winners]
+    _number(ax, layer.weights_)
     ax.add_collection(
         LineCollection(list(np.stack([points, targets], axis=1)), colors=_GREEN, lw=0.8, ls=":")
     )
     _mark(ax, points, "test points", "+", 10, _GREEN)
-    _mark(ax, targets, "their winners", "o", 12, _GREEN)
+    _mark(ax, targets, "their winners", "o", 11, _GREEN)
     return plot.legend(ax)
 
 
 def grid(positions: np.ndarray) -> Axes:
     """A grid by itself, numbered if it is flat."""
     n_axes = positions.shape[1]
-    ax = plot.new_axes({1: (5.4, 1.0), 2: _SIZE}.get(n_axes, (3.4, 3.2)))
+    ax = plot.new_axes({1: (5.0, 1.0), 2: _SIZE}.get(n_axes, (3.4, 3.2)))
     ax = plot.grid(positions, numbers=n_axes <= 2, first=1, ax=ax)
     if n_axes == 1:
         ax.set(ylabel="", yticks=[], xlabel="position")
@@ -74,7 +79,7 @@ def grid(positions: np.ndarray) -> Axes:
 
 def class_map(som: SOM, samples: Samples) -> Axes:
     """The numbered cells, coloured by class. Neuron 1 is at the bottom left, as in MATLAB."""
-    ax = plot.classes(som, _labels(samples, always=True), ax=plot.new_axes(_SIZE))
+    ax = plot.classes(som, _labels(samples, always=True), ax=plot.new_axes(_LOW_SIZE))
     ax.set_title("")
     ax.invert_yaxis()
     return plot.unit_numbers(som, first=1, ax=ax)
@@ -119,10 +124,15 @@ def situations(samples: Samples, winners: np.ndarray, centres: np.ndarray, queri
     """The samples with a marker for each class, the centres and the new samples. Beyond 3-D, as curves."""
     if len(samples.names) not in (2, 3):
         return curves(samples, winners, centres, queries)
-    ax = _mesh(centres, names=samples.names, numbers=True)
+    ax = _mesh(_SIZE, centres, names=samples.names, numbers=True)
     ax.lines[0].set_label("centres")
     for neuron, color in enumerate(category_colors(len(centres))):
-        look = {"marker": plot.MARKERS[neuron % len(plot.MARKERS)], "color": color, "ms": 4, "alpha": 0.8}
+        look: dict[str, Any] = {
+            "marker": plot.MARKERS[neuron % len(plot.MARKERS)],
+            "color": color,
+            "ms": 5.5,
+            "alpha": 0.85,
+        }
         label = _key(f"class {neuron + 1}", len(centres))
         ax.plot(*samples.values[winners == neuron].T, linestyle="none", mew=0, label=label, **look)
     if len(queries):
@@ -132,7 +142,8 @@ def situations(samples: Samples, winners: np.ndarray, centres: np.ndarray, queri
 
 def curves(samples: Samples, winners: np.ndarray, centres: np.ndarray, queries: np.ndarray) -> Axes:
     """Each sample as a curve in its class's colour, under the centres' curves and the new samples'."""
-    ax, colors, n_values = plot.new_axes(_SIZE), category_colors(len(centres)), len(samples.names)
+    colors, n_values = category_colors(len(centres)), len(samples.names)
+    ax = plot.new_axes(_WIDE_SIZE if n_values > 3 else _SIZE)
     x, thinned = np.arange(n_values), slice(None, None, -(-len(winners) // _MOST_CURVES))
     marker = "o" if n_values <= 30 else ""
     for row, winner in zip(samples.values[thinned], winners[thinned], strict=True):
@@ -161,18 +172,19 @@ def six_maps(atlas: Atlas, planes: Sequence[str], column: str | None) -> Figure:
     return plot.overview(atlas, planes or None, column, first=1, figure=Figure(), grey=True)
 
 
-def placed(atlas: Atlas, units: np.ndarray, novel: np.ndarray) -> Axes:
-    """New samples on the map of the clusters."""
-    ax = plot.clusters(atlas, first=1, ax=plot.new_axes(_SIZE), grey=True)
+def placed(atlas: Atlas, new: pd.DataFrame, novel: np.ndarray) -> Axes:
+    """New samples by number on the map of the clusters."""
+    ax = plot.clusters(atlas, first=1, ax=plot.new_axes(_SIZE))
     ax.set_title("")
-    plot.marks(atlas, units[~novel], "new samples", marker="D", ax=ax)
-    return plot.marks(atlas, units[novel], "unlike any seen", marker="X", ax=ax)
+    names = [f"new {number}{', flagged' * bool(flagged)}" for number, flagged in enumerate(novel, 1)]
+    return plot.row_names(atlas, names, new, ax=ax)
 
 
-def _mesh(*args: Any, **kwargs: Any) -> Axes:
-    ax = plot.mesh(*args, first=1, ax=plot.new_axes(_SIZE), **kwargs)
+def _mesh(size: tuple[float, float], *args: Any, **kwargs: Any) -> Axes:
+    ax = plot.mesh(*args, first=1, ax=plot.new_axes(size), **kwargs)
     for line in ax.lines:
-        line.set_label("neurons" if line.get_label() == "units" else line.get_label())
+        label = str(line.get_label())
+        line.set_label({"units": "neurons", "rows": "data"}.get(label, label))
     return ax
 
 
@@ -200,7 +212,7 @@ def _mark(ax: Axes, points: np.ndarray, label: str, marker: str, size: float, co
 
 def _number(ax: Axes, points: np.ndarray, places: Sequence[tuple[float, float]] = BESIDE) -> None:
     texts = [str(number) for number in range(1, len(points) + 1)]
-    Lettering.of(ax).layers.append(Labels(points, texts, places=places, gap=4, noun="neurons' numbers"))
+    Lettering.of(ax).layers.append(Labels(points, texts, places=places, gap=6, noun="neurons' numbers"))
 
 
 def _key(label: str, n_keys: int) -> str:

@@ -144,7 +144,7 @@ def _uniform(points: int, n_columns: int, seed: Seed) -> np.ndarray:
 def _check_size(n_rows: int, n_columns: int) -> None:
     if n_rows * n_columns > MAX_GENERATED_CELLS:
         raise UsageError(
-            f"{n_rows:,} rows of {n_columns:,} columns pass the limit of {MAX_GENERATED_CELLS:,} generated values."
+            f"{n_rows:,} rows of {n_columns:,} columns pass the limit of {MAX_GENERATED_CELLS:,} values."
         )
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from kartta.analysis.classes import ClassTable
-from kartta.estimators.layer import KohonenLayer
 from kartta.estimators.som import SOM
 from kartta.grid import Grid
 from kartta.training import Snapshot
@@ -27,15 +26,15 @@ class Faults:
     swing: float
 
     @classmethod
-    def of(cls, layer: KohonenLayer, rows: np.ndarray, table: ClassTable) -> "Faults":
-        """Measure a layer that kept a snapshot of every step."""
+    def of(cls, snapshots: Sequence[Snapshot], rows: np.ndarray, table: ClassTable) -> "Faults":
+        """Measure a layer from a snapshot of every step, and the classes that its neurons hold."""
         main_neurons = table.counts.argmax(axis=1)
         return cls(
             merged=np.bincount(main_neurons)[main_neurons] > 1,
             split=np.bincount(table.majority[~table.dead], minlength=len(table.counts)) > 1,
-            never_won=moves(layer.snapshots_) == 0,
+            never_won=moves(snapshots) == 0,
             empty=table.dead,
-            swing=swing(paths(layer.snapshots_), rows),
+            swing=swing(paths(snapshots), rows),
         )
 
 

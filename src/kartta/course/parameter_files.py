@@ -91,11 +91,13 @@ def _values(path: Path, fields: dict[str, Field[Any]], heading: list[str], text:
 def _test_points(path: Path, lines: list[str]) -> tuple[str, ...]:
     what = f"{path} must hold a line of x values and then a line of as many y values"
     rows = [typed.numbers(line, what) for line in lines]
-    numbers = [number for row in rows for number in row]
-    if len(rows) > 2 and all(len(row) == 2 for row in rows):  # one point to a line
+    numbers, lengths = [number for row in rows for number in row], {len(row) for row in rows}
+    if len(rows) > 2 and lengths == {2}:  # one point to a line
         rows = [numbers[::2], numbers[1::2]]
-    elif len(rows) != 2:
+    elif len(rows) <= 1 or lengths == {1}:
         rows = [numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]]
+    if len(rows) != 2:
+        raise DataError(f"{what}, but it has {len(rows)} lines.")
     if not numbers or len(rows[0]) != len(rows[1]):
         raise DataError(f"{what}, but it holds {len(rows[0])} and {len(rows[1])}.")
     return tuple(f"{typed.spelled(x)} {typed.spelled(y)}" for x, y in zip(*rows, strict=True))

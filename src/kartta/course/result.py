@@ -17,7 +17,7 @@ class Share(float):
 
 @dataclass(frozen=True)
 class Table:
-    """A table, and the CSV file of this name. `sideways` turns its columns into rows."""
+    """A table, and the CSV file of this name. `sideways` shows its columns as rows."""
 
     name: str
     title: str

@@ -33,7 +33,8 @@ def newsom_phases(
 ) -> list[Phase]:
     """`newsom`'s ordering and tuning, for `steps` samples on a grid whose largest distance is `diameter`.
 
-    Ordering, with f = 1 - s / order_steps: nd = 1.00001 + (diameter - 1)f, rate = tune_lr + (order_lr - tune_lr)f.
+    Ordering, with f = 1 - s / order_steps: nd = 1.00001 + (diameter - 1)f,
+    rate = tune_lr + (order_lr - tune_lr)f.
     Tuning: nd = tune_nd + 0.00001, rate = tune_lr · order_steps / s.
     """
     ordering = min(steps, order_steps)

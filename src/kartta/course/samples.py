@@ -6,7 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from kartta.atlas.names import Names
+from kartta.atlas.names import Names, listed
+from kartta.atlas.opening import open_for_training
+from kartta.atlas.roles import choose_roles
+from kartta.atlas.settings import Settings as FitSettings
+from kartta.atlas.survey import TableSurvey
 from kartta.course import typed
 from kartta.course.catalogue import OwnData
 from kartta.course.generators import CLASS
@@ -25,33 +29,36 @@ class Samples:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def generated(cls, frame: pd.DataFrame, what: str) -> "Samples":
-        """From a generator's table, whose last column is the label."""
+    def generated(cls, frame: pd.DataFrame, what: str, label: str | None = None) -> "Samples":
+        """From a generator's table, whose last column is the label. `label` renames that."""
         if len(frame) > MAX_LAB_ROWS:
             raise UsageError(f"These settings make {len(frame):,} samples, and a lab takes {MAX_LAB_ROWS:,}.")
-        return cls(frame.iloc[:, :-1], frame.iloc[:, -1], f"Synthetic: {what}")
+        return cls(
+            frame.iloc[:, :-1], frame.iloc[:, -1].rename(label or frame.columns[-1]), f"Synthetic: {what}"
+        )
 
     @classmethod
     def read(cls, path: Path, settings: OwnData, usual_label: str = CLASS) -> "Samples":
-        """From a table. Every column of numbers is an input, unless it is the label or ignored."""
-        label = settings.label or usual_label
-        options = ReadOptions(sheet=settings.sheet, encoding=settings.encoding)
-        with open_table(path, options, lenient=[label, *settings.ignore]) as table:
-            frame = _whole(table, path)
+        """From a table. The inputs are the columns that `kartta fit` would train on."""
+        label, options = settings.label or usual_label, _read_options(settings, settings.sheet)
+        with open_table(path, options, numeric=()) as table:
             columns = Names(table.columns)
-            found = columns.one("--label", label) if settings.label else columns.find(label)
-            labels = None if found is None else frame[found]
-            unused = {*columns.select("--ignore", settings.ignore), found}
-            inputs = [name for name in table.numeric if name not in {*unused, table.row_names}]
-            others = [name for name in table.columns if name not in {*unused, *inputs}]
-            notes = [*table.notes, *([f"Not trained on: {', '.join(others)}."] if others else [])]
-        if not inputs:
-            raise DataError(f"{path} has no column of numbers to train on.")
-        if labels is not None and not 1 <= labels.nunique() <= MAX_CATEGORY_LEVELS:
-            raise DataError(
-                f"Column {labels.name!r} must hold 1 to {MAX_CATEGORY_LEVELS:,} different classes."
-            )
-        return cls(frame[inputs].astype(float), labels, path.name, tuple(notes))
+        found = columns.one("--label", label) if settings.label else columns.find(label)
+        asked = FitSettings(
+            label=[found] if found else (), use=settings.use, ignore=settings.ignore, read=options
+        )
+        with open_for_training(path, asked) as table:
+            frame = _whole(table, path)
+            roles = choose_roles(table, TableSurvey.of(table, [frame], (), seed=0), asked)
+        if roles.categorical:
+            raise UsageError(f"A lab trains on numbers alone, and {roles.categorical[0]!r} holds text.")
+        if found and not 1 <= frame[found].nunique() <= MAX_CATEGORY_LEVELS:
+            raise DataError(f"Column {found!r} must hold 1 to {MAX_CATEGORY_LEVELS:,} different classes.")
+        unused = [f"{name} ({why})" for name, role, why in roles.describe() if role in ("id", "not trained")]
+        notes = [*table.notes, *([f"Not trained on: {listed(unused)}."] if unused else [])]
+        return cls(
+            frame[roles.numeric].astype(float), frame[found] if found else None, path.name, tuple(notes)
+        )
 
     @property
     def values(self) -> np.ndarray:
@@ -80,7 +87,7 @@ class Samples:
         shown = self.names if len(self.names) <= 9 else [*self.names[:3], "…", self.names[-1]]
         facts = {"Source": self.source, "Samples": f"{len(self.rows):,}", "Inputs": ", ".join(shown)}
         if len(self.class_names) > 1 and self.labels is not None:
-            facts["Not trained on"] = f"{self.labels.name}, with {len(self.class_names)} values"
+            facts["Labels"] = f"{self.labels.name}, with {len(self.class_names)} values; never trained on"
         return facts
 
 
@@ -88,7 +95,7 @@ def new_samples(settings: OwnData, names: list[str], *, gaps: bool = False) -> p
     """The rows of `--new` and then those of `--query`. Values may be missing only with `gaps`."""
     rows = np.reshape([typed.point(text, names) for text in settings.query], (-1, len(names)))
     if settings.new is not None:
-        with open_table(settings.new, ReadOptions(encoding=settings.encoding), numeric=names) as table:
+        with open_table(settings.new, _read_options(settings), numeric=names) as table:
             frame = _whole(table, settings.new)
         theirs = [Names(table.columns).find(name) for name in names]
         if None in theirs:
@@ -100,6 +107,11 @@ def new_samples(settings: OwnData, names: list[str], *, gaps: bool = False) -> p
             _refuse_gaps(frame, settings.new.name)
         rows = np.vstack([frame.to_numpy(), rows])
     return pd.DataFrame(rows, columns=names)
+
+
+def _read_options(settings: OwnData, sheet: str | None = None) -> ReadOptions:
+    layout = settings.sep, settings.decimal, settings.header_row
+    return ReadOptions(sheet, *layout, settings.missing, settings.encoding)
 
 
 def _whole(table: Table, path: Path) -> pd.DataFrame:

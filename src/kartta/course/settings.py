@@ -1,4 +1,4 @@
-"""What every lab's settings share. One declaration gives the option, its help, its check and its table row."""
+"""What the labs' settings share. One declaration gives an option, its help, its check and its table row."""
 
 import math
 import re
@@ -11,6 +11,8 @@ from kartta.errors import UsageError
 from kartta.limits import MAX_LAB_NEURONS
 from kartta.options import check_choice
 
+EXPERIMENT, SYNTHETIC, OWN = "Experiment", "Synthetic data", "Your own data"
+
 
 class Option(NamedTuple):
     help: str
@@ -18,6 +20,7 @@ class Option(NamedTuple):
     choices: tuple[str, ...] = ()
     unset: str = ""  # what happens without a value
     alias: str = ""  # the name in the text's parameter files
+    group: str = EXPERIMENT
 
 
 def option(default: Any, *args: Any, **kwargs: Any) -> Any:
@@ -41,7 +44,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for each, about in self.options():
-            value = getattr(self, each.name)
+            value = vars(self)[each.name] = _as_declared(getattr(self, each.name), each)
             if about.choices:
                 check_choice(flag(each.name), value, about.choices)
             elif about.span and not (value is None and about.unset):
@@ -57,6 +60,13 @@ class Settings:
     def inputs(self) -> list[Path]:
         """The user's files among the settings."""
         return [value for value in vars(self).values() if isinstance(value, Path)]
+
+
+def _as_declared(value: Any, of: Field[Any]) -> Any:
+    """From Python, a path may be text, and a repeatable option one value or any list of them."""
+    if of.type == tuple[str, ...]:
+        return tuple(map(str, [value] if isinstance(value, str) else value))
+    return Path(value) if of.type == Path | None and value is not None else value
 
 
 def check_span(name: str, value: Any, of: Field[Any]) -> None:

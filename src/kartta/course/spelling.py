@@ -13,7 +13,7 @@ import pandas as pd
 
 from kartta.course import typed
 from kartta.course.result import Share, Table
-from kartta.course.settings import Settings, flag
+from kartta.course.settings import OWN, SYNTHETIC, Settings, flag
 
 _DIGITS, _MOST_DECIMALS, _MOST_LISTED = 4, 8, 6
 
@@ -46,9 +46,11 @@ def measure(value: float | str) -> str:
 
 def parameters(settings: Settings, origins: Mapping[str, str]) -> list[dict[str, Any]]:
     """Each setting's option, value and meaning, and whether it was changed, and in which file."""
-    rows = []
+    rows, own_data = [], getattr(settings, "data", None) is not None
     for field, about in settings.options():
         value = getattr(settings, field.name)
+        if (about.group == OWN and value == field.default) or (about.group == SYNTHETIC and own_data):
+            continue
         words = _words(value)
         shown = [*words[:_MOST_LISTED], "…"] if len(words) > _MOST_LISTED else words
         rows.append(
@@ -78,7 +80,7 @@ def command(settings: Settings) -> str:
 
 
 def _words(value: Any) -> list[str]:
-    if isinstance(value, tuple | list):
+    if isinstance(value, tuple):
         return [str(each) for each in value]
     if isinstance(value, bool):
         return ["on" if value else "off"]

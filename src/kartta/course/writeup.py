@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from kartta import plot
@@ -17,8 +16,8 @@ from kartta.tables import output_folder, write_table
 
 PAGE = "report.html"
 _MOST_ROWS, _MOST_COLUMNS = 400, 60
-_WIDE_LETTERS = 78  # a table wider than this gets the page's whole width
-_DPI = 180
+_LETTER, _HALF, _THIRD = 7, 580, 490  # pixels: of a table's letter, and what fits two or three abreast
+_DPI, _SCREEN_DPI, _PNG_WIDTH = 200, 112, slice(16, 20)
 
 
 def write_lab(
@@ -37,7 +36,10 @@ def write_lab(
                 counts[type(item)] += 1
                 written = _figure(item, stage) if isinstance(item, Figure) else _table(item, stage)
                 items.append({**vars(item), **written, "number": counts[type(item)]})
-            sections.append({**vars(section), "parts": items})
+            narrow = len(items) > 2 and all(
+                item["width"] < _THIRD for item in items if item["kind"] == "Figure"
+            )
+            sections.append({**vars(section), "parts": items, "narrow": narrow})
         page = render(
             "kartta.course",
             "lab.html",
@@ -79,7 +81,9 @@ def _measures(result: Result) -> dict[str, str]:
 def _figure(figure: Figure, stage: Path) -> dict[str, Any]:
     path = stage / f"{figure.name}.png"
     plot.save(figure.draw(), path, _DPI)
-    return {"kind": "Figure", "png": path.read_bytes()}
+    png = path.read_bytes()
+    # Every figure is shown at one scale, so that all have the same size of lettering.
+    return {"kind": "Figure", "png": png, "width": int.from_bytes(png[_PNG_WIDTH]) * _SCREEN_DPI // _DPI}
 
 
 def _table(table: Table, stage: Path) -> dict[str, Any]:
@@ -89,10 +93,10 @@ def _table(table: Table, stage: Path) -> dict[str, Any]:
         3 + max(*map(len, [*column[0].split(), ""]), *(min(len(cell), 30) for cell in column[1:]))
         for column in zip(*text.rows, strict=True)
     )
-    return {"kind": "Table", "text": text, "wide": letters > _WIDE_LETTERS}
+    return {"kind": "Table", "text": text, "width": _LETTER * letters, "wide": _LETTER * letters > _HALF}
 
 
 def _turned(frame: pd.DataFrame) -> pd.DataFrame:
-    """Columns as rows, under a heading of their numbers."""
-    turned = frame.T if (frame.dtypes != "str").all() else frame.astype(str).T
-    return turned.set_axis(np.arange(1, len(frame) + 1), axis=1).reset_index(names="column")
+    """Columns as rows, the first of them as the heading."""
+    turned = frame.set_index(frame.columns[0]).T
+    return turned.astype(str if turned.dtypes.eq(object).any() else float).reset_index(names=frame.columns[0])

@@ -12,27 +12,20 @@ from kartta.course.labs.recognition import curves, situations
 from kartta.course.labs.survey import survey
 from kartta.course.labs.unfolding import chain, sheet
 from kartta.course.result import Result
+from kartta.errors import UsageError
 from kartta.options import check_choice
 
+_PRACTICUM = clusters, effects, classify, density, sheet, chain
 _COMPUTATIONS: dict[str, Callable[[Any], Result]] = {
     lab.__name__.replace("_", "-"): lab
-    for lab in (
-        clusters,
-        effects,
-        classify,
-        density,
-        sheet,
-        chain,
-        survey,
-        map_size,
-        situations,
-        curves,
-        classes,
-    )
+    for lab in (*_PRACTICUM, survey, map_size, situations, curves, classes)
 }
 
 
 def run_lab(name: str, **options: Any) -> Result:
     """Run a lab without writing anything. The options are those of `kartta lab NAME`, with _ for -."""
     check_choice("The lab", name, LABS)
+    known = [field.name for field, _ in LABS[name].options()]
+    if unknown := sorted(options.keys() - known):
+        raise UsageError(f"The lab {name} has no option {unknown[0]!r}; it has {', '.join(known)}.")
     return _COMPUTATIONS[name](LABS[name](**options))

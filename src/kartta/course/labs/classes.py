@@ -93,7 +93,8 @@ def _borders(som: SOM, samples: Samples) -> Section:
     table = parts.neurons_by_class(parts.class_table(som, samples), samples.class_names)
     return Section(
         "Classes",
-        "A neuron belongs to every class for whose samples it wins. Lines run between neurons whose commonest classes differ.",
+        "A neuron belongs to every class for whose samples it wins. Lines run between neurons whose "
+        "commonest classes differ.",
         [
             Figure(
                 "borders", "The numbered map with class borders", partial(drawing.class_map, som, samples)

@@ -40,22 +40,22 @@ class _Experiment:
 def effects(settings: Effects) -> Result:
     samples = cluster_samples(settings)
     plain = _run(settings, samples)
-    sections, replays, found = [], [], {}
+    sections, replays = [], []
+    found: dict[str, float | str] = {}
     for experiment in _experiments(settings, samples):
         runs = {
             name: _run(settings, experiment.samples, **change) for name, change in experiment.changes.items()
         }
-        section = _section(experiment, runs)
         provoked, control, *_ = (_detected(experiment.fault, run.faults) for run in runs.values())
-        found[f"{experiment.title}; in the control, {_verdict(control)}"] = _verdict(provoked)
+        found[experiment.title] = f"{_verdict(provoked)} (control: {_verdict(control)})"
         first = next(iter(runs.values()))
         replays.append(parts.replay(first.layer, first.samples, settings.redraw, experiment.title))
-        sections.append(section)
+        sections.append(_section(experiment, runs))
     return Result(
         settings,
         samples.describe(),
         describe_layer(plain.layer),
-        dict(found),
+        found,
         [*sections, _plain_section(plain)],
         [*replays, parts.replay(plain.layer, samples, settings.redraw, "As set")],
         [
@@ -76,7 +76,7 @@ def _experiments(settings: Effects, samples: Samples) -> list[_Experiment]:
             "merged",
             "Merged clusters",
             "Clusters are merged when the same neuron holds most points of each. Overlapping clusters "
-            "merge and split at any setting, so this experiment and the next draw them narrow and well apart.",
+            "merge and split at any setting, so here and in the next experiment they are narrow and apart.",
             distinct,
             {f"Too few neurons: {few}": {"neurons": few}, **matched},
         ),
@@ -91,7 +91,8 @@ def _experiments(settings: Effects, samples: Samples) -> list[_Experiment]:
             "dead",
             "Dead neurons",
             "A neuron that never won is still at its start, and counts as dead. One that holds no rows "
-            "may have won, but ends up nearest to no point. The last two runs starve a layer that has conscience.",
+            "may have won, but ends up nearest to no point. With conscience, it takes very few steps or a "
+            "tiny rate to get either, as the last two runs show.",
             samples,
             {
                 f"{crowd} neurons, no conscience": {"neurons": crowd, "conscience": False},
@@ -104,7 +105,7 @@ def _experiments(settings: Effects, samples: Samples) -> list[_Experiment]:
             "oscillation",
             "Oscillation",
             "Swing is how far the weights stray from their mean places in the last fifth of training, "
-            f"against how far the points lie from those places. Above {OSCILLATING} it counts as oscillation.",
+            f"against how far the points lie from those places. Above {OSCILLATING}, it is oscillation.",
             samples,
             {f"Constant rate {high:g}": {"rate": high}, f"Control: rate {high:g} → 0": {"rate": (high, 0)}},
         ),
@@ -116,19 +117,21 @@ def _distinct_clusters(settings: Effects) -> Samples:
     centres = np.column_stack([rng.uniform(0.5, 1.5, count), np.linspace(-1, 5, count)])
     std_dev = min(settings.std_dev, 6 / max(count - 1, 1) / _SPREADS_APART)
     return Samples.generated(
-        generators.clusters_around(centres, settings.points, std_dev, seed=rng), "clusters"
+        generators.clusters_around(centres, settings.points, std_dev, seed=rng), "clusters", "cluster"
     )
 
 
 def _run(settings: Effects, samples: Samples, **change: Any) -> _Run:
-    usual = {
+    usual: dict[str, Any] = {
         "neurons": settings.neurons,
         "steps": settings.steps,
         "rate": rate_of(settings),
         "conscience": True,
     }
     layer = train_layer(samples, settings.seed, **(usual | change))
-    return _Run(layer, samples, Faults.of(layer, samples.values, parts.class_table(layer, samples)))
+    return _Run(
+        layer, samples, Faults.of(layer.snapshots_, samples.values, parts.class_table(layer, samples))
+    )
 
 
 def _detected(fault: str, faults: Faults) -> bool:
@@ -151,10 +154,7 @@ def _findings(faults: Faults) -> dict[str, dict[str, Any]]:
 
 def _section(experiment: _Experiment, runs: dict[str, _Run]) -> Section:
     fault = experiment.fault
-    rows = [
-        {"run": name, **_findings(run.faults)[fault], "fault": _verdict(_detected(fault, run.faults))}
-        for name, run in runs.items()
-    ]
+    rows = [{"run": name, **_findings(run.faults)[fault]} for name, run in runs.items()]
     figures = [
         Figure(f"{fault}-{number}", name, partial(_draw, run, late_trails=fault == "oscillation"))
         for number, (name, run) in enumerate(runs.items(), 1)
@@ -178,4 +178,5 @@ def _plain_section(run: _Run) -> Section:
 
 def _draw(run: _Run, late_trails: bool) -> Any:
     trails = measures.last_part(measures.paths(run.layer.snapshots_)) if late_trails else None
-    return drawing.network(run.layer, run.samples, trails=trails, dead=run.faults.never_won)
+    dead = run.faults.never_won  # these all lie on one spot, with no room for their numbers
+    return drawing.network(run.layer, run.samples, numbers=not dead.any(), trails=trails, dead=dead)

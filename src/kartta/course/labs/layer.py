@@ -43,7 +43,9 @@ def cluster_samples(settings: ClusterData) -> Samples:
     frame = generators.gaussian_clusters(
         settings.clusters, settings.points, settings.std_dev, seed=settings.seed
     )
-    return Samples.generated(frame, "Gaussian clusters, with centres drawn in x ∈ [0.5, 1.5], y ∈ [−1, 5]")
+    return Samples.generated(
+        frame, "Gaussian clusters, with centres drawn in x ∈ [0.5, 1.5], y ∈ [−1, 5]", "cluster"
+    )
 
 
 def rate_of(settings: ClusterData) -> tuple[float, float]:
@@ -83,8 +85,8 @@ def classify(settings: Classify) -> Result:
         measures={
             "Test points": len(points),
             "Classes they fall in": table["nclass"].nunique(),
-            "Mean distance to the winner, test points": layer.quantization_error(points),
-            "The same, training points": layer.quantization_error(samples.values),
+            "Their mean distance to the winner": layer.quantization_error(points),
+            "That of the training points": layer.quantization_error(samples.values),
         },
         sections=[section, *result.sections],
         questions=[
@@ -98,7 +100,7 @@ def classification(network: KohonenLayer, points: np.ndarray) -> pd.DataFrame:
     """Points in the plane, each with its winner's number and weights."""
     winners = network.predict(points)
     (x, y), (wx, wy) = points.T, network.weights_[winners].T
-    return pd.DataFrame({"x": x, "y": y, "nclass": winners + 1, "wx": wx, "wy": wy})
+    return numbered("point", len(points), x=x, y=y, nclass=winners + 1, wx=wx, wy=wy)
 
 
 def _clusters(settings: Clusters) -> tuple[Result, CompetitiveLayer, Samples]:
@@ -144,7 +146,7 @@ def _clusters(settings: Clusters) -> tuple[Result, CompetitiveLayer, Samples]:
             "Mean distance to the winner": layer.quantization_error(samples.values),
             "Neurons that never won": listed(wins == 0),
             "Neurons that hold no rows": listed(rows == 0),
-            "Neurons whose nearest has an adjacent number": f"{np.sum(abs(nearest - np.arange(n)) == 1)} of {n}",
+            "Nearest neuron has an adjacent number": f"{np.sum(abs(nearest - np.arange(n)) == 1)} of {n}",
         },
         [section],
         [replay],

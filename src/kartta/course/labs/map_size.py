@@ -29,7 +29,7 @@ def map_size(settings: MapSize) -> Result:
         settings.clusters, settings.points, settings.std_dev, generators.UNIT_SQUARE, seed=settings.seed
     )
     samples = Samples.generated(
-        frame, "Gaussian clusters in the unit square, and two classes in three dimensions"
+        frame, "Gaussian clusters in the unit square, and two classes in three dimensions", "cluster"
     )
     pair = Samples.generated(
         generators.clusters_around(_CLASS_CENTRES, 100, 0.25, seed=settings.seed), "classes"
@@ -129,11 +129,15 @@ def _grids(seed: int) -> Section:
 def _colouring(som: SOM, samples: Samples, table: ClassTable) -> Section:
     return Section(
         "Colouring a map",
-        "Two classes of 100 points, with σ 0.25 around (0.5, 0.5, 0.5) and (0.9, 1.5, 1.5). The declared ranges "
-        "are [0 2; 0 2; 0 1], and much of the data lies outside them. A neuron is good if it responds to one "
-        "class, mixed if to several, and dead if to none.",
+        "Two classes of 100 points, with σ 0.25 around (0.5, 0.5, 0.5) and (0.9, 1.5, 1.5). The declared "
+        "ranges are [0 2; 0 2; 0 1], and much of the data lies outside them. A neuron is good if it responds "
+        "to one class, mixed if to several, and dead if to none.",
         [
-            Figure("two-classes", "The map among the two classes", partial(drawing.network, som, samples)),
+            Figure(
+                "two-classes",
+                "The map among the two classes",
+                partial(drawing.network, som, samples, numbers=False),
+            ),
             Figure("two-classes-map", "The map coloured by class", partial(drawing.class_map, som, samples)),
             Table("responses", "Which neurons respond to each class", response_table(table), sideways=True),
         ],

@@ -64,7 +64,7 @@ def curves(settings: Curves) -> Result:
             settings.curves, settings.values, settings.noise, seed=settings.seed
         )
         samples = Samples.generated(frame, "rising, peaking and decaying curves with noise")
-        example = 0.8 * np.sin(np.linspace(0, np.pi, settings.values)) ** 2
+        example = np.round(0.8 * np.sin(np.linspace(0, np.pi, settings.values)) ** 2, 3)
     result = _recognise(settings, samples, 3, example, drawing.curves)
     return replace(result, replays=[replace(result.replays[0], as_curves=True)])
 
@@ -110,7 +110,7 @@ def _recognise(
         ),
         found,
         sections,
-        [Replay("Training", samples.rows, snapshots, samples.classes, som.grid_.edges, to_scale=False)],
+        [Replay("Training", samples.rows, snapshots, som.labels_, som.grid_.edges, to_scale=False)],
         [
             "What does each class stand for, in the original units?",
             "How sure is the class of a new sample, going by its two smallest distances?",
@@ -159,6 +159,7 @@ def _centres(som: SOM, samples: Samples, centres: np.ndarray, figure: Callable[[
                 "The classes and their centres",
                 figure,
                 "Samples are marked by the neuron that wins them.",
+                wide=len(samples.names) > 3,
             ),
             Table(
                 "centres", "Centres, in original units", parts.weight_table(centres, samples.names, **columns)
@@ -178,7 +179,7 @@ def _new_samples(
     limit = "" if accept is None else f' Beyond a {distance} of {accept:g}, the class is "unknown".'
     return Section(
         "New samples",
-        f"A new sample belongs to the class at the smallest Euclidean {distance}.{limit}",
+        f"A new sample belongs to the class at the smallest {distance}, which is Euclidean.{limit}",
         [
             Table(
                 "distances",

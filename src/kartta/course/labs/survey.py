@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from kartta.atlas import Atlas, fit
 from kartta.atlas.names import Names
@@ -15,8 +16,9 @@ from kartta.course.samples import Samples, new_samples
 from kartta.course.settings import map_size
 from kartta.errors import UsageError
 from kartta.estimators.som import SOM
+from kartta.training import Phase
 
-_SETTLED = 0.001
+_ORDERING_EPOCHS, _END_RADIUS, _SETTLED = 30, 0.7, 0.001
 _SPILL = "ammonium mg/L", "chloride mg/L"
 
 
@@ -29,20 +31,23 @@ def survey(settings: Survey) -> Result:
     if new.empty and settings.data is None:
         new = _examples(settings.seed)
     label = None if samples.labels is None else str(samples.labels.name)
-    som = SOM(
-        init="random", epochs=settings.epochs, tol=_SETTLED, snapshot_every=max(1, settings.epochs // 100)
-    )
+    phases = [
+        Phase(epochs=_ORDERING_EPOCHS, radius=(max(across, up) / 2, _END_RADIUS)),
+        Phase(epochs=settings.epochs, radius=_END_RADIUS),
+    ]
     atlas = fit(
         pd.concat([samples.rows, samples.labels], axis=1),
         use=samples.names,
-        label=label,
+        label=label
+        if label and not is_numeric_dtype(samples.labels)
+        else None,  # numbers are shaded by their mean
         shape=rules.grid_shape((across, up)),
         topology=rules.TOPOLOGIES[settings.topology],
         clusters=settings.clusters,
         seed=settings.seed,
-        som=som,
+        som=SOM(init="random", phases=phases, tol=_SETTLED, snapshot_every=1),
     )
-    sections = [_maps(atlas, samples, planes, label)]
+    sections = [_maps(atlas, planes, label)]
     found: dict[str, float | str] = {
         "Empty cells": f"{np.sum(atlas.hits == 0)} of {len(atlas.hits)}",
         "Topographic error": Share(atlas.topographic_error),
@@ -52,6 +57,7 @@ def survey(settings: Survey) -> Result:
         assigned = atlas.assign(new)
         sections.append(_new_samples(atlas, new, assigned))
         found["New samples unlike any seen"] = f"{assigned['novel'].sum()} of {len(new)}"
+    places = Table("samples", "The place of each sample", _places(atlas.assign(samples.rows), samples.labels))
     scaled = pd.DataFrame(atlas.scaled(samples.rows), columns=atlas.features)
     clusters = np.where(atlas.som.labels_ < 0, -1, atlas.unit_clusters[atlas.som.labels_])
     return Result(
@@ -60,10 +66,11 @@ def survey(settings: Survey) -> Result:
         parts.architecture(
             atlas.som,
             f"{across} × {up}, {settings.topology}, with small random starting weights",
-            "Batch epochs with a Gaussian neighbourhood that shrinks, until the weights settle",
+            f"Batch, with a Gaussian neighbourhood that shrinks for {_ORDERING_EPOCHS} epochs and then stays "
+            "until the weights settle",
         ),
         found,
-        sections,
+        [*sections, Section("All samples", "Where each sample of the survey lies.", [places])],
         [Replay("Training", scaled, atlas.som.snapshots_, clusters, atlas.grid.edges, counting="epoch")],
         [
             "What kind of water does each cluster hold, and at which stations is it found?",
@@ -95,7 +102,7 @@ def _ending(som: SOM) -> str:
     )
 
 
-def _maps(atlas: Atlas, samples: Samples, planes: list[str], label: str | None) -> Section:
+def _maps(atlas: Atlas, planes: list[str], label: str | None) -> Section:
     descriptions = [profile.sentence for profile in atlas.profiles]
     clusters = numbered("cluster", atlas.n_clusters, samples=atlas.cluster_sizes, description=descriptions)
     means = pd.DataFrame([profile.means for profile in atlas.profiles], columns=atlas.features).T
@@ -111,7 +118,6 @@ def _maps(atlas: Atlas, samples: Samples, planes: list[str], label: str | None) 
             ),
             Table("clusters", "Clusters", clusters),
             Table("means", "Means of the clusters, in original units", means),
-            Table("samples", "The place of each sample", _places(atlas.assign(samples.rows), samples.labels)),
         ],
     )
 
@@ -142,7 +148,7 @@ def _new_samples(atlas: Atlas, new: pd.DataFrame, assigned: pd.DataFrame) -> Sec
             Figure(
                 "new-samples",
                 "New samples on the map",
-                partial(drawing.placed, atlas, assigned["unit"].to_numpy(), novel),
+                partial(drawing.placed, atlas, new, novel),
             ),
             Table("new-samples", "New samples", table, "Distances are in the scaled space."),
             Table("new-values", "Values of the new samples", parts.sample_table(new, {})),

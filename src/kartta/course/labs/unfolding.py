@@ -137,7 +137,7 @@ def _comparison(settings: Sheet | Chain, samples: Samples, som: SOM) -> Section:
                 "comparison",
                 "Layer and map compared",
                 table,
-                "Topographic error is the share of points whose two nearest neurons do not touch on the grid.",
+                "Topographic error is the share of points whose two nearest neurons are not neighbours.",
             ),
         ],
     )

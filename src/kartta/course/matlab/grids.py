@@ -34,7 +34,7 @@ def randtop(*sizes: Sizes) -> np.ndarray:
 
 
 def dist(W: ArrayLike, P: ArrayLike | None = None) -> np.ndarray:
-    """Euclidean distances: `dist(positions)` between columns, or `dist(W, P)` from W's rows to P's columns."""
+    """Euclidean distances: `dist(positions)` between columns, `dist(W, P)` from W's rows to P's columns."""
     return _between(W, "euclidean") if P is None else _to_samples(W, P, "euclidean")
 
 

@@ -94,7 +94,7 @@ class Network(ABC):
     def _map(self, phases: list[Phase], snapshot_every: int | None) -> SOM:
         grid = self.layers[0].grid
         start = self.IW[0] if self.IW[0].size else "pca"
-        options = {"phases": phases, "snapshot_every": snapshot_every, "subsample": False}
+        options: dict[str, Any] = {"phases": phases, "snapshot_every": snapshot_every, "subsample": False}
         return SOM(grid.shape, init=start, **options, **_options_of(grid))
 
 

@@ -46,11 +46,13 @@ function ticks(low, high, count, least) {
 // Draws axes that hold these points, and returns the function that takes a point to the screen.
 function drawAxes(points) {
   const box = stage.getBoundingClientRect();
-  const [width, height] = [box.width - MARGIN.left - MARGIN.right, box.height - MARGIN.top - MARGIN.bottom];
+  const width = Math.max(1, box.width - MARGIN.left - MARGIN.right);
+  const height = Math.max(1, box.height - MARGIN.top - MARGIN.bottom);
   const [x, y] = [extent(points, 0), extent(points, 1)];
   if (run.toScale && run.kind === "plane") {
+    const stretch = x.size < 0.6 * y.size ? 2 : 1; // tall data would be a thin strip on a wide screen
     const unit = Math.max(x.size / width, y.size / height);
-    [x.size, y.size] = [unit * width, unit * height];
+    [x.size, y.size] = [Math.max(x.size, (unit * width) / stretch), unit * height];
   }
   const [centre, middle, bottom] = [MARGIN.left + width / 2, MARGIN.top + height / 2, MARGIN.top + height];
   const place = ([a, b]) => [centre + ((a - x.middle) / x.size) * width, middle - ((b - y.middle) / y.size) * height];
