@@ -88,6 +88,13 @@ def test_an_unseen_category_counts_as_missing_and_is_named():
     assert atlas.class_table("sex").sum(axis=1).to_dict() == birds()["sex"].value_counts().to_dict()
 
 
+def test_categories_keep_their_case_in_training_and_match_in_any_case_later():
+    table = birds().assign(gene=["Aa", "AA", "aa"] * 50)
+    atlas = kartta.fit(table, categorical=["sex", "gene"])
+    assert atlas.sample.notes == ["Column 'gene' has 'AA' and 'Aa' as different categories."]
+    assert np.array_equal(atlas.scaled(table.assign(sex=table["sex"].str.upper())), atlas.scaled(table))
+
+
 @pytest.mark.parametrize("k", [1, 2, 3, 7])
 def test_cluster_tables_agree_with_the_rows_for_any_cut(atlas, k):
     cut = atlas.recut(k)

@@ -69,6 +69,12 @@ def test_a_loaded_or_pickled_atlas_gives_the_same_answers(atlas, saved):
             assert copy.recut(k).comparisons == atlas.recut(k).comparisons
 
 
+def test_the_same_table_and_options_give_the_same_file(tmp_path):
+    for name in "ab":
+        kartta.fit(birds(60), label=["species", "sex"]).save(tmp_path / name)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
 def test_a_fresh_process_gives_the_same_winners_and_distances(atlas, saved, tmp_path):
     awkward_birds().to_parquet(tmp_path / "birds.parquet")
     command = [sys.executable, "-m", "kartta", "apply", saved, "birds.parquet", "-o", "out.parquet"]

@@ -58,6 +58,13 @@ def test_a_stray_cell_matters_only_in_a_column_to_train_on(tmp_path):
         assert kartta.fit(path, **options).features == MEASURES[:3]
 
 
+def test_an_index_of_names_is_the_id_and_is_never_trained_on():
+    named = birds().set_index("ring")
+    assert kartta.fit(named).sample.ids[:2] == ["R0000", "R0001"]
+    assert "ring" not in named.columns
+    assert kartta.fit(birds().set_index("mass")).features == MEASURES[:3]
+
+
 def test_results_are_not_trained_on_again(tmp_path):
     kartta.fit(birds(), rows_to=tmp_path / "rows.csv")
     assert kartta.fit(tmp_path / "rows.csv").features == MEASURES

@@ -74,7 +74,7 @@ def test_a_dask_cluster_trains_the_same_map(tmp_path):
     table = birds(600).rename(columns={"mass": " mass "})
     table.loc[5, "bill"] = np.nan
     folder = parquet_folder(table, tmp_path / "parts", 3)
-    options = {"categorical": "year", "som": kartta.SOM((5, 6), subsample=False), "clusters": 3}
+    options = {"categorical": "year", "som": kartta.SOM((5, 6), epochs=6, subsample=False), "clusters": 3}
     with distributed.LocalCluster(
         n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as cluster:

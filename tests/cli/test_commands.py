@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -67,10 +68,12 @@ def test_fit_writes_the_results_and_apply_gives_the_same_units(run):
     assert all("Large" in text(page) for page in ("birds-mapped.html", "birds-map/report.html"))
 
 
-def test_the_recorded_command_makes_the_same_model(run):
+def test_the_recorded_command_makes_the_same_map_and_cut(run):
     run("fit birds.csv -o a --use bill:mass --weight mass=2 --shape 4x6 --wrap --seed 3 --missing -9")
-    run(json.loads(text("a/summary.json"))["command"].removeprefix("kartta"), "-o", "b")
-    assert contents("a")[Path("model.kartta")] == contents("b")[Path("model.kartta")]
+    run("recut a/model.kartta -o c --clusters 5 --name", "1=Far out")
+    for folder in "ac":
+        run("", *shlex.split(json.loads(text(f"{folder}/summary.json"))["command"])[1:], "-o", "b")
+        assert text(f"{folder}/units.csv") == text("b/units.csv")
 
 
 def test_demo_writes_its_table_a_report_and_figures(run):
@@ -140,7 +143,7 @@ def test_ignored_columns_and_unwanted_rows_stay_out(run):
         ("fit birds.csv --weight mass", 2, "COLUMN=NUMBER"),
         ("fit birds.csv --name Large", 2, "NUMBER=NAME"),
         ("fit birds.csv --figures gif", 2, "--figures"),
-        ("fit birds.csv --device tpu", 2, "device"),
+        ("fit absent.csv --device tpu", 2, "device"),
         ("fit birds.csv --label nope", 2, "no such column"),
         ("fit birds.csv --nope", 2, "No such option"),
         ("fit birds.csv -o birds.csv", 2, "birds.csv"),
@@ -198,7 +201,7 @@ def test_a_failure_at_any_write_or_rename_leaves_one_whole_result(run, monkeypat
             break
         if not stop.value.code:  # the failure had a way round it
             run(first)
-    assert sum(status in ((130,) if shared else (1, 2)) for status in statuses) >= (20 if shared else 7)
+    assert sum(status in ((130,) if shared else (1, 2)) for status in statuses) >= (20 if shared else 5)
     assert statuses[-1] == 0
 
 

@@ -41,7 +41,7 @@ def read(path: Path, encoding: str) -> dict[str, Any]:
         ),
         "clustering": cluster_units(weights, som.grid_, weights, hits=np.ones(n_units), method="ward"),
         "n_clusters": 1,
-        "origin": {"table": path.name, "command": "", "versions": versions()},
+        "made_by": {"table": path.name, "command": "", "versions": versions()},
         "n_rows": 0,
     }
 

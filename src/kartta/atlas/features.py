@@ -100,8 +100,11 @@ class Encoder:
 
 
 def level_codes(column: pd.Series, levels: list) -> np.ndarray:
-    """Each cell's position among the levels, or -1."""
+    """Each cell's position among the levels, or -1. Text that is no level may match one in another case."""
     codes, present = column.factorize()
+    if levels and isinstance(levels[0], str):
+        names = Names(levels)
+        present = [names.find(cell) for cell in present]
     return np.append(pd.Index(levels).get_indexer(present), -1)[codes]
 
 

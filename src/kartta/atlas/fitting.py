@@ -70,9 +70,7 @@ def _learn(
     source: TableLike, table: Table, settings: Settings, progress: Progress
 ) -> tuple[Atlas, Calibration | None]:
     if (settings.clusters or 1) > table.n_rows:
-        raise UsageError(
-            f"--clusters {settings.clusters} is more than the table's {counted(table.n_rows, 'row')}."
-        )
+        raise UsageError(f"--clusters is more than the table's {counted(table.n_rows, 'row')}.")
     som, seed = settings.make_som(), settings.seed or 0
     labels = Names(table.columns).select("--label", settings.label)
     survey = TableSurvey.of(table, tracked(table, "Looking at the columns", progress), labels, seed)
@@ -121,12 +119,12 @@ def _train(som: SOM, rows: Any, progress: Progress) -> None:
 
     progress("Training", 0)
     som.set_params(callback=report).fit(rows)
-    som.set_params(callback=theirs)
+    som.set_params(callback=theirs, device="cpu")  # so that the atlas works wherever it is taken
 
 
 def _again(som: SOM, shape: tuple[int, ...] | None) -> Train:
     """Trains a map like this one on some of a sample."""
-    fresh = clone(som).set_params(shape=shape, device="cpu", callback=None, snapshot_every=None)
+    fresh = clone(som).set_params(shape=shape, callback=None, snapshot_every=None)
     return lambda rows, row_weights: clone(fresh).fit(rows, sample_weight=row_weights).weights_
 
 

@@ -21,6 +21,7 @@ from kartta.atlas import codebooks, modelfile, results
 from kartta.atlas.features import Encoder
 from kartta.atlas.names import Names, checked_cluster_names, counted
 from kartta.atlas.opening import TableLike, as_trained, file_name, files_of, open_for_map
+from kartta.atlas.origin import with_cut
 from kartta.atlas.placing import Placing, unit_columns, with_unit_columns
 from kartta.atlas.progress import Progress, silent
 from kartta.atlas.roles import Roles
@@ -46,9 +47,9 @@ class Atlas:
     roles, encoder : what each column does, and how the trained ones are scaled.
     tallies : sums over each unit's rows.
     clustering, n_clusters, names : every cut of the map, the chosen one, and the names given to it.
-    origin : the `table`, `command` and `versions` that made it.
     n_rows, n_novel : of the training table.
     novelty : the limits past which a row is novel; None for an imported codebook.
+    made_by, errors, trust, placed : as of the fit; see `origin`, the two errors, `verdict` and `sample`.
     """
 
     som: SOM
@@ -57,7 +58,7 @@ class Atlas:
     tallies: Tallies
     clustering: Clustering
     n_clusters: int
-    origin: dict[str, Any]
+    made_by: dict[str, Any]
     n_rows: int
     n_novel: int = 0
     errors: tuple[float, float] = (np.nan, np.nan)
@@ -209,6 +210,12 @@ class Atlas:
     @property
     def n_unassigned(self) -> int:
         return self.n_rows - int(self.hits.sum())
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """The name of the `table`, the `command` that gives this atlas, and the `versions` that ran."""
+        asked = None if self.n_clusters == self.clustering.n_found else self.n_clusters
+        return with_cut(self.made_by, asked, self.names)
 
     @property
     def notes(self) -> list[str]:

@@ -52,7 +52,8 @@ def write(atlas: "Atlas", path: Path) -> None:
         "trust": atlas.trust and atlas.trust.to_dict(),
         "novelty": atlas.novelty and vars(atlas.novelty),
         "errors": np.array(atlas.errors),
-        **{name: getattr(atlas, name) for name in ("n_clusters", "n_rows", "n_novel", "origin")},
+        **{name: getattr(atlas, name) for name in ("n_clusters", "n_rows", "n_novel")},
+        "origin": atlas.made_by,
     }
     write_archive(document, path)
 
@@ -95,7 +96,7 @@ def _fields(document: dict[str, Any]) -> dict[str, Any]:
         "trust": trust,
         "novelty": None if document["novelty"] is None else _novelty(document["novelty"], n_features),
         "errors": tuple(_array(document["errors"], 2, finite=False).tolist()),
-        "origin": origin,
+        "made_by": origin,
         **counts,
     }
 

@@ -26,6 +26,10 @@ class Names:
         alike = self._loose.get(name_key(name), [])
         return alike[0] if len(alike) == 1 else None
 
+    def alike(self) -> list[str]:
+        """Some names that differ only in case or padding, if there are any."""
+        return next((names for names in self._loose.values() if len(names) > 1), [])
+
     def one(self, option: str, name: str) -> str:
         """The column of this name; `option` is who asked, for the refusal."""
         column = self.find(name)

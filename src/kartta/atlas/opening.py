@@ -29,6 +29,7 @@ def files_of(source: TableLike) -> list[Path]:
 
 def open_for_training(source: TableLike, settings: Settings) -> Table:
     """A stray cell in a column of numbers is an error only if the column could be trained on."""
+    source = _with_row_names(source)
     apart = [*([settings.id] if settings.id else []), *settings.label, *settings.ignore]
     try:
         return open_table(source, settings.read, text=settings.categorical, lenient=apart)
@@ -47,7 +48,7 @@ def open_for_training(source: TableLike, settings: Settings) -> Table:
 
 def open_for_map(source: TableLike, encoder: Encoder, read: ReadOptions) -> tuple[Table, dict[str, str]]:
     """The table, and for each column that the map was trained on, its name in this table."""
-    table = open_table(source, read, numeric=encoder.numeric, text=list(encoder.levels))
+    table = open_table(_with_row_names(source), read, numeric=encoder.numeric, text=list(encoder.levels))
     names, trained = Names(table.columns), [*encoder.numeric, *encoder.levels]
     theirs = {name: found for name in trained if (found := names.find(name))}
     unnamed = all(re.fullmatch("column_[0-9]+", name) for name in trained)
@@ -65,3 +66,16 @@ def open_for_map(source: TableLike, encoder: Encoder, read: ReadOptions) -> tupl
 def as_trained(chunk: pd.DataFrame, theirs: dict[str, str]) -> pd.DataFrame:
     """The trained columns of a chunk, under the names that the map knows."""
     return chunk[list(theirs.values())].set_axis(list(theirs), axis=1)
+
+
+def _with_row_names(source: TableLike) -> TableLike:
+    """A DataFrame's index becomes its first column if it has a name, or holds text or dates."""
+    if not isinstance(source, pd.DataFrame) or source.index.nlevels > 1:
+        return source
+    name = "index" if source.index.name is None else str(source.index.name)
+    if name in source.columns or (source.index.name is None and source.index.dtype.kind in "iuf"):
+        return source
+    named = source.copy(deep=False)
+    named.insert(0, name, source.index)
+    named.attrs = {**source.attrs, "row_names": name}
+    return named

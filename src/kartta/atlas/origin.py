@@ -2,7 +2,7 @@
 
 import platform
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -16,16 +16,24 @@ from kartta.atlas.opening import TableLike, file_name
 from kartta.atlas.settings import Settings
 
 # The first two can be private, and the rest are spelled apart or have no option.
-_LEFT_OUT = ("ignore", "scheduler", "read", "som", "names")
+_LEFT_OUT = ("ignore", "scheduler", "read", "som", "clusters", "names")
+_COMMENT = "  # in Python, with som=SOM(...)"
 
 
 def origin_of(source: TableLike, settings: Settings) -> dict[str, Any]:
     """`table`, `command` and `versions`. They name no folder, address or ignored column."""
     words = ["kartta", "fit", file_name(source) or "TABLE", *_options(settings), *_options(settings.read)]
     command = " ".join([shlex.join(words), *["--ignore ..."] * bool(settings.ignore)])
-    if settings.som is not None:
-        command += f"  # in Python, with som={type(settings.som).__name__}(...)"
+    command += _COMMENT * (settings.som is not None)
     return {"table": file_name(source), "command": command, "versions": versions()}
+
+
+def with_cut(origin: dict[str, Any], n_clusters: int | None, names: Mapping[int, str]) -> dict[str, Any]:
+    """The origin with the options for a cut, which can change after the fit."""
+    command, comment, _ = origin["command"].partition(_COMMENT)
+    words = [] if n_clusters is None else ["--clusters", str(n_clusters)]
+    words += [word for cluster, name in names.items() for word in ("--name", f"{cluster}={name}")]
+    return origin | {"command": f"{command} {shlex.join(words)}{comment}"} if command and words else origin
 
 
 def versions() -> dict[str, str]:

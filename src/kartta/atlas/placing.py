@@ -116,6 +116,8 @@ class Placing:
 
     def _notes(self, sample: RowSample) -> Iterator[str]:
         for name, unseen in self._unseen.items():
+            if alike := Names(self.atlas.encoder.levels[name]).alike():
+                yield f"Column {name!r} has {alike[0]!r} and {alike[1]!r} as different categories."
             if unseen:
                 levels = listed([repr(level) for level, _ in unseen.most_common(5)])
                 yield f"Column {name!r} has categories that the map never saw, taken as missing: {levels}."

@@ -115,7 +115,7 @@ def _reasons_against(table: Table, survey: TableSurvey) -> dict[str, str]:
 def _likely_id(others: dict[str, str], survey: TableSurvey) -> str | None:
     for why in (_ROW_NAMES, "named as an id", _TEXT, "named as a code", _COUNTER):
         for name in (name for name, reason in others.items() if reason == why):
-            if survey.sample[name].nunique() == len(survey.sample) > 2:
+            if why == _ROW_NAMES or survey.sample[name].nunique() == len(survey.sample) > 2:
                 return name
     return None
 

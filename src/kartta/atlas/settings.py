@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 from sklearn.base import clone
 
 from kartta.analysis.clusters import CLUSTER_METHODS
 from kartta.engine import METRICS
 from kartta.errors import UsageError
+from kartta.estimators.inputs import array_source
 from kartta.estimators.som import SOM
 from kartta.grid import Grid
 from kartta.options import check_choice, check_count, check_number
@@ -82,6 +84,10 @@ class Settings:
         self._check_numbers()
         som = self.make_som()
         check_choice("--metric", som.metric, METRICS)
+        if self.scheduler and som.device != "cpu":
+            raise UsageError("--scheduler trains on the workers' CPUs, so it cannot go with --device.")
+        with array_source(som, np.zeros((1, 1)), None):  # refuses a device that is not there
+            pass
         grid = Grid(som.shape if som.shape is not None else (2, 2), som.topology, som.wrap)
         if som.shape is not None and (self.clusters or 1) > grid.n_units:
             raise UsageError(f"--clusters {self.clusters} is more than the map's {grid.n_units} units.")

@@ -42,7 +42,7 @@ class TableSurvey:
         count, mean, deviation, least, most, fractions, least_lead, most_lead = sums[0]
         facts = {"count": count, "mean": mean, "deviation": deviation, "least": least, "most": most}
         facts["finite"] = ~(np.isinf(least) | np.isinf(most))
-        facts["whole"] = facts["finite"] & (fractions == 0)
+        facts["whole"] = (fractions == 0) & (np.fmax(-least, most) < 2**63)
         facts["counter"] = facts["whole"] & (least_lead == most_lead) & (count == table.n_rows) & (count > 2)
         levels = {name: sorted(found, key=_natural) for name, found in seen.items()}
         return cls(pd.concat(parts), pd.DataFrame(facts, index=numeric), levels)
