@@ -55,12 +55,15 @@ def _cells(column: pd.Series) -> np.ndarray:
         column = column.astype(str).astype(float)
     if column.dtype.kind in "iu" and (column.astype(float).abs() >= _EXACT_IN_JAVASCRIPT).any():
         column = column.astype(str)
-    return column.to_numpy(object, na_value=None)
+    cells = column.to_numpy(object, copy=True, na_value=None)
+    if column.dtype.kind == "f":  # JSON has no infinity
+        cells[np.isinf(column)] = column[np.isinf(column)].astype(str)
+    return cells
 
 
 def _within_budget(cells: np.ndarray) -> np.ndarray:
     """The first rows that fit into the budget. A huge one is passed over, lest it crowd out the rest."""
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    sizes = np.array([len(encode(row).encode()) for row in cells.tolist()])
+    lines = map(json.JSONEncoder(ensure_ascii=False).encode, cells.tolist())
+    sizes = np.array([len(line.encode()) + 5 * line.count("<") for line in lines])  # the page escapes "<"
     modest = np.flatnonzero(sizes <= _MOST_BYTES / 2)
     return modest[sizes[modest].cumsum() <= _MOST_BYTES]

@@ -6,7 +6,7 @@ const plainNumber = /^-?\d+$/; // whole numbers too long for JavaScript arrive a
 
 function csvCell(value) {
   if (value === null) return "";
-  if (typeof value === "number") return String(value).replace(".", rows.csv.decimal);
+  if (typeof value !== "string") return String(value).replace(".", rows.csv.decimal);
   const text = formulaStart.test(value) && !plainNumber.test(value) ? `'${value}` : value;
   return `"${text.replaceAll('"', '""')}"`;
 }
