@@ -125,3 +125,9 @@ def test_unrelated_sparse_columns_pass_at_the_stated_level():
     assert (
         0.03 < np.mean([test.p_value < 0.05 for test in compare_columns(np.arange(4), tables=tables)]) < 0.075
     )
+
+
+def test_a_yes_or_no_is_given_as_a_share():
+    first, second = profiles_of(HALVES, {"riffle": np.arange(40) < 15})
+    assert (first.sentence, second.sentence) == ("Often riffle.", "Never riffle.")
+    assert first.traits[0].text == "in 75% of rows against 0%"

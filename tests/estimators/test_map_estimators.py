@@ -46,7 +46,7 @@ def test_probabilities_are_never_zero_and_an_empty_row_gets_the_prior():
     model = SOMClassifier().fit([[0.0], [0.1], [0.2], [9]], ["low", "low", "low", "high"])
     assert model.predict([[0.1], [8], [np.nan]]).tolist() == ["low", "high", "low"]
     assert model.predict_proba([[np.nan]]).tolist() == [[0.25, 0.75]]
-    assert model.unit_proba_.min() > 0
+    assert model.predict_proba([[0.1], [9]]).min() > 0
 
 
 def test_regression_is_near_that_of_five_neighbours():
@@ -104,3 +104,8 @@ def test_refusals():
         SOMRegressor().fit(np.eye(3), [1, 2])
     with pytest.raises(DataError, match="continuous"):
         SOMClassifier().fit(np.eye(3), [0.1, 0.2, 0.3])
+
+
+def test_a_common_class_does_not_outvote_a_rare_one_beside_it():
+    X, y = np.repeat([[0.0], [1]], [1000, 5], axis=0), np.repeat([0, 1], [1000, 5])
+    assert SOMClassifier(SOM(2, radius=0)).fit(X, y).predict([[0], [1]]).tolist() == [0, 1]

@@ -145,7 +145,7 @@ def _cross_fit(
     scales = np.empty((len(maps), rows.shape[1]))
     for fold, (units, among) in enumerate(zip(maps, taught, strict=True)):
         residuals = sample.residuals(units, among & sound)
-        scales[fold] = residual_scales(residuals, spreads, rate)
+        scales[fold] = residual_scales(residuals, column_spreads(rows[among], metric, restore), rate)
     limits = _limits((held_out / scales[row_folds])[sound], weights[sound], rate)
     # Where rows repeat exactly, many share one score, and the last map may put them just past the limits.
     own_scores = np.max(np.divide(peak_and_total(residuals / scales[-1]), limits[:2, None]), axis=0)

@@ -68,11 +68,21 @@ class Trait:
     def text(self) -> str:
         """The evidence, as in "mean 120 against 3.5, present in 80% of rows against 5%"."""
         shares = f"{self.present:.0%} of rows against {self.other_present:.0%}"
-        if np.allclose([self.mean, self.other_mean], [self.present, self.other_present]):  # a yes or no
+        if self._yes_or_no:
             return f"in {shares}"
         means = "mean {} against {}".format(*written_apart(self.mean, self.other_mean))
         patchy = min(self.present, self.other_present) <= 1 - _OFTEN_ZERO
         return f"{means}, present in {shares}" if patchy else means
+
+    @property
+    def word(self) -> str:
+        """What a sentence puts before the name: high, low or no; for a yes or no, often, seldom or never."""
+        more, less, none = ("often", "seldom", "never") if self._yes_or_no else ("high", "low", "no")
+        return more if self.effect > 0 else less if self.present else none
+
+    @property
+    def _yes_or_no(self) -> bool:
+        return bool(np.allclose([self.mean, self.other_mean], [self.present, self.other_present]))
 
 
 @dataclass(frozen=True)
@@ -156,10 +166,10 @@ def _sentence(traits: Sequence[Trait], share: float) -> str:
         # Beside a strong trait, a weak one would give a false picture.
         strong = [trait for trait in traits if sign * trait.effect >= abs(traits[0].effect) / 2]
         for trait in strong[:_MOST_NAMED]:
-            word = "high" if sign > 0 else "low" if trait.present or trait.other_mean < 0 else "no"
-            phrases.setdefault(word, []).append(trait.name)
+            phrases.setdefault(trait.word, []).append(trait.name)
     text = "; ".join(
-        f"{word} {_listed(names, 'or' if word == 'no' else 'and')}" for word, names in phrases.items()
+        f"{word} {_listed(names, 'or' if word in ('no', 'never') else 'and')}"
+        for word, names in phrases.items()
     )
     return f"{text[0].upper()}{text[1:]}."
 

@@ -49,7 +49,7 @@ class MapEstimator(BaseEstimator):
         return rows, row_weights
 
     def _trained(self, rows: np.ndarray, row_weights: np.ndarray | None, large: bool = False) -> SOM:
-        """A map trained on checked rows, whose `labels_` are in their order. `large` doubles the default size."""
+        """A map of checked rows, with `labels_` in their order. `large` doubles the default size."""
         som = self._new_map()
         ordered = som.method == "online" or som.phases is not None  # then the order may be meant
         which, weights = (slice(None), row_weights) if ordered else distinct_rows(rows, row_weights)

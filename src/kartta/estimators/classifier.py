@@ -18,11 +18,12 @@ from kartta.options import check_choice
 from kartta.training import Classes, Phase, Training
 
 _LVQ_STEPS_PER_UNIT, _LVQ_RATE = 50, 0.1
-_NEIGHBOUR_VOTE, _PRIOR_SHARE = 0.2, 0.05
+_NEIGHBOUR_VOTE, _RUNNER_UP_VOTE, _PRIOR_SHARE = 0.2, 0.5, 0.05
+_MOST_OUTSIDE_ROWS = 3
 
 
 class SOMClassifier(ClassifierMixin, MapEstimator):
-    """Train a map, label its units, and give each row the class of its winner.
+    """Train a map, label its units, and let each row's winner and runner-up vote on its class.
 
     Parameters
     ----------
@@ -34,7 +35,7 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
     classes_ : the classes, sorted.
     som_ : the fitted map, with the refined weights.
     table_ : the `ClassTable` of the training rows.
-    unit_proba_ : each unit's class probabilities, (n_units, n_classes).
+    unit_votes_ : each unit's class counts, and one row more shared out as around it; (n_units, n_classes).
     class_prior_ : the classes' shares, which are the answer for a row with no values.
     """
 
@@ -57,22 +58,30 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
             som.labels_ = som.predict(rows)
             table = ClassTable.of(som.labels_, codes, *sizes, row_weights)
         self.class_prior_ = table.counts.sum(axis=1) / table.counts.sum()
-        self.som_, self.table_, self.unit_proba_ = (
-            som,
-            table,
-            _probabilities(som, table, self.class_prior_, one_row(row_weights)),
-        )
+        self.som_, self.table_, self._one_row = som, table, one_row(row_weights)
+        self.unit_votes_ = table.counts.T + self._one_row * _local_shares(som, table, self.class_prior_)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Each row's most probable class."""
-        units = self._units(X)
-        return self.classes_[np.append(self.unit_proba_.argmax(axis=1), self.class_prior_.argmax())[units]]
+        probabilities, pairs = self._by_pair(X)
+        return self.classes_[probabilities.argmax(axis=1)][pairs]
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Each row's probability of each of `classes_`."""
-        units = self._units(X)
-        return np.vstack([self.unit_proba_, self.class_prior_])[units]
+        probabilities, pairs = self._by_pair(X)
+        return probabilities[pairs]
+
+    def _by_pair(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """The probabilities for each distinct pair of winner and runner-up, and each row's pair."""
+        rows = self._rows(X)
+        match, votes = self.som_.match(rows, second=True), np.vstack([self.unit_votes_, self.class_prior_])
+        shape = len(votes), len(votes)
+        keys = np.ravel_multi_index(tuple(np.array([match.unit, match.second])), shape, mode="wrap")
+        keys, pairs = np.unique(keys, return_inverse=True)
+        winners, seconds = np.unravel_index(keys, shape)
+        votes = votes[winners] + _capped(_RUNNER_UP_VOTE * votes[seconds], self._one_row)
+        return votes / votes.sum(axis=1, keepdims=True), pairs
 
 
 def _checked_labels(y: ArrayLike, n_rows: int) -> np.ndarray:
@@ -90,7 +99,8 @@ def _refined(
     """The weights after LVQ1, in which a winner moves towards rows of its class and away from others."""
     which, row_weights = distinct_rows(rows, row_weights, codes)
     # With its neighbours' votes, a unit does not take the class of one mislabelled row and then defend it.
-    votes = ClassTable(table.counts + _NEIGHBOUR_VOTE * neighbour_sums(table.counts.T, som.grid_).T)
+    around = _capped(_NEIGHBOUR_VOTE * neighbour_sums(table.counts.T, som.grid_), one_row(row_weights))
+    votes = ClassTable(table.counts + around.T)
     classes = Classes(codes[which], votes.predicted(som.weights_, som._metric))
     phase = Phase(
         steps=_LVQ_STEPS_PER_UNIT * len(som.weights_),
@@ -108,10 +118,15 @@ def _refined(
     return run.weights
 
 
-def _probabilities(som: SOM, table: ClassTable, prior: np.ndarray, row_weight: float) -> np.ndarray:
-    """Each unit's class counts and one row more, which is shared out as the unit and its neighbours are."""
+def _capped(votes: np.ndarray, row_weight: float) -> np.ndarray:
+    """Other units' votes, cut to a few rows' worth so that a common class cannot drown a rare one."""
+    most = _MOST_OUTSIDE_ROWS * row_weight
+    return votes * most / np.maximum(votes.sum(axis=1, keepdims=True), most)
+
+
+def _local_shares(som: SOM, table: ClassTable, prior: np.ndarray) -> np.ndarray:
+    """The classes' shares in and around each unit, with enough of the prior that none is zero."""
     shares = table.shares(som.weights_, som._metric)
     around = shares + neighbour_sums(shares, som.grid_)
     around = (shares + around / around.sum(axis=1, keepdims=True)) / 2
-    counts = table.counts.T + row_weight * ((1 - _PRIOR_SHARE) * around + _PRIOR_SHARE * prior)
-    return counts / counts.sum(axis=1, keepdims=True)
+    return (1 - _PRIOR_SHARE) * around + _PRIOR_SHARE * prior
