@@ -1,0 +1,157 @@
+"""The MATLAB-style functions, against the rules written out in plain NumPy."""
+
+import numpy as np
+import pytest
+
+from kartta import DataError, UsageError, plot
+from kartta.course import matlab as m
+
+SQUARE = [[0, 1], [0, 1]]
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    m.rng(0)
+
+
+def trained(net, P, epochs):
+    net.trainParam.epochs, net.trainParam.show = epochs, np.nan
+    return m.train(net, P)
+
+
+def test_a_students_script(capsys):
+    P = m.nngenc(SQUARE, 3, 50, 0.05)
+    net = m.newsom(SQUARE, [3, 3])
+    net.trainParam.epochs, net.trainParam.show, net.trainParam.goal = 100, 50, 0.01
+    before, net = net, m.train(net, P)
+    ax = m.plotsom(net.IW[0], net.layers[0].distances, ax=plot.new_axes())
+    Y = m.full(m.sim(net, P))
+
+    assert (before.IW[0, 0] == 0.5).all()
+    assert [line.split(",")[0] for line in capsys.readouterr().out.splitlines()] == [
+        f"Epoch {n}/100" for n in (0, 50, 100)
+    ]
+    assert len(ax.collections[0].get_segments()) == 16
+    nearest = np.linalg.norm(net.IW[0][:, :, None] - P, axis=1).argmin(axis=0)
+    np.testing.assert_array_equal(Y, np.eye(9)[nearest].T)
+    np.testing.assert_array_equal(m.vec2ind(net(P)), nearest + 1)
+    np.testing.assert_array_equal(m.vec2ind(Y), nearest + 1)
+
+
+def test_defaults():
+    som, batch, layer = m.newsom(SQUARE), m.selforgmap(), m.newc([[0, 2], [-4, 0]], 4)
+    np.testing.assert_array_equal(som.layers[0].positions, m.hextop(5, 8))
+    np.testing.assert_array_equal(som.layers[0].distances, m.linkdist(m.hextop(5, 8)))
+    assert (som.order_lr, som.order_steps, som.tune_lr, som.tune_nd, som.trainParam.epochs) == (
+        0.9,
+        1000,
+        0.02,
+        1,
+        100,
+    )
+    assert (batch.layers[0].dimensions, batch.cover_steps, batch.init_neighbor, batch.trainParam.epochs) == (
+        (8, 8),
+        100,
+        3,
+        200,
+    )
+    assert (layer.rate, layer.conscience_rate, layer.IW[0].tolist()) == (0.01, 0.001, [[1, -2]] * 4)
+
+
+def test_newsom_follows_its_rule_and_train_restarts_it():
+    # With one sample the order of a pass cannot matter. It lies outside the declared ranges.
+    x, net = np.array([3.0, -2.0]), m.newsom(SQUARE, [4, 3], "gridtop", m.mandist, 0.05, 30, 0.01, 2)
+    net.IW[0] = w = np.random.default_rng(0).random((12, 2))
+    D = m.mandist(m.gridtop(4, 3))
+    for _ in range(2):
+        net = trained(net, x, 80)
+        for s in range(80):
+            f = 1 - s / 30
+            nd, rate = (1.00001 + (D.max() - 1) * f, 0.01 + 0.04 * f) if s < 30 else (2.00001, 0.01 * 30 / s)
+            winner = np.linalg.norm(w - x, axis=1).argmin()
+            w = w + rate * ((D[winner] < nd) / 2 + (np.arange(12) == winner) / 2)[:, None] * (x - w)
+        np.testing.assert_allclose(net.IW[0], w, atol=1e-12)
+
+
+def test_newc_follows_its_rule_and_keeps_its_conscience():
+    x, net = np.array([2.0, 0.3]), m.newc(SQUARE, 3, 0.2, 0.004)
+    net.IW[0] = w = np.random.default_rng(0).random((3, 2))
+    c = np.full(3, 1 / 3)
+    for _ in range(2):
+        net = trained(net, x, 15)
+        for _ in range(15):
+            winner = np.argmax(np.e / c - np.linalg.norm(w - x, axis=1))
+            w[winner] += 0.2 * (x - w[winner])
+            c = (1 - 0.004) * c + 0.004 * (np.arange(3) == winner)
+        np.testing.assert_allclose(net.IW[0], w, atol=1e-12)
+        np.testing.assert_allclose(net.b[0].ravel(), np.e / c)
+
+
+def test_sim_keeps_the_bias():
+    net = m.newc([[0, 1]], 2)
+    net.IW[0], net.b[0] = [[0], [1]], [[5], [5.5]]
+    assert m.vec2ind(m.sim(net, [0.2, 0.3, 0.9])).tolist() == [1, 2, 2]
+
+
+def test_selforgmap_follows_its_rule():
+    P = np.random.default_rng(0).random((2, 200))
+    net = trained(m.selforgmap([4, 3], 5, 3), P, 0)
+    w, D = net.IW[0].copy(), m.linkdist(m.hextop(4, 3))
+    np.testing.assert_allclose(w.mean(axis=0), P.mean(axis=1))
+    for radius in (3, 2.5, 2, 1.5, 1, 0, 0):
+        pull = D[:, np.linalg.norm(w[:, :, None] - P, axis=1).argmin(axis=0)] <= radius
+        w = pull @ P.T / pull.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(trained(net, P, 7).IW[0], w, atol=1e-9)
+
+
+def test_nngenc_interleaves_its_clusters_and_rng_repeats_them():
+    P = m.nngenc([[0, 100], [0, 100]], 3, 50, 0.05)
+    assert P.shape == (2, 150)
+    np.testing.assert_allclose(P.reshape(2, 50, 3).std(axis=1), 0.05, rtol=0.3)
+    assert not np.array_equal(P, m.nngenc([[0, 100], [0, 100]], 3, 50, 0.05))
+    m.rng(0)
+    np.testing.assert_array_equal(P, m.nngenc([[0, 100], [0, 100]], 3, 50, 0.05))
+
+
+def test_a_random_topology_stays_with_its_network():
+    net = m.newsom(SQUARE, [5, 4], "randtop")
+    positions = net.layers[0].positions
+    assert not np.allclose(positions, m.randtop(5, 4))
+    np.testing.assert_array_equal(
+        trained(net, m.nngenc(SQUARE, 2, 5, 0.1), 1).som.grid_.positions.T, positions
+    )
+    np.testing.assert_array_equal(m.linkdist(positions), m.linkdist(m.hextop(5, 4)))
+
+
+@pytest.mark.parametrize(
+    ("topology", "sizes"), [(m.gridtop, (5, 4, 3, 2)), (m.hextop, (5, 4, 3)), (m.randtop, (5, 4, 3))]
+)
+def test_plotsom_draws_three_dimensions(topology, sizes):
+    assert topology(*sizes).shape == (len(sizes), np.prod(sizes))
+    assert m.plotsom(topology(*sizes), ax=plot.new_axes()).name == "3d"
+
+
+def test_map_plots_put_neuron_1_at_the_bottom():
+    from matplotlib import pyplot
+
+    P = m.nngenc(SQUARE, 3, 20, 0.05)
+    net = trained(m.selforgmap([4, 3]), P, 10)
+    planes = m.plotsomplanes(net)
+    assert [ax.get_title() for ax in planes] == ["Weight 1", "Weight 2"]
+    assert not any(ax.yaxis_inverted() for ax in (m.plotsomnd(net), m.plotsomhits(net, P), *planes))
+    np.testing.assert_array_equal(m.plotsompos(net, P).lines[-1].get_xydata(), net.IW[0])
+    pyplot.close("all")
+
+
+def test_mistakes_are_named():
+    net = m.newsom(SQUARE, [2, 2])
+    with pytest.raises(DataError, match=r"samples go in columns, so pass P\.T"):
+        m.train(net, np.zeros((30, 2)))
+    with pytest.raises(DataError, match="Sample 2 has no values"):
+        m.sim(net, [[0, np.nan], [0, np.nan]])
+    with pytest.raises(UsageError, match="'hextop', 'gridtop', 'randtop'"):
+        m.newsom(SQUARE, [2, 2], "hex")
+    with pytest.raises(UsageError, match="no weights yet"):
+        m.sim(m.selforgmap(), np.zeros((2, 3)))
+    with pytest.raises(AttributeError, match="epoch"):
+        net.trainParam.epoch = 5
