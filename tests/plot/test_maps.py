@@ -104,7 +104,7 @@ def test_classes_show_the_majority_the_second_class_and_empty_cells(ruler, color
         "a",
         "b",
         "mixed",
-        "no rows",
+        "no class",
     ]
 
 
@@ -123,7 +123,8 @@ def test_a_column_is_averaged_without_its_missing_values(ruler):
 
 def test_the_path_joins_winners_and_passes_over_rows_without_one(ruler):
     ax = plot.path(ruler, [[0, 0], [0, 0], [np.nan, np.nan], [0, 4], [2, 4]], ax=plot.new_axes())
-    np.testing.assert_allclose(ax.collections[-2].get_segments(), centres(ruler)[[[0, 4], [4, 14]]])
+    arcs = np.array(ax.collections[-2].get_segments())
+    np.testing.assert_allclose(arcs[:, [0, -1]], centres(ruler)[[[0, 4], [4, 14]]])
     ends = [line.get_xydata()[0] for line in ax.lines[-2:]]
     np.testing.assert_allclose(ends, centres(ruler)[[0, 14]])
 

@@ -121,7 +121,7 @@ def _columns_that_fit(labels: list[str], width: float) -> int:
 
 
 def _only_axes(figure: Figure, three_d: bool) -> Axes:
-    figure.set_layout_engine("constrained")
+    figure.set_layout_engine("constrained", h_pad=0.08, w_pad=0.08)
     return _styled(figure.add_subplot(projection="3d" if three_d else None))
 
 

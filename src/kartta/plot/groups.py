@@ -92,7 +92,7 @@ def classes(
     if table.mixed.any():
         _mark_mixed(ax, grid, table, colors)
     if table.dead.any():
-        tiles.cell_key(ax, grid, "no rows", EMPTY)
+        tiles.cell_key(ax, grid, "no class", EMPTY)
     tiles.borders(ax, _class_borders(model, table), halo=False)
     if lettered:
         _name_cells(ax, grid, majority, letters)

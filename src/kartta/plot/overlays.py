@@ -126,16 +126,17 @@ def _named_rows(model: Model, names: ArrayLike | None, X: Rows) -> tuple[np.ndar
 
 
 def _arrows(ax: Axes, segments: np.ndarray, counts: np.ndarray) -> None:
-    thinnest = 0.9 if len(counts) < 60 else 0.5
-    widths = thinnest + 1.8 * (counts - 1) / max(counts.max() - 1, 3)
-    tiles.lines(ax, segments, colors=EMPTY, linewidths=widths + 1, alpha=0.7, zorder=4)
-    tiles.lines(ax, segments, colors=INK, linewidths=widths, zorder=4)
-    steps = segments[:, 1] - segments[:, 0]
-    ahead = (
-        steps / np.linalg.norm(steps, axis=1, keepdims=True) * (3 + 2 * widths[:, None]) / tiles.cell_size(ax)
-    )
-    base, aside = segments[:, 0] + 0.62 * steps - ahead / 2, ahead[:, ::-1] * (0.4, -0.4)
-    heads = np.stack([base + ahead, base + aside, base - aside], axis=1)
+    """Arcs that bend to one side, so that a move and its reverse, or moves along one row, stay apart."""
+    widths = (0.9 if len(counts) < 60 else 0.5) + 1.8 * (counts - 1) / max(counts.max() - 1, 3)
+    starts, steps = segments[:, 0], segments[:, 1] - segments[:, 0]
+    lengths = np.linalg.norm(steps, axis=1, keepdims=True)
+    forward, along = steps / lengths, np.linspace(0, 1, 17)[:, None, None]
+    aside, bulges = forward[:, ::-1] * (1, -1), 0.5 * lengths / (lengths + 2.5)  # within half a cell
+    arcs = (starts + along * steps + 4 * along * (1 - along) * bulges * aside).swapaxes(0, 1)
+    tiles.lines(ax, arcs, colors=EMPTY, linewidths=widths + 1, alpha=0.7, zorder=4)
+    tiles.lines(ax, arcs, colors=INK, linewidths=widths, zorder=4)
+    corners = np.stack([forward, 0.8 * aside - forward, -0.8 * aside - forward], axis=1)
+    heads = arcs[:, [len(along) // 2]] + corners * (1.5 + widths[:, None, None]) / tiles.cell_size(ax)
     tiles.polygons(ax, heads, facecolors=INK, linewidths=0, zorder=4)
     for index in np.unique([counts.argmin(), counts.argmax()]):
         ax.plot([], [], color=INK, linewidth=widths[index], label=counted(counts[index], "move"))

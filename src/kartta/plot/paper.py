@@ -138,9 +138,13 @@ def _indices(columns: Sequence[str | int], names: list[str]) -> list[int]:
 def _telling_planes(atlas: Atlas) -> list[int]:
     """Three columns: each cluster's strongest trait in turn, passing over those that repeat a pattern."""
     traits = [(rank, trait.column) for profile in atlas.profiles for rank, trait in enumerate(profile.traits)]
-    ranked = list(dict.fromkeys(index for _, index in sorted(traits, key=lambda pair: pair[0])))
+    varied = np.argsort(-atlas.som.weights_.var(axis=0))[:20].tolist()  # for a map of one cluster
+    ranked = list(dict.fromkeys([*(index for _, index in sorted(traits, key=lambda pair: pair[0])), *varied]))
     fresh: list[int] = []
     for index in ranked:
-        if likeness(atlas.som.weights_[:, [index, *fresh]])[0, 1:].max(initial=0) < _SAME_PATTERN:
+        if (
+            len(fresh) < 3
+            and likeness(atlas.som.weights_[:, [index, *fresh]])[0, 1:].max(initial=0) < _SAME_PATTERN
+        ):
             fresh.append(index)
-    return list(dict.fromkeys([*fresh, *ranked, *range(len(atlas.features))]))[:3]
+    return list(dict.fromkeys([*fresh, *ranked]))[:3]

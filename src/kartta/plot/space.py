@@ -97,8 +97,8 @@ class Net:
         self.ax, self._edges, self._first, self._solid = ax, edges, first, points.shape[1] == 3
         width = float(np.clip(8 / len(points) ** 0.5, 0.15, 1))
         kind = Line3DCollection if self._solid else LineCollection
-        self._links = kind([], colors=INK, alpha=0.7, lw=width, zorder=3, rasterized=len(edges) > 10_000)
-        ax.add_collection(self._links, autolim=False)
+        self.links = kind([], colors=INK, alpha=0.7, lw=width, zorder=3, rasterized=len(edges) > 10_000)
+        ax.add_collection(self.links, autolim=False)
         size = float(np.clip(36 / len(points) ** 0.5, 1.5, 7.5))
         dots = {"marker": "o", "ms": size, "mfc": INK, "mec": EMPTY, "mew": size / 10}
         look: dict[str, Any] = dots if len(points) <= _MOST_DOTS or not len(edges) else {}
@@ -110,7 +110,7 @@ class Net:
         self.move(points)
 
     def move(self, points: np.ndarray) -> None:
-        self._links.set_segments(list(points[self._edges]))
+        self.links.set_segments(list(points[self._edges]))
         getattr(self.dots, "set_data_3d" if self._solid else "set_data")(*points.T)
         if self._first is not None:
             lettering, step = Lettering.of(self.ax), self._step
@@ -179,7 +179,7 @@ class Scene:
             self._draw_rows(ax, first, grey)
         net = Net(ax, self.edges, self.place(self.weights, first), first if numbers else None)
         if len(self.rows):
-            net.dots.set_label("units" if net.dots.get_marker() == "o" else "")
+            (net.dots if net.dots.get_marker() == "o" else net.links).set_label("units")
             legend(ax)
         if len(self.rows) < self.n_rows:
             Lettering.of(ax).notes.append(f"A sample of {len(self.rows):,} of {self.n_rows:,} rows.")
