@@ -1,4 +1,4 @@
-"""kartta against the hardware and itself: python benchmarks/engine.py [rate skipping variants threads ...]."""
+"""kartta against the hardware and itself: python benchmarks/engine.py [PART ...]."""
 
 import sys
 import tempfile

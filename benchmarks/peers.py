@@ -128,13 +128,13 @@ def predict(workloads, n_clusters):
     print_mean("predict", ratios)
 
 
-def online(_, n_clusters, steps=50_000):
+def online(_, n_clusters, steps=100_000):
     import minisom
     import numbasom
 
     def race(rows, side):
         schedule = Phase(
-            steps=steps, radius=(side / 2, 1), learning_rate=(0.5, 0.01), decay="geometric", order="random"
+            steps=steps, radius=(side / 2, 0.5), learning_rate=(0.5, 0.01), decay="geometric", order="random"
         )
 
         def with_minisom():

@@ -4,7 +4,6 @@ Rows pass through up to three searches, each taking those that the one before le
 float32 Triton kernel where there is one, float64 tensor operations, and the CPU's exact kernel.
 """
 
-from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
 
@@ -43,9 +42,7 @@ class TorchCodebook:
         centre, factors, self._row_centre, self._row_factors, self._factors, self._shares = on_device[:6]
         self._weights = on_device[6 : 6 + len(weights)]
         self._points = (on_device[-len(weights) :] - centre) * factors
-        self._ranks: list[tuple[Callable[..., Ranking], torch.dtype, float]] = [
-            (_rank, torch.float64, 2.0**-50)
-        ]
+        self._ranks: list[tuple[Any, torch.dtype, float]] = [(_rank, torch.float64, 2.0**-50)]
         if device.type == "cuda" and find_spec("triton"):
             from kartta.engine.triton_rank import ROUNDING, rank
 

@@ -16,7 +16,7 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
     """X as a 2-D array of numbers, not copied if it is one. The kernels look for infinity as they go."""
     plain = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind == "f" and X.size > 0
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(float).filled(np.nan)
+        X = np.ma.filled(X.astype(float), np.nan)
     # scikit-learn's checks take longer than the search for a few rows.
     if (
         plain

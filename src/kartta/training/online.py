@@ -6,7 +6,7 @@ import numpy as np
 
 from kartta.engine import Metric, Source
 from kartta.engine.codebook import refuse_infinity, typical
-from kartta.engine.metric import COSINE, DOT, inverse_power_of_two
+from kartta.engine.metric import COSINE, DOT, EUCLIDEAN, inverse_power_of_two
 from kartta.engine.simd import LANES, TILE
 from kartta.engine.steps import Layer, Rule, Steps, learn
 from kartta.grid import Grid
@@ -15,7 +15,7 @@ from kartta.training.phase import Phase
 
 FAIRNESS = ("conscience", "bar-last", None)
 _BELL_RADII = 6  # beyond this a Gaussian is under 2e-8
-_RECORDS_PER_PHASE = 50
+_RECORDS_PER_PHASE = 10, 50  # of a phase in steps: one for each pass, within these bounds
 
 
 @dataclass
@@ -87,14 +87,15 @@ class OnlineLearner:
 
         self.steps_per_record = len(order)
         if phase.steps is not None:
-            self.steps_per_record = max(phase.steps // _RECORDS_PER_PHASE, min(len(order), 100))
+            fewest, most = (max(1, phase.steps // count) for count in _RECORDS_PER_PHASE[::-1])
+            self.steps_per_record = min(max(len(order), fewest), most)
         self.steps_per_call = max(1, min(2**28 // weights.size, 2**18 // source.n_features, 2**15))
 
         rows = source.sample(64 / len(order), 0)[0]
         points = np.vstack([np.where(np.isfinite(rows), rows, weights[0]), typical(weights)])
         self._centre = 0 if metric.kind in (COSINE, DOT) else np.median(points, axis=0)
         self._scale = inverse_power_of_two(np.abs(np.vstack([points, weights]) - self._centre).max())
-        self._start = weights
+        self._start, self._bars_last = weights, fairness.rule == "bar-last" and len(weights) > 1
         self._layer = self._build_layer(grid)
         self._untouched = self._unpacked()
 
@@ -109,8 +110,11 @@ class OnlineLearner:
         rows, row_weights = self._source.take(chosen)
         if self._source.row_weights is not None:  # as if shown that many times in a row
             rates = 1 - (1 - rates) ** (row_weights / self._mean_weight)
+        complete = bool(np.isfinite(rows).all())
+        if not complete:
+            refuse_infinity(rows)
         rows = (rows - self._centre) * self._scale
-        stretches = self._stretches(rows)
+        stretches = np.ones(len(rows)) if complete and self._metric.kind != COSINE else self._stretches(rows)
         classes = (
             np.empty(0, np.intp) if self._classes is None else self._classes.of_rows[chosen].astype(np.intp)
         )
@@ -118,7 +122,7 @@ class OnlineLearner:
         steps = Steps(np.ascontiguousarray(rows, self._dtype), stretches, classes, rates, radii, reaches)
 
         errors = np.zeros(len(rows))
-        fairness.last_winner = learn(self._layer, self._rule(), steps, fairness.last_winner, errors)
+        fairness.last_winner = learn(self._layer, self._rule(complete), steps, fairness.last_winner, errors)
         if fairness.rule == "conscience":
             fairness.frequencies = self._layer.frequencies[: len(self._start)].astype(float)
         row_weights = row_weights * (stretches > 0)
@@ -128,22 +132,23 @@ class OnlineLearner:
     def _distance_scale(self) -> float:
         return 1 if self._metric.kind == COSINE else self._scale
 
-    def _rule(self) -> Rule:
+    def _rule(self, complete: bool) -> Rule:
         fairness, shape = self._fairness, self._neighborhood
         strength = fairness.strength * self._distance_scale if fairness.rule == "conscience" else 0
         if self._metric.kind == DOT:
             strength *= self._scale
-        bars_last = fairness.rule == "bar-last" and len(self._start) > 1
+        plain = complete and self._metric.kind == EUCLIDEAN and self._metric.feature_weights is None
         return Rule(
-            self._metric.kind, shape.bell, shape.level, float(strength), float(fairness.rate), bars_last
+            self._metric.kind,
+            shape.bell,
+            shape.level,
+            float(strength),
+            float(fairness.rate),
+            self._bars_last,
+            plain,
         )
 
     def _stretches(self, rows: np.ndarray) -> np.ndarray:
-        complete = np.isfinite(rows).all()
-        if not complete:
-            refuse_infinity(rows)
-        elif self._metric.kind != COSINE:
-            return np.ones(len(rows))
         weights = self._metric.weights_for(rows.shape[1])
         if self._metric.kind == COSINE:
             sizes = np.sqrt(np.nan_to_num(rows) ** 2 @ weights)
@@ -159,7 +164,7 @@ class OnlineLearner:
         tiles = _on_cache_line(slots.reshape(-1, TILE, n_features).transpose(0, 2, 1))
         handicaps, frequencies = np.full(n_slots, np.inf, dtype), np.ones(n_slots, dtype)
         handicaps[:n_units], frequencies[:n_units] = 0, self._fairness.frequencies
-        if self._rule().bars_last and self._fairness.last_winner >= 0:
+        if self._bars_last and self._fairness.last_winner >= 0:
             handicaps[self._fairness.last_winner] = np.inf
         classes = np.array([] if self._classes is None else self._classes.of_units, np.intp)
         distances, origin, place = grid.distance_table

@@ -78,7 +78,7 @@ class Phase:
             return start + (end - start) * progress
         if self.decay == "inverse":
             return 1 / ((1 - progress) / start + progress / end)
-        return start ** (1 - progress) * end**progress
+        return np.where(progress < 1, start * np.exp(np.log(end / start) * progress), end)
 
 
 def _checked_span(name: str, span: Any, most: float) -> tuple[float, float]:
