@@ -15,7 +15,8 @@ from kartta.grid import Grid
 __all__ = ["Finding", "Trust", "assess_trust"]
 
 Train = Callable[[np.ndarray, np.ndarray | None], np.ndarray]
-_FOLDS = 5
+_FOLDS, _FOLDS_RUN_ON_LARGE = 5, 3
+_LARGE = 2_000_000  # rows × units
 _FEWEST_ROWS = 10
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
 _CUTS_CHECKED = 12
@@ -67,13 +68,15 @@ def assess_trust(
         return _Replica(fits[0], fits[1], clusters, match.unit)
 
     folds = np.random.default_rng(0).permutation(len(sample)) % _FOLDS
-    replicas = [replicate(folds == fold) for fold in range(_FOLDS if len(sample) >= _FEWEST_ROWS else 0)]
+    n_replicas = _FOLDS if len(sample) * grid.n_units < _LARGE else _FOLDS_RUN_ON_LARGE
+    replicas = [replicate(folds == fold) for fold in range(n_replicas) if len(sample) >= _FEWEST_ROWS]
     # A unit's own weights stand in for its rows where the sample has none.
     units = np.concatenate([winners, np.arange(grid.n_units)])
     votes = np.concatenate([mass, np.full(grid.n_units, 1e-9 * mass.sum() / grid.n_units)])
     counts = {k, clustering.n_found, *range(2, min(clustering.most, _CUTS_CHECKED) + 1)} - {1}
     nothing = Fit(np.zeros(grid.n_units), 0, 0)
     return Trust(
+        n_rows=round(source.n_counted * assigned.mean()),
         n_checked=len(sample),
         training_error=sum((replica.seen for replica in replicas), nothing).quantization_error,
         held_out_error=sum((replica.unseen for replica in replicas), nothing).quantization_error,

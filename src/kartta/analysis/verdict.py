@@ -11,7 +11,7 @@ from kartta.errors import DataError
 
 LEVELS = ("good", "caution", "poor")
 _ERRORS = ("training_error", "held_out_error", "topographic_error")
-_COUNTS = ("n_checked", "n_units", "n_found", "n_clusters")
+_COUNTS = ("n_rows", "n_checked", "n_units", "n_found", "n_clusters")
 # Where each measure turns from good to caution, and from caution to poor.
 _ERROR_RATIO = (1.5, 2.5)
 _TORN_SHARE = (0.2, 0.4)
@@ -41,7 +41,7 @@ class Trust:
 
     Attributes
     ----------
-    n_checked : the rows in the sample that the checks used.
+    n_rows, n_checked : the rows with a unit (estimated from the sample), and those that the checks used.
     training_error, held_out_error : mean distance to the winner on maps trained again, for the rows
         that these trained on and for the rows left out.
     topographic_error : the share of the sample whose two best units do not touch.
@@ -50,6 +50,7 @@ class Trust:
     stabilities : by number of clusters, for the cuts that were checked.
     """
 
+    n_rows: int
     n_checked: int
     training_error: float
     held_out_error: float
@@ -90,9 +91,10 @@ class Trust:
         found = "no separate clusters" if self.n_found == 1 else f"{self.n_found} clusters"
         if self.n_clusters != self.n_found:
             found += f" (cut into {self.n_clusters} as asked)"
-        doubts = ", ".join(f.topic for f in self.findings if f.level != "good" and f.topic != "structure")
+        doubts = ", ".join(finding.topic for finding in self.findings if finding.level != "good")
         if doubts:
-            return f"The rows show {found}; {'take care' if self.level == 'caution' else 'do not rely on this'}: see {doubts}."
+            advice = "take care" if self.level == "caution" else "do not rely on the result"
+            return f"The rows show {found}; {advice}, and see the checks on {doubts}."
         return f"The rows show {found}, and the map passes its checks."
 
     def for_cut(self, labels: np.ndarray) -> "Trust":
@@ -138,7 +140,9 @@ class Trust:
     def _structure(self) -> Finding:
         agreeing, repeats = self.found_again.count(self.n_found), len(self.found_again)
         if self.n_found == 1:
-            text = "The rows form one cluster: no valley in their density is deeper than chance would make."
+            text = (
+                "The rows form one cluster: no valley in their density is deeper than chance could make it."
+            )
         else:
             text = f"The rows form {self.n_found} clusters, parted by valleys in their density."
         if repeats:
@@ -174,7 +178,9 @@ class Trust:
     def _held_out(self) -> Finding:
         seen, unseen = self.training_error, self.held_out_error
         level = _level(unseen / seen if seen else math.inf if unseen else 1, _ERROR_RATIO)
-        text = f"Rows left out of training lie {unseen:.3g} from their unit, against {seen:.3g} for training rows"
+        text = f"Held-out rows lie {unseen:.3g} from their unit, against {seen:.3g} for training rows"
+        if self.n_checked < self.n_rows:
+            text += f" (on a sample of {self.n_checked:,})"
         if level == "good":
             return Finding("held-out error", level, f"{text}, so the map carries over to new rows.")
         advice = "single units reflect single rows, and a smaller --shape would carry over better"

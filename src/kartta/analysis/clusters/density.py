@@ -6,6 +6,7 @@ is then searched again, on its own axes.
 """
 
 import itertools
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from kartta.analysis.clusters.valleys import valley_between
 from kartta.analysis.clusters.ward import cut_tree, links_within, means_by, sums_by, ward_merges
 
 _PIECE_COUNTS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32)
+_MOST_ALIKE = 4  # more pieces of one shape only chop up clusters of unlike shapes
 _PATIENCE = 6  # rings fit worse in a few pieces than in one, and far better in many
 _HOPELESS = 0.4  # loss of score for each row that more pieces will not make up
 _FEWEST_ROWS = 3.5  # a piece with fewer is a few stray rows
@@ -33,6 +35,15 @@ class Found(NamedTuple):
     bridges: list[tuple[float, int, int]]
 
 
+class _Grouping(NamedTuple):
+    """Pieces that are large enough to test, joined into groups."""
+
+    shares: np.ndarray  # (leaves, pieces): the rows that they have in common
+    scores: np.ndarray  # (pieces, pieces): of the valleys
+    of_piece: np.ndarray
+    of_leaf: np.ndarray  # -1 for a leaf of stray rows
+
+
 def find_clusters(
     sample: Sample, points: np.ndarray, links: np.ndarray, level: float = _FIRST_LEVEL, depth: int = 0
 ) -> Found:
@@ -43,62 +54,68 @@ def find_clusters(
     if len(leaves) < 2 or sample.counts.sum() < 2 * _FEWEST_ROWS or depth == _DEEPEST:
         return Found(labels, [])
     mixtures = Mixtures(sample.projected(points), sample.counts)
-    pieces = _best_pieces(mixtures, leaf, np.searchsorted(leaves, links[(labels[links] == 0).all(axis=1)]))
-    shares = sums_by(leaf, pieces.members.T, np.ones(len(leaf)))  # (leaves, pieces)
-    large = np.flatnonzero(shares.sum(axis=0) >= _FEWEST_ROWS)
-    scores = _valley_scores(mixtures, pieces, large)
-    n_groups, groups = csgraph.connected_components(scores < -ndtri(level / max(len(large) - 1, 1)))
-    strays = np.delete(shares, large, axis=1).sum(axis=1)
-    votes = np.column_stack([strays, shares[:, large] @ np.eye(n_groups)[groups]])
-    group_of = votes.argmax(axis=1) - 1
-    present = np.unique(group_of[group_of >= 0])
-    if len(np.unique(group_of)) == 1:
+    links_here = np.searchsorted(leaves, links[(labels[links] == 0).all(axis=1)])
+    groupings = [_group(mixtures, pieces, leaf, level) for pieces in _candidates(mixtures, leaf, links_here)]
+    grouping = max(groupings, key=lambda grouping: len(set(grouping.of_leaf) - {-1}))
+    if np.ptp(grouping.of_leaf) == 0:
         return Found(labels, [])
+    groups = np.unique(grouping.of_leaf[grouping.of_leaf >= 0])
+    level = level if len(groups) == 1 else _LATER_LEVEL
     labels[:], bridges = -1, []
-    for group in present:
-        rows = sample.where(group_of[leaf] == group)
-        inner = find_clusters(rows, points, links, level if len(present) == 1 else _LATER_LEVEL, depth + 1)
+    for group in groups:
+        inner = find_clusters(sample.where(grouping.of_leaf[leaf] == group), points, links, level, depth + 1)
         labels = np.where(inner.labels < 0, labels, inner.labels + labels.max() + 1)
         bridges += inner.bridges
-    inside = (group_of[:, None] == groups) & (labels[leaves, None] >= 0)
-    anchors = leaves[np.where(inside, shares[:, large], -1).argmax(axis=0)]
-    held = np.isin(groups, present)
-    return Found(labels, bridges + _bridges(scores[np.ix_(held, held)], groups[held], anchors[held]))
+    return Found(labels, bridges + _bridges(grouping, leaves, labels[leaves] >= 0))
 
 
 def refined_cut(mixtures: Mixtures, leaf: np.ndarray, labels: np.ndarray, clusters: np.ndarray) -> np.ndarray:
     """Let the rows move the borders between segments (`labels`) within each of the `clusters`."""
     seen, segment = np.unique(labels[leaf], return_inverse=True)
     home = clusters[np.unique(labels, return_index=True)[1]]
-    pieces = mixtures.fit(segment, home[seen, None] == clusters[leaf])
+    pieces = mixtures.fit(segment, alike=True, allowed=home[seen, None] == clusters[leaf])
     leaves, position = np.unique(leaf, return_inverse=True)
     moved = np.full(len(labels), -1)
     moved[leaves] = seen[sums_by(position, pieces.members.T, np.ones(len(leaf))).argmax(axis=1)]
     return moved
 
 
-def _best_pieces(mixtures: Mixtures, leaf: np.ndarray, links: np.ndarray) -> Pieces:
+def _candidates(mixtures: Mixtures, leaf: np.ndarray, links: np.ndarray) -> list[Pieces]:
+    """The best mixture of pieces with their own shapes and, if it is better still, of pieces alike."""
     centres, mass = means_by(leaf, mixtures.rows, mixtures.counts), np.bincount(leaf, mixtures.counts)
     merges = ward_merges(centres, mass, links_within(np.zeros(len(mass)), links))
-    best, misses = mixtures.fit(np.zeros_like(leaf)), 0
+    best, misses = mixtures.fit(np.zeros_like(leaf), alike=False), 0
     for k in (k for k in _PIECE_COUNTS[1:] if k <= len(mass)):
-        pieces = mixtures.fit(cut_tree(merges, k)[leaf])
+        pieces = mixtures.fit(cut_tree(merges, k)[leaf], alike=False)
         best, misses = (pieces, 0) if pieces.score > best.score else (best, misses + 1)
         if misses > _PATIENCE or pieces.score < best.score - _HOPELESS * mixtures.total:
             break
-    return best
+    counts = range(2, min(_MOST_ALIKE, len(mass)) + 1)
+    alike = max(
+        (mixtures.fit(cut_tree(merges, k)[leaf], alike=True) for k in counts), key=attrgetter("score")
+    )
+    return [alike, best] if alike.score > best.score else [best]
 
 
-def _valley_scores(mixtures: Mixtures, pieces: Pieces, chosen: np.ndarray) -> np.ndarray:
-    scores = np.zeros((len(chosen),) * 2)
-    for a, b in itertools.combinations(range(len(chosen)), 2):
-        pair = [chosen[a], chosen[b]]
-        scores[a, b] = scores[b, a] = valley_between(mixtures.rows, mixtures.counts, pieces, pair)
-    return scores
+def _group(mixtures: Mixtures, pieces: Pieces, leaf: np.ndarray, level: float) -> _Grouping:
+    shares = sums_by(leaf, pieces.members.T, np.ones(len(leaf)))
+    large = np.flatnonzero(shares.sum(axis=0) >= _FEWEST_ROWS)
+    scores = np.zeros((len(large),) * 2)
+    for a, b in itertools.combinations(range(len(large)), 2):
+        scores[a, b] = scores[b, a] = valley_between(mixtures, pieces, [large[a], large[b]])
+    # A chain of k pieces has k - 1 chances to break.
+    n_groups, groups = csgraph.connected_components(scores < -ndtri(level / max(len(large) - 1, 1)))
+    strays = np.delete(shares, large, axis=1).sum(axis=1)
+    votes = np.column_stack([strays, shares[:, large] @ np.eye(n_groups)[groups]])
+    return _Grouping(shares[:, large], scores, groups, votes.argmax(axis=1) - 1)
 
 
-def _bridges(scores: np.ndarray, groups: np.ndarray, anchors: np.ndarray) -> list[tuple[float, int, int]]:
-    """The shallowest valleys that connect all groups of pieces, each between the anchors of two pieces."""
+def _bridges(grouping: _Grouping, leaves: np.ndarray, decided: np.ndarray) -> list[tuple[float, int, int]]:
+    """The shallowest valleys that connect all groups, each between the fullest leaves of two pieces."""
+    inside = (grouping.of_leaf[:, None] == grouping.of_piece) & decided[:, None]
+    held = inside.any(axis=0)  # a group may have won no leaf
+    anchors = leaves[np.where(inside, grouping.shares, -1).argmax(axis=0)][held]
+    groups, scores = grouping.of_piece[held], grouping.scores[np.ix_(held, held)]
     apart = groups[:, None] != groups
     tree = csgraph.minimum_spanning_tree(np.where(apart, scores, 1e-3)).tocoo()
     return [(scores[a, b], anchors[a], anchors[b]) for a, b in zip(*tree.coords, strict=True) if apart[a, b]]

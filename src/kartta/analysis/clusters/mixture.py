@@ -1,7 +1,8 @@
 """Cover rows with Gaussian pieces, by expectation-maximisation from given clusters.
 
 A piece of n rows in d dimensions, with scatter S, has covariance (S + d·P) / (n + d), where P is the pooled
-covariance of all pieces. So a small piece borrows its shape, and none collapses.
+covariance of all pieces. So a small piece borrows its shape, and none collapses. Pieces that are `alike`
+all take P, which costs far fewer parameters.
 """
 
 import math
@@ -34,13 +35,13 @@ class Mixtures:
         self._terms = np.vstack([np.ones(len(rows)), rows.T, rows.T[i] * rows.T[j]])
         self._floor = np.eye(d) * _THINNEST * (np.average(rows**2, 0, counts).mean() or 1)
 
-    def fit(self, labels: np.ndarray, allowed: np.ndarray | None = None) -> Pieces:
+    def fit(self, labels: np.ndarray, alike: bool, allowed: np.ndarray | None = None) -> Pieces:
         """One piece for each label. `allowed` (pieces, rows) keeps rows out of some pieces."""
         members = (labels == np.arange(labels.max() + 1)[:, None]) * self.counts
         barrier = None if allowed is None else np.where(allowed, 0, -np.inf)
         likelihood = -math.inf
         for _ in range(_MOST_ITERATIONS):
-            sizes, means, covariances = self._moments(members)
+            sizes, means, covariances = self._moments(members, alike)
             members = self._log_densities(sizes, means, covariances)
             if barrier is not None:
                 members += barrier
@@ -52,10 +53,10 @@ class Mixtures:
             before, likelihood = likelihood, (highest + np.log(density)) @ self.counts
             if likelihood - before < _SETTLED * self.total:
                 break
-        penalty = len(means) * len(self._terms) * math.log(self.total) / 2
-        return Pieces(members, means, covariances, likelihood - penalty)
+        n_parameters = len(self._terms) + (len(means) - 1) * (self._d + 1 if alike else len(self._terms))
+        return Pieces(members, means, covariances, likelihood - n_parameters * math.log(self.total) / 2)
 
-    def _moments(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _moments(self, members: np.ndarray, alike: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         d, (i, j), sums = self._d, self._pairs, members @ self._terms.T
         sizes = sums[:, 0] + 1e-9
         means = sums[:, 1 : d + 1] / sizes[:, None]
@@ -63,6 +64,8 @@ class Mixtures:
         scatter[:, i, j] = scatter[:, j, i] = sums[:, d + 1 :]
         scatter -= sums[:, 1 : d + 1, None] * means[:, None]
         pooled = scatter.sum(axis=0) / self.total + self._floor
+        if alike:
+            return sizes, means, np.broadcast_to(pooled + self._floor, scatter.shape)
         return sizes, means, (scatter + d * pooled) / (sizes + d)[:, None, None] + self._floor
 
     def _log_densities(self, sizes: np.ndarray, means: np.ndarray, covariances: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import xlogy
 
-from kartta.analysis.clusters.mixture import Pieces
+from kartta.analysis.clusters.mixture import Mixtures, Pieces
 
 _SHALLOWEST = 0.8  # ρ; the bend of a ring, or rounding, makes dips shallower than this
 _CORE = np.array([0.16, 0.5, 0.84])  # quantiles: one standard deviation either side of the median
@@ -25,11 +25,11 @@ _NESTED = 4  # ratio of variances from which one piece may lie inside the other
 _TINY = 1e-12
 
 
-def valley_between(rows: np.ndarray, counts: np.ndarray, pieces: Pieces, pair: list[int]) -> float:
+def valley_between(mixtures: Mixtures, pieces: Pieces, pair: list[int]) -> float:
     """The score z of the clearest valley between a pair of pieces."""
-    near = np.flatnonzero(pieces.members[pair[0]] + pieces.members[pair[1]] > 0.01 * counts)
+    near = np.flatnonzero(pieces.members[pair[0]] + pieces.members[pair[1]] > 0.01 * mixtures.counts)
     members = pieces.members[np.ix_(pair, near)]
-    lines = _lines(rows[near], pieces.means[pair], pieces.covariances[pair])
+    lines = _lines(mixtures.rows[near], pieces.means[pair], pieces.covariances[pair])
     return max(valley_along(places, members) for places in lines)
 
 

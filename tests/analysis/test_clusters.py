@@ -1,0 +1,250 @@
+import numpy as np
+import pytest
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.sparse import coo_array, csgraph
+from scipy.stats import multivariate_normal
+from sklearn.datasets import load_iris, load_wine, make_blobs, make_circles, make_moons
+from sklearn.metrics import adjusted_rand_score as agreement
+from sklearn.preprocessing import scale
+
+from kartta import SOM, DataError, UsageError
+from kartta.analysis.clusters import CLUSTER_METHODS, Clustering, cluster_units
+from kartta.analysis.clusters.mixture import Mixtures
+from kartta.analysis.clusters.valleys import valley_along
+from kartta.analysis.clusters.ward import cut_tree, ward_merges
+from kartta.engine import METRICS, Metric
+
+
+def clustered(rows, row_weights=None, method="density", **options):
+    som = SOM(**options).fit(rows, sample_weight=row_weights)
+    metric = Metric(som.metric, som.feature_weights)
+    return som, cluster_units(som.weights_, som.grid_, rows, row_weights, metric=metric, method=method)
+
+
+def labels_of(rows, k=None, **options):
+    som, clustering = clustered(rows, **options)
+    return clustering.cut(k)[som.labels_]
+
+
+def three_blobs(n=300, d=4):
+    return make_blobs(n, centers=10 * np.eye(d)[:3], random_state=0)
+
+
+def core_and_shell():
+    rows, inner = np.random.default_rng(0).normal(size=(500, 3)), np.arange(500) < 250
+    return np.where(inner[:, None], rows, 12 * rows / np.linalg.norm(rows, axis=1, keepdims=True)), inner
+
+
+def small_far_group(d):
+    rows, far = np.random.default_rng(d).normal(size=(600, d)), np.arange(600) < 30
+    rows[far, 0] += 10
+    return rows, far
+
+
+STRUCTURED = {
+    "moons": (make_moons(600, noise=0.06, random_state=1), 0.98),
+    "rings": (make_circles(800, noise=0.04, factor=0.5, random_state=1), 0.98),
+    "core and shell": (core_and_shell(), 0.98),
+    "unequal": (
+        make_blobs(
+            [600, 100, 30], centers=[[0, 0], [9, 0], [0, 9]], cluster_std=[1.5, 0.7, 0.2], random_state=0
+        ),
+        0.98,
+    ),
+    "overlapping": (make_blobs(1500, centers=[[0, 0], [4, 0]], random_state=0), 0.85),
+    "twelve in 30 columns": (make_blobs(720, 30, centers=12, random_state=0), 0.98),
+    "small group in 2 columns": (small_far_group(2), 0.98),
+    "small group in 15 columns": (small_far_group(15), 0.95),
+    "wine": (load_wine(return_X_y=True), 0.8),
+}
+
+
+@pytest.mark.parametrize("name", STRUCTURED)
+def test_finds_the_clusters_and_their_number(name):
+    (rows, truth), least = STRUCTURED[name]
+    labels = labels_of(scale(rows))
+    assert labels.max() + 1 == len(set(truth))
+    assert agreement(truth, labels) > least
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, size: rng.normal(size=size),
+        lambda rng, size: rng.random(size),
+        lambda rng, size: rng.lognormal(0, 0.6, size),
+        lambda rng, size: rng.binomial(4, 0.5, size),
+        lambda rng, size: np.where(rng.random(size) < 0.3, np.nan, rng.normal(size=size)),
+    ],
+    ids=["gaussian", "box", "skewed", "ratings", "missing cells"],
+)
+def test_rows_without_structure_are_one_cluster(draw):
+    rng = np.random.default_rng(0)
+    sizes = [(n, d) for n in (300, 700, 1500) for d in (2, 3, 6, 20)]
+    assert sum(clustered(draw(rng, size))[1].n_found > 1 for size in sizes) <= 1
+
+
+def test_more_clusters_than_found_are_segments_of_those_found():
+    rows, species = load_iris(return_X_y=True)
+    som, clustering = clustered(scale(rows))
+    assert agreement(species, clustering.cut(3)[som.labels_]) > 0.8
+    for k in range(clustering.n_found, 20):
+        assert len(set(zip(clustering.cut(k), clustering.cut(), strict=True))) == k
+
+
+def test_fewer_clusters_than_found_join_across_the_shallowest_valley():
+    rows, truth = make_blobs(900, centers=[[0, 0], [5, 0], [0, 20]], random_state=0)
+    assert clustered(rows)[1].n_found == 3
+    assert agreement(truth == 2, labels_of(rows, 2)) == 1
+
+
+def test_stray_rows_neither_take_a_cluster_nor_hide_the_others():
+    rows, truth = three_blobs()
+    rows[:2] = [[500, 0, 0, 0], [0, 0, 0, -500]]
+    for k in (None, 3):
+        assert agreement(truth[2:], labels_of(rows, k, shape=(14, 14))[2:]) > 0.9
+
+
+@pytest.mark.parametrize("method", CLUSTER_METHODS)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"shape": 30},
+        {"shape": (6, 6), "wrap": True},
+        {"shape": (3, 3, 4), "topology": "rect"},
+        {"shape": (20, 20)},
+    ],
+    ids=["default", "chain", "torus", "three axes", "more units than rows"],
+)
+def test_every_cut_is_whole_and_numbered_by_size(method, options):
+    rows, truth = three_blobs(90)
+    som, clustering = clustered(rows, method=method, **options)
+    assert clustering.most == len(set(som.labels_))
+    assert agreement(truth, clustering.cut()[som.labels_]) > 0.95
+    loaded = Clustering.from_arrays(clustering.arrays())
+    for k in range(1, clustering.most + 1):
+        cut = clustering.cut(k)
+        sizes = np.bincount(cut[som.labels_])
+        assert cut.shape == (som.grid_.n_units,) and set(cut) == set(range(k))
+        assert len(sizes) == k and sizes[-1] > 0 and (np.diff(sizes) <= 0).all()
+        assert np.array_equal(cut, loaded.cut(k))
+    for k in (0, 1.5, clustering.most + 1):
+        with pytest.raises(UsageError):
+            clustering.cut(k)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(60))
+def test_awkward_tables_give_whole_cuts(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.choice([1, 2, 5, 9, 30, 120]), rng.choice([1, 2, 7, 40])
+    rows = [rng.standard_cauchy(size), rng.integers(2, size=size), np.ones(size), rng.poisson(0.2, size)][
+        seed % 4
+    ]
+    rows = rows * rng.choice([1e-150, 1, 1e150])
+    rows[1:][rng.random(size)[1:] < rng.choice([0, 0.5])] = np.nan
+    row_weights = (
+        np.append(1, rng.integers(3, size=len(rows) - 1) * 1e6 ** rng.random()) if seed % 3 else None
+    )
+    shape = [None, (1, 1), (2, 1), (9, 9), None][seed % 5]
+    _, clustering = clustered(rows, row_weights, rng.choice(CLUSTER_METHODS), shape=shape)
+    loaded = Clustering.from_arrays(clustering.arrays())
+    for k in {loaded.n_found, loaded.most, min(3, loaded.most)}:
+        assert set(loaded.cut(k)) == set(range(k))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_every_metric_finds_plain_clusters(metric):
+    rows, truth = three_blobs()
+    assert agreement(truth, labels_of(rows, metric=metric)) > 0.98
+
+
+def test_columns_and_rows_without_weight_are_ignored():
+    rows, truth = three_blobs()
+    rows[:, 3] += 50 * (np.arange(300) % 2)
+    assert agreement(truth, labels_of(rows, feature_weights=[1, 1, 1, 0])) == 1
+    assert clustered(rows[:, :3], 1.0 * (truth > 0))[1].n_found == 2
+
+
+def test_large_weights_are_not_more_evidence():
+    rows = np.random.default_rng(0).random((300, 2))
+    assert clustered(rows, np.full(300, 1e6))[1].n_found == 1
+
+
+def test_missing_cells_and_empty_rows():
+    rows, truth = three_blobs(400, 6)
+    rows[np.random.default_rng(0).random(rows.shape) < 0.1] = np.nan
+    rows[:20] = np.nan
+    complete = ~np.isnan(rows).any(axis=1)
+    assert agreement(truth[complete], labels_of(rows)[complete]) > 0.95
+
+
+def test_a_sample_with_the_full_hits_covers_every_unit():
+    rows, truth = three_blobs(6000)
+    som = SOM().fit(rows)
+    clustering = cluster_units(som.weights_, som.grid_, rows[:200], hits=som.hits(rows))
+    assert clustering.most == len(set(som.labels_))
+    assert agreement(truth, clustering.cut()[som.labels_]) > 0.99
+
+
+def test_ward_with_all_links_is_scipys():
+    rng = np.random.default_rng(0)
+    points, repeats = rng.normal(size=(40, 3)), rng.integers(1, 4, 40)
+    merges = ward_merges(points, repeats, np.column_stack(np.triu_indices(40, 1)))
+    tree = linkage(points.repeat(repeats, axis=0), "ward")
+    for k in range(1, 41):
+        assert agreement(fcluster(tree, k, "maxclust"), cut_tree(merges, k).repeat(repeats)) == 1
+
+
+def test_ward_clusters_are_each_one_region_of_the_map():
+    som, clustering = clustered(np.random.default_rng(0).normal(size=(100, 5)), method="ward", shape=(12, 12))
+    for k in (2, 5, 30):
+        first, second = clustering.cut(k)[som.grid_.edges.T]
+        inner = som.grid_.edges[first == second]
+        assert csgraph.connected_components(coo_array((np.ones(len(inner)), inner.T), (144, 144)))[0] == k
+
+
+def test_kmeans_puts_each_unit_with_its_nearest_centre():
+    rows = np.random.default_rng(0).normal(size=(2000, 2))
+    som, clustering = clustered(rows, method="kmeans")
+    labels, points = clustering.cut(6)[som.labels_], som.weights_[som.labels_]
+    centres = np.array([points[labels == k].mean(axis=0) for k in range(6)])
+    assert np.array_equal(np.linalg.norm(points[:, None] - centres, axis=2).argmin(axis=1), labels)
+
+
+@pytest.mark.parametrize("alike", [False, True])
+def test_mixture_score_is_the_information_criterion(alike):
+    rows, truth = three_blobs(d=3)
+    rows -= rows.mean(axis=0)
+    pieces = Mixtures(rows, np.ones(300)).fit(truth, alike)
+    density = sum(map(lambda m, c: multivariate_normal(m, c).pdf(rows) / 3, pieces.means, pieces.covariances))
+    n_parameters = 3 * (1 + 3) + (6 if alike else 18)
+    expected = np.log(density * (2 * np.pi) ** 1.5).sum() - n_parameters * np.log(300) / 2
+    assert pieces.score == pytest.approx(expected)
+
+
+def test_valley_score_of_an_empty_gap():
+    block, members = np.linspace(0, 1, 1000), np.eye(2).repeat(1000, axis=1)
+    # Of 16 steps between the medians, 6 lie safely inside the gap and 8 span it. A core has 680 rows.
+    least, most = (np.sqrt(2 * 680 * np.log(1 + 0.8 * width / 0.68)) for width in (0.75, 1.001))
+    assert least < valley_along(np.concatenate([block, block + 2]), members) < most
+    assert valley_along(np.concatenate([block, block + 1]), members) < 0
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda arrays: arrays.pop("mass"),
+        lambda arrays: arrays.update(n_found=np.array(10**6)),
+        lambda arrays: arrays.update(leaf_of=arrays["leaf_of"] + 1),
+        lambda arrays: arrays.update(cuts=arrays["cuts"][::-1]),
+        lambda arrays: arrays.update(merges=arrays["merges"] * 0),
+        lambda arrays: arrays.update(points=np.array("text")),
+    ],
+)
+def test_damaged_arrays_are_refused(damage):
+    arrays = clustered(three_blobs(60)[0])[1].arrays()
+    damage(arrays)
+    with pytest.raises(DataError, match="damaged"):
+        Clustering.from_arrays(arrays)
