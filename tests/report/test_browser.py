@@ -87,8 +87,9 @@ def test_a_click_on_one_plane_marks_the_cell_on_all(page):
     middles = page.eval_on_selector_all(
         ".map",
         """maps => maps.map(map => {
-            const all = map.getBoundingClientRect(), mark = map.querySelector(".selected").getBoundingClientRect();
-            return [(mark.x + mark.width / 2 - all.x) / all.width, (mark.y + mark.height / 2 - all.y) / all.height];
+            const all = map.getBoundingClientRect();
+            const { x, y, width, height } = map.querySelector(".selected").getBoundingClientRect();
+            return [(x + width / 2 - all.x) / all.width, (y + height / 2 - all.y) / all.height];
         })""",
     )
     assert len(middles) == 6  # the cover, the large map, three variables and the label

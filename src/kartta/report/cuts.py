@@ -118,7 +118,7 @@ class Cut:
         return list(zip(pinned.tolist(), clusters[pinned].tolist(), strict=True))
 
     def _label_shares(self, label: str) -> list[str]:
-        """For each cluster, its commonest classes, as in "riffle (70%), pool (25%)"; none for a numeric label."""
+        """For each cluster, its commonest classes, as in "riffle (70%), pool (25%)"; none for numbers."""
         coloring = self.atlas.colorings[label]
         if not coloring.levels:
             return []
@@ -141,14 +141,14 @@ def _strongest(profile: Profile, backed: np.ndarray) -> list[dict[str, Any]]:
 
 
 def _written(trait: Trait) -> dict[str, Any]:
-    """Presence is given for a column that is often zero, as counts of species are, but not for a yes or no."""
-    shares = trait.present, trait.other_present
-    patchy = min(shares) < _PATCHY and not np.allclose(shares, (trait.mean, trait.other_mean))
+    """A yes or no is given in percents. A column that is often zero, as a species is, adds its presence."""
+    means, shares = (trait.mean, trait.other_mean), (trait.present, trait.other_present)
+    presence, is_yes_or_no = list(map(percent, shares)), np.allclose(shares, means)
     return {
         "name": trait.name,
         "effect": trait.effect,
-        "means": list(map(_grouped, written_apart(trait.mean, trait.other_mean))),
-        "presence": list(map(percent, shares)) if patchy else None,
+        "means": presence if is_yes_or_no else list(map(_grouped, written_apart(*means))),
+        "presence": presence if min(shares) < _PATCHY and not is_yes_or_no else None,
     }
 
 

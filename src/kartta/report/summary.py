@@ -91,8 +91,8 @@ def _source(atlas: Atlas, rows: RowSample | None, n_embedded: int) -> dict[str, 
         note = "This report holds no single rows."
     elif n_embedded < n_rows:
         note = (
-            f"This page holds a sample of {n_embedded:,} of the {n_rows:,} rows: the most novel, the typical, "
-            "and a random draw. Lists, search and downloads use the sample; counts are of all rows."
+            f"This page holds a sample of {n_embedded:,} of the {n_rows:,} rows: a random draw, with the "
+            "rows that it names. Lists, search and downloads use the sample; counts are of all rows."
         )
     if n_unassigned := (rows or atlas).n_unassigned:
         lost = [] if rows is None else rows.ids_of(rows.table.index[rows.assigned["unit"] < 0][:_MOST_LOST])
@@ -116,7 +116,7 @@ def _novelty(atlas: Atlas, rows: RowSample | None, applied: bool, places: dict[i
     title = f"{n_novel:,} of {counted(n_rows, noun)} {'is' if n_novel == 1 else 'are'} novel"
     text = f"{title} ({percent(n_novel / n_rows)})" if n_novel else f"No {noun} is novel"
     if applied and atlas.n_rows:
-        text += f"; in the training table, {percent(atlas.n_novel / atlas.n_rows)} were"
+        text += f", against {percent(atlas.n_novel / atlas.n_rows)} of the training rows"
     text += ". A novel row is unlike any cell of the map: a fault, a typing error, or just a rare case."
     if 0 < len(worst) < n_novel:
         text += f" These are the {len(worst)} most unusual."

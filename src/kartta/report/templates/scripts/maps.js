@@ -47,7 +47,8 @@ function paintClusters(surface) {
 function paint(map) {
   const surface = freshContext(map);
   const layer = layerOf(map);
-  if (layer) paintCells(surface, (unit) => (layer.colors ?? data.palettes[layer.palette])[layer.shades[unit]]);
+  if (layer)
+    paintCells(surface, (unit) => (layer.colors ?? data.palettes[layer.palette])[layer.shades[unit]]);
   else paintClusters(surface);
 }
 
@@ -97,4 +98,6 @@ watch(["selection"], () => {
   setPath("veil", state.selection && "cluster" in state.selection ? wholeOutline + outline : "");
 });
 
-watch(["hover"], () => setPath("hovered", state.hover === null ? "" : `${pathThrough(polygon(state.hover))}Z`));
+watch(["hover"], () =>
+  setPath("hovered", state.hover === null ? "" : `${pathThrough(polygon(state.hover))}Z`),
+);

@@ -96,7 +96,10 @@ function showReading(legend, unit) {
   label.style.setProperty("--at", `${at}%`);
   for (const tick of all("span", legend)) {
     const gap = Math.abs(parseFloat(tick.style.getPropertyValue("--at")) - at);
-    tick.classList.toggle("covered", gap < LETTER_WIDTH * (Math.max(label.textContent.length, tick.textContent.length) + 2));
+    tick.classList.toggle(
+      "covered",
+      gap < LETTER_WIDTH * (Math.max(label.textContent.length, tick.textContent.length) + 2),
+    );
   }
 }
 

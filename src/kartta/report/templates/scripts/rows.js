@@ -51,7 +51,8 @@ function listMore() {
 function describeListing(total) {
   const notes = [];
   if (!total) notes.push(`No ${data.noun} lies here.`);
-  if (listed.length < total) notes.push(`This page's sample holds ${listed.length.toLocaleString("en")} of them.`);
+  if (listed.length < total)
+    notes.push(`This page's sample holds ${listed.length.toLocaleString("en")} of them.`);
   if (shownColumns.length === MOST_COLUMNS) notes.push(`The first ${MOST_COLUMNS} columns are shown.`);
   byId("rows-note").textContent = notes.join(" ");
 }
@@ -98,7 +99,8 @@ function selectRow(row) {
 byId("search").addEventListener("input", (event) => {
   const found = findRows(event.target.value);
   const parts = found.slice(0, MOST_MATCHES).map(rowButton);
-  if (found.length > parts.length) parts.push(`and ${(found.length - parts.length).toLocaleString("en")} more`);
+  if (found.length > parts.length)
+    parts.push(`and ${(found.length - parts.length).toLocaleString("en")} more`);
   if (!found.length && event.target.value.trim()) {
     parts.push(rows.complete ? "No such row." : "No such row in this page's sample.");
   }

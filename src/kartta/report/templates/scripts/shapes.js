@@ -19,7 +19,9 @@ const sides = (() => {
 /** The sides between cells of different clusters, as an SVG path. */
 function bordersPath(clusters) {
   return units
-    .flatMap((unit) => sides[unit].filter(({ across }) => across > unit && clusters[across] !== clusters[unit]))
+    .flatMap((unit) =>
+      sides[unit].filter(({ across }) => across > unit && clusters[across] !== clusters[unit]),
+    )
     .map(({ from, to }) => pathThrough([corners[from], corners[to]]))
     .join("");
 }
