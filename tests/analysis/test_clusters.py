@@ -167,9 +167,10 @@ def test_columns_and_rows_without_weight_are_ignored():
     assert clustered(rows[:, :3], 1.0 * (truth > 0))[1].n_found == 2
 
 
-def test_large_weights_are_not_more_evidence():
+def test_large_weights_and_copies_are_not_more_evidence():
     rows = np.random.default_rng(0).random((300, 2))
     assert clustered(rows, np.full(300, 1e6))[1].n_found == 1
+    assert clustered(rows.repeat(10, axis=0))[1].n_found == 1
 
 
 def test_missing_cells_and_empty_rows():

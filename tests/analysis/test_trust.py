@@ -46,13 +46,13 @@ def test_clear_clusters_pass_every_check():
 
 def test_no_structure_is_one_cluster_with_a_hint():
     trust = assess(CLOUD)[2]
-    assert trust.n_clusters == 1 and "--clusters K" in finding(trust, "structure").text
+    assert trust.n_clusters == 1 and "--clusters K" in finding(trust, "number of clusters").text
     assert (trust.unit_stability == 1).all()
 
 
 def test_segments_of_a_cloud_are_called_unstable():
     trust = assess(CLOUD, 6)[2]
-    assert "segments" in finding(trust, "structure").text
+    assert "segments" in finding(trust, "number of clusters").text
     assert finding(trust, "cluster stability").level == "poor"
 
 

@@ -91,11 +91,10 @@ class Trust:
         found = "no separate clusters" if self.n_found == 1 else f"{self.n_found} clusters"
         if self.n_clusters != self.n_found:
             found += f" (cut into {self.n_clusters} as asked)"
-        doubts = ", ".join(finding.topic for finding in self.findings if finding.level != "good")
-        if doubts:
-            advice = "take care" if self.level == "caution" else "do not rely on the result"
-            return f"The rows show {found}; {advice}, and see the checks on {doubts}."
-        return f"The rows show {found}, and the map passes its checks."
+        if self.level == "good":
+            return f"The rows show {found}, and the map passes its checks."
+        topics = ", ".join(finding.topic for finding in self.findings if finding.level == self.level)
+        return f"The rows show {found}; {'in doubt' if self.level == 'caution' else 'poor'}: {topics}."
 
     def for_cut(self, labels: np.ndarray) -> "Trust":
         """The verdict on another cut of the same clustering."""
@@ -154,7 +153,7 @@ class Trust:
         elif self.n_found == 1:
             text += " --clusters K still cuts the map into K segments."
         sure = 2 * agreeing > repeats and self.n_clusters <= self.n_found
-        return Finding("structure", "good" if sure else "caution", text)
+        return Finding("number of clusters", "good" if sure else "caution", text)
 
     def _stability_findings(self) -> list[Finding]:
         overlaps, _, kept = self._stability

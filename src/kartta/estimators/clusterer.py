@@ -4,17 +4,18 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClusterMixin, clone
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from kartta.analysis.clusters import CLUSTER_METHODS, cluster_units
-from kartta.engine import Metric
-from kartta.estimators.inputs import checked_row_weights, checked_rows
+from kartta.analysis.clusters.sample import MOST_ROWS
+from kartta.engine import spread_sample
+from kartta.estimators.base import MapEstimator, distinct_rows
 from kartta.estimators.som import SOM
 from kartta.options import check_choice, check_count
 
 
-class SOMClusterer(ClusterMixin, BaseEstimator):
+class SOMClusterer(ClusterMixin, MapEstimator):
     """Train a map, and cluster its units. Cluster 0 is the largest, and -1 means unassigned.
 
     Parameters
@@ -41,15 +42,16 @@ class SOMClusterer(ClusterMixin, BaseEstimator):
         """Train on the rows of X, in which NaN is a missing value. `y` is ignored."""
         _count(self.n_clusters)
         check_choice("method", self.method, CLUSTER_METHODS)
-        rows = checked_rows(self, X, reset=True)
-        row_weights = checked_row_weights(sample_weight, len(rows))
-        som = (SOM() if self.som is None else clone(self.som)).fit(rows, sample_weight=row_weights)
-        hits = np.bincount(som.labels_ + 1, row_weights, som.grid_.n_units + 1)[1:]
-        metric = Metric(som.metric, som.feature_weights)
+        rows, row_weights = self._fit_map(X, sample_weight)
+        som = self.som_
         self.clustering_ = cluster_units(
-            som.weights_, som.grid_, rows, row_weights, hits=hits, metric=metric, method=self.method
+            som.weights_,
+            som.grid_,
+            *_as_repeats(rows, row_weights),
+            hits=np.bincount(som.labels_ + 1, row_weights, som.grid_.n_units + 1)[1:],
+            metric=som._metric,
+            method=self.method,
         )
-        self.som_ = som
         return self.recut(self.n_clusters)
 
     def recut(self, n_clusters: int | str) -> Self:
@@ -62,16 +64,20 @@ class SOMClusterer(ClusterMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The cluster of each row's winning unit."""
-        check_is_fitted(self)
-        return self._clusters_of(self.som_.predict(checked_rows(self, X, reset=False)))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+        return self._clusters_of(self._units(X))
 
     def _clusters_of(self, units: np.ndarray) -> np.ndarray:
         return np.append(self.unit_labels_, -1)[units]
+
+
+def _as_repeats(rows: np.ndarray, row_weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
+    """To scikit-learn, whole weights and repeated rows are the same, so both give the same sample."""
+    which, weights = distinct_rows(rows, row_weights)
+    if weights is None or (weights % 1).any():
+        return rows[which], weights
+    ends = np.cumsum(weights)
+    drawn = spread_sample(int(ends[-1]), MOST_ROWS / ends[-1], 0)
+    return rows[which][np.searchsorted(ends, drawn, "right")], None
 
 
 def _count(n_clusters: Any) -> int | None:

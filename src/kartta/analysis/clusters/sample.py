@@ -8,28 +8,23 @@ import numpy as np
 from kartta.engine import Metric, Source
 from kartta.engine.metric import COSINE
 
-_MOST_ROWS, _MOST_CELLS = 5_000, 5_000_000
+MOST_ROWS, _MOST_CELLS = 5_000, 5_000_000
 _MOST_AXES = 10
 _TOLERATED_GAPS = 0.25
+_CHANCE_REPEATS = 100  # among fewer distinct rows than this, repeats are observations rather than copies
 _WIDEST_STEP = 4  # in standard deviations; a wider one is a real gap, not the precision of a measurement
 
 
 class Sample(NamedTuple):
-    """Rows with their weights, and the leaves (occupied units) that match each best and second best."""
+    """Rows, how many independent rows each counts for, and the leaves (occupied units) that match each best and second best."""
 
     rows: np.ndarray
-    mass: np.ndarray
+    counts: np.ndarray
     leaf: np.ndarray
     second: np.ndarray
 
     def where(self, chosen: np.ndarray) -> "Sample":
         return Sample(*(part[chosen] for part in self))
-
-    @property
-    def counts(self) -> np.ndarray:
-        """The weights, scaled to add up to Kish's effective number of rows, so that tests stay honest."""
-        shares = self.mass / self.mass.sum()
-        return shares / (shares @ shares)
 
     def projected(self, points: np.ndarray) -> np.ndarray:
         """The rows on the main axes of their leaves' `points`, as many as the rows can support.
@@ -41,7 +36,7 @@ class Sample(NamedTuple):
         spread = (points - np.average(points, 0, mass)) * np.sqrt(mass)[:, None]
         n_axes = int(np.clip(math.sqrt(mass.sum()) / 2.5, 2, _MOST_AXES))
         rows = self.rows @ np.linalg.svd(spread, full_matrices=False)[2][:n_axes].T
-        rows -= np.average(rows, 0, self.mass)
+        rows -= np.average(rows, 0, self.counts)
         return rows / (np.abs(rows).max() or 1)
 
 
@@ -56,7 +51,7 @@ def euclidean(values: np.ndarray, weights: np.ndarray, metric: Metric) -> np.nda
 
 def draw_sample(source: Source, weights: np.ndarray, leaf_of: np.ndarray, metric: Metric) -> Sample:
     """An even sample of the assigned rows, with missing cells taken from the winner."""
-    rows, mass = source.sample(min(_MOST_ROWS, _MOST_CELLS // source.n_features) / source.n_counted, 0)
+    rows, mass = source.sample(min(MOST_ROWS, _MOST_CELLS // source.n_features) / source.n_counted, 0)
     with Source(rows) as drawn:
         unit, _, second = drawn.match(weights, metric, second=True)
     assert second is not None
@@ -65,8 +60,15 @@ def draw_sample(source: Source, weights: np.ndarray, leaf_of: np.ndarray, metric
     usable = unit >= 0
     if usable.any():
         usable &= gaps <= max(_TOLERATED_GAPS, np.median(gaps[usable]))
+        mass = mass / mass[usable].sum() * _independent_rows(rows[usable], mass[usable])
         rows = euclidean(np.where(np.isnan(rows), weights[unit], _unrounded(rows)), weights, metric)
     return Sample(rows, mass, leaf_of[unit], leaf_of[np.where(second < 0, unit, second)]).where(usable)
+
+
+def _independent_rows(rows: np.ndarray, mass: np.ndarray) -> float:
+    """Neither large weights nor copies of rows are more evidence: Kish's effective number, less copies."""
+    shares, distinct = mass / mass.sum(), len({row.tobytes() for row in rows})
+    return min(1 / (shares @ shares), max(distinct, _CHANCE_REPEATS))
 
 
 def _unrounded(rows: np.ndarray) -> np.ndarray:
