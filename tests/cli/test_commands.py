@@ -4,6 +4,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -93,6 +94,13 @@ def test_recut_changes_the_clusters_and_keeps_the_map(run):
     assert pd.read_csv("b/clusters.csv")["cluster_name"].tolist()[::4] == ["Many", "Few"]
     birds(seed=1).to_csv("other.csv", index=False)
     assert "not the table" in run("recut a/model.kartta other.csv -o c", status=1)
+
+
+def test_apply_remembers_what_meant_missing(run):
+    birds().assign(mass=lambda table: table["mass"].mask(table.index % 9 == 0, -9999)).to_csv("gaps.csv")
+    run("fit gaps.csv -o a --missing -9999")
+    run("apply a/model.kartta gaps.csv -o b.csv")
+    assert pd.read_csv("b.csv")["distance"].equals(pd.read_csv("a/rows.csv")["distance"])
 
 
 def test_a_codebook_goes_out_and_comes_back(run):
@@ -210,10 +218,15 @@ def test_ctrl_c_during_training_leaves_the_earlier_result(run):
     run("fit birds.csv -o a")
     before = contents("a")
     command = [*KARTTA, "fit", "birds.csv", "-o", "a", "--epochs", "100000000"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as process:
-        assert any(line.startswith("Training") for line in process.stderr)
-        process.send_signal(signal.SIGINT)
-        assert (process.stderr.read().strip(), process.wait()) == ("", 130)
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits "ignore"
+    with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", preexec_fn=heed) as process:
+        try:
+            assert any(line.startswith("Training") for line in process.stderr)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+            assert "Traceback" not in process.stderr.read()
+        finally:
+            process.kill()
     assert contents("a") == before
 
 

@@ -1,5 +1,6 @@
 """From a table's columns to the rows that the map sees, and back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -21,12 +22,14 @@ class Encoder:
     """The features are the scaled `numeric` columns, then a 0/1 column for each of the `levels`.
 
     Each feature is lastly multiplied by its entry in `factors`, which carries the user's weights.
+    `missing` lists the cells that the user declared missing, which holds for later tables too.
     """
 
     numeric: list[str]
     levels: dict[str, list[str]]
     scaling: Scaling
     factors: np.ndarray
+    missing: Sequence[str | float] = ()
 
     @classmethod
     def learn(cls, roles: Roles, survey: TableSurvey, settings: Settings, metric: str) -> "Encoder":
@@ -43,7 +46,7 @@ class Encoder:
             factors[len(roles.numeric) :] *= (
                 np.sqrt(variances[variances > 0].mean()) if variances.any() else 1
             )
-        return replace(plain, scaling=scaling, factors=factors)
+        return replace(plain, scaling=scaling, factors=factors, missing=settings.read.missing)
 
     @cached_property
     def names(self) -> list[str]:

@@ -39,6 +39,7 @@ def write(atlas: "Atlas", path: Path) -> None:
         },
         "roles": asdict(atlas.roles),
         "levels": atlas.encoder.levels,
+        "missing": atlas.encoder.missing,
         "factors": atlas.encoder.factors,
         "scaling": {**vars(scaling), "squeezes": [[j, *squeeze] for j, squeeze in scaling.squeezes.items()]},
         "hits": tallies.hits,
@@ -120,7 +121,7 @@ def _encoder(document: dict[str, Any], roles: Roles) -> Encoder:
     _require(all(size > 0 for size in [*spread, *factors, *(squeeze.width for squeeze in squeezes.values())]))
     _require(all(len(set(found)) == len(found) for found in levels.values()))
     _require(scaling.scale in SCALES and scaling.transform in TRANSFORMS)
-    return Encoder(roles.numeric, levels, scaling, factors)
+    return Encoder(roles.numeric, levels, scaling, factors, _texts(document["missing"]))
 
 
 def _tallies(document: dict[str, Any], n_units: int, n_features: int) -> Tallies:

@@ -1,6 +1,7 @@
 """Opening a table for training, and opening another so that its columns fit a trained map."""
 
 import re
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -48,6 +49,7 @@ def open_for_training(source: TableLike, settings: Settings) -> Table:
 
 def open_for_map(source: TableLike, encoder: Encoder, read: ReadOptions) -> tuple[Table, dict[str, str]]:
     """The table, and for each column that the map was trained on, its name in this table."""
+    read = replace(read, missing=[*encoder.missing, *read.missing])
     table = open_table(_with_row_names(source), read, numeric=encoder.numeric, text=list(encoder.levels))
     names, trained = Names(table.columns), [*encoder.numeric, *encoder.levels]
     theirs = {name: found for name in trained if (found := names.find(name))}

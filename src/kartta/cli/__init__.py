@@ -1,5 +1,7 @@
 """The `kartta` command. Commands import their work when they run, so that --help is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -49,6 +51,7 @@ def _options(
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with 0 (done), 1 (bad data), 2 (bad usage) or 130 (interrupted)."""
     survive_any_locale()
+    atexit.register(gc.freeze)  # spares the exit a sweep through all that Numba and pandas hold
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up too
     try:
         app(arguments, prog_name="kartta")

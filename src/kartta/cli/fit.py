@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def fit(
     table: o.Table,
     output: Annotated[Path | None, o.output("DIR", "The folder for the results.", "TABLE-map")] = None,
-    id: Annotated[Text, option(COLUMNS, "COL", "The column that names each row.", "found", "--id")] = None,
+    id: Annotated[Text, option(COLUMNS, "COL", "The column that names each row.", "detected", "--id")] = None,
     label: Annotated[
         Texts, option(COLUMNS, "COLS", "Colour the map by it and predict it, untrained; repeatable.", "none")
     ] = None,

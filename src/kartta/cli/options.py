@@ -34,16 +34,18 @@ Model = Annotated[Path, argument("MODEL", "A model.kartta file, or a SOM_PAK .co
 Sheet = Annotated[
     Text, option(READING, "NAME", "The workbook's sheet, by name or number from 1.", "the first")
 ]
-Sep = Annotated[Text, option(READING, "CHAR", "The separator: one character, tab or space.", "found")]
-Decimal = Annotated[Text, option(READING, "MARK", "The decimal mark, point (.) or comma (,).", "found")]
-HeaderRow = Annotated[int | None, option(READING, "N", "The row of the column names; 0 for none.", "found")]
+Sep = Annotated[Text, option(READING, "CHAR", "The separator: one character, tab or space.", "detected")]
+Decimal = Annotated[Text, option(READING, "MARK", "The decimal mark, point (.) or comma (,).", "detected")]
+HeaderRow = Annotated[
+    int | None, option(READING, "N", "The row of the column names; 0 for none.", "detected")
+]
 Missing = Annotated[
     Texts,
     option(READING, "TEXT", "A cell that means missing; repeatable.", "NA, ?, - and the like in numbers"),
 ]
 Encoding = Annotated[str, option(READING, "NAME", "The text encoding, such as cp1251.", True)]
 
-Clusters = Annotated[int | None, option(FINDINGS, "K", "How many clusters to cut the map into.", "found")]
+Clusters = Annotated[int | None, option(FINDINGS, "K", "How many clusters to cut the map into.", "detected")]
 Name = Annotated[Texts, option(FINDINGS, "N=NAME", "A name for cluster N; repeatable.", "none")]
 Threshold = Annotated[
     float | None, option(FINDINGS, "D", "Flag a row as novel if its distance passes D.", "calibrated")
