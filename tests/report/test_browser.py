@@ -102,7 +102,7 @@ def test_the_layer_switch_paints_each_value_in_its_own_cell(page, units):
     assert color_at(page, units["flow"].idxmax(), "#main-map") == ramp("values")[-1]
     assert color_at(page, units["flow"].idxmin(), "#main-map") == ramp("values")[0]
     assert page.locator("#legends h3:visible").inner_text() == "flow"
-    page.get_by_label("Rows", exact=True).check()
+    page.get_by_label("Rows per cell", exact=True).check()
     assert color_at(page, units["hits"].idxmax(), "#main-map") == ramp("counts")[-1]
     assert color_at(page, units["hits"].idxmin(), "#main-map") == "#ffffff"
 

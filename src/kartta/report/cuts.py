@@ -177,4 +177,4 @@ def _checks(verdict: Trust) -> str:
 
 def _link(comparison: Comparison) -> str:
     chance = "p < 0.001" if comparison.adjusted_p < 0.001 else f"p = {comparison.adjusted_p:.3f}"
-    return f"Link with clusters {comparison.effect:.2f}, " + chance.replace(" ", "\N{NO-BREAK SPACE}")
+    return f"Cluster link {comparison.effect:.2f}, " + chance.replace(" ", "\N{NO-BREAK SPACE}")

@@ -48,7 +48,7 @@ def overview_layers(atlas: Atlas, rows: RowSample | None, applied: bool) -> list
     """The hits, the U-matrix, and the novel rows if the sample has all of them."""
     layers = [_counts("New rows", rows.hits)] if rows and applied else []
     if atlas.n_rows:
-        layers.append(_counts("Training rows" if applied else "Rows", atlas.hits))
+        layers.append(_counts("Training rows" if applied else "Rows per cell", atlas.hits))
     if rows and 0 < rows.n_novel == rows.assigned["novel"].sum():
         units = rows.assigned["unit"][rows.assigned["novel"]]
         layers.append(_counts("Novel rows", np.bincount(units, minlength=atlas.grid.n_units)))

@@ -3,7 +3,7 @@
 
 const tooltip = byId("tooltip");
 const TOOLTIP_GAP = 16;
-const LETTER_WIDTH = 4.5; // percent of the narrowest legend
+const [LETTER_WIDTH, NARROWEST_LEGEND] = [6.5, 140]; // pixels
 
 /** The values worth showing for a cell: those of the map pointed at, then its most telling variables. */
 function cellValues(unit, shownLayer) {
@@ -31,8 +31,8 @@ function showTooltip(map, unit, x, y) {
   const beside = (at, size, room) =>
     Math.max(0, at + TOOLTIP_GAP + size <= room ? at + TOOLTIP_GAP : at - TOOLTIP_GAP - size);
   const { clientWidth, clientHeight } = document.documentElement;
-  tooltip.style.left = `${beside(x, tooltip.offsetWidth, clientWidth)}px`;
-  tooltip.style.top = `${beside(y, tooltip.offsetHeight, clientHeight)}px`;
+  tooltip.style.left = `${scrollX + beside(x, tooltip.offsetWidth, clientWidth)}px`;
+  tooltip.style.top = `${scrollY + beside(y, tooltip.offsetHeight, clientHeight)}px`;
 }
 
 function pointAt(map, unit, x, y) {
@@ -80,11 +80,13 @@ mainMap.addEventListener("focus", () => {
 mainMap.addEventListener("blur", () => pointAt(mainMap, null));
 
 addEventListener("keydown", (event) => {
-  if (event.key === "Escape") update({ selection: null });
+  if (event.key !== "Escape") return;
+  tooltip.hidden = true;
+  update({ selection: null });
 });
 
 /** Mark a cell's value on a legend: a label along a ramp, or one key among the others. */
-function showReading(legend, unit) {
+function showReading(legend, width, unit) {
   const layer = data.layers[legend.dataset.layer];
   const shade = layer.shades[unit] ?? -1;
   legend.classList.toggle("reading", shade >= 0);
@@ -95,7 +97,7 @@ function showReading(legend, unit) {
   label.textContent = valueText(layer, unit);
   label.style.setProperty("--at", `${at}%`);
   for (const tick of all("span", legend)) {
-    const gap = Math.abs(parseFloat(tick.style.getPropertyValue("--at")) - at);
+    const gap = Math.abs(parseFloat(tick.style.getPropertyValue("--at")) - at) * (width / 100);
     tick.classList.toggle(
       "covered",
       gap < LETTER_WIDTH * (Math.max(label.textContent.length, tick.textContent.length) + 2),
@@ -106,5 +108,6 @@ function showReading(legend, unit) {
 const legends = all(".legend");
 
 watch(["hover", "selection"], () => {
-  for (const legend of legends) showReading(legend, state.hover ?? state.selection?.unit);
+  const widths = legends.map((legend) => Math.max(legend.firstElementChild?.clientWidth, NARROWEST_LEGEND));
+  legends.forEach((legend, n) => showReading(legend, widths[n], state.hover ?? state.selection?.unit));
 });
