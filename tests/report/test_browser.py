@@ -178,6 +178,8 @@ def test_a_novel_row_is_explained_and_leads_to_its_cell(page, rows):
     first = page.locator("#novel tbody tr").first
 
     assert first.inner_text().split("\t") == ["Site-007", str(rows["unit"][7]), rows["novel_because"][7]]
+    assert page.inner_text("#novel p").startswith(f"{rows['novel'].sum()} of 200 rows ")
+    assert page.inner_text("#sample-note") == "1 row had too few values to be placed in a cell: Site-009."
     first.locator("button").click()
     assert page.inner_text("#row-table .found th").startswith("Site-007")
 
@@ -267,8 +269,8 @@ def test_a_sample_says_so_and_counts_all_rows(open_atlas, tmp_path):
     assert listed_ids(page) == kept["id"][: 2 * before].tolist()
 
 
-def test_two_atlases_in_a_notebook_keep_to_their_frames(open_page, fitted, tmp_path):
-    view = kartta.load(fitted / "model.kartta")._repr_html_()
+def test_two_atlases_in_a_notebook_keep_to_their_frames(open_page, sites, tmp_path):
+    view = kartta.fit(sites, clusters=3)._repr_html_()
     (tmp_path / "notebook.html").write_text(
         f"<meta charset=utf-8><h1>Notes</h1>{view}{view}", encoding="utf-8"
     )
@@ -282,6 +284,10 @@ def test_two_atlases_in_a_notebook_keep_to_their_frames(open_page, fitted, tmp_p
     assert second.locator(".sentence:visible").count() == 3
     assert page.evaluate("typeof data") == "undefined"
     assert page.locator("h1").all_inner_texts() == ["Notes"]
+    second.locator(".cluster-keys [data-cluster='2']:visible").click()
+    with page.expect_download() as download:
+        second.locator("#download").click()
+    assert len(pd.read_csv(download.value.path())) == second.locator("#row-table tbody tr").count()
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,22 +30,27 @@ def offered_cuts(atlas: Atlas) -> list[Atlas]:
     return [atlas.recut(k) for k in sorted({*range(1, most + 1), atlas.clustering.n_found, atlas.n_clusters})]
 
 
-def typical_positions(atlas: Atlas, rows: RowSample) -> list[np.ndarray]:
-    """For each cluster, where its typical rows stand in the table."""
-    clusters = np.append(atlas.unit_clusters, -1)[rows.assigned["unit"]]
-    positions = rows.table.index.to_numpy()
-    return [positions[nearest] for nearest in typical_rows(rows.scaled, clusters, atlas.n_clusters)]
-
-
 @dataclass(frozen=True)
 class Cut:
-    """One cut as the template shows it. No value is shown that has fewer than `fewest` rows behind it."""
+    """One cut as the page shows it. No value is shown that has fewer than `fewest` rows behind it."""
 
     atlas: Atlas
     is_saved: bool
-    typical: list[np.ndarray]
-    new_rows: RowSample | None
+    rows: RowSample | None
+    applied: bool
     fewest: int
+
+    @cached_property
+    def typical(self) -> list[list[int]]:
+        """For each cluster, where its typical training rows stand in the table."""
+        if self.rows is None or self.applied:
+            return [[] for _ in range(self.atlas.n_clusters)]
+        clusters = np.append(self.atlas.unit_clusters, -1)[self.rows.assigned["unit"]]
+        nearest = typical_rows(self.rows.scaled, clusters, self.atlas.n_clusters)
+        return [self.rows.table.index[rows].tolist() for rows in nearest]
+
+    def for_script(self) -> dict[str, Any]:
+        return {"clusters": self.atlas.unit_clusters, "names": self.atlas.cluster_names}
 
     def for_template(self) -> dict[str, Any]:
         atlas = self.atlas
@@ -63,7 +69,7 @@ class Cut:
                 "traits": traits[n],
                 "sizes": sizes,
                 "labels": [(label, texts[n]) for label, texts in labels.items() if texts and texts[n]],
-                "typical": self.typical[n].tolist() if self.typical else [],
+                "typical": self.typical[n],
             }
             for n, (name, profile, sizes) in enumerate(
                 zip(atlas.cluster_names, atlas.profiles, self._sizes(), strict=True)
@@ -96,8 +102,8 @@ class Cut:
         """Each cluster's count and share of the rows: new ones first, or of the cells if there are none."""
         atlas = self.atlas
         tables = {"row": atlas.hits} if atlas.n_rows else {"cell": np.ones(atlas.grid.n_units)}
-        if self.new_rows is not None:
-            tables = {"new row": self.new_rows.hits} | ({"training row": atlas.hits} if atlas.n_rows else {})
+        if self.rows and self.applied:
+            tables = {"new row": self.rows.hits} | ({"training row": atlas.hits} if atlas.n_rows else {})
         totals = {noun: np.bincount(atlas.unit_clusters, hits).astype(int) for noun, hits in tables.items()}
         return [
             [
@@ -171,8 +177,7 @@ def _checks(verdict: Trust) -> str:
     if not doubts:
         return f"The map passes all {len(verdict.findings)} checks."
     advice = "Take care" if verdict.level == "caution" else "Do not rely on this"
-    topics = " and ".join(filter(None, [", ".join(doubts[:-1]), doubts[-1]]))
-    return f"{advice}: the checks raise doubts about {topics}."
+    return f"{advice}. In doubt: {', '.join(doubts)}."
 
 
 def _link(comparison: Comparison) -> str:

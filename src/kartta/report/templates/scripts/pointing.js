@@ -98,10 +98,8 @@ function showReading(legend, width, unit) {
   label.style.setProperty("--at", `${at}%`);
   for (const tick of all("span", legend)) {
     const gap = Math.abs(parseFloat(tick.style.getPropertyValue("--at")) - at) * (width / 100);
-    tick.classList.toggle(
-      "covered",
-      gap < LETTER_WIDTH * (Math.max(label.textContent.length, tick.textContent.length) + 2),
-    );
+    const letters = Math.max(label.textContent.length, tick.textContent.length) + 2;
+    tick.classList.toggle("covered", gap < letters * LETTER_WIDTH);
   }
 }
 

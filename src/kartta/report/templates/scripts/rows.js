@@ -45,7 +45,7 @@ function listMore() {
   const body = byId("row-table").tBodies[0];
   body.append(...listed.slice(body.rows.length, body.rows.length + pageSize).map(tableRow));
   byId("more").hidden = body.rows.length === listed.length;
-  byId("more").textContent = `Show more (${counted(listed.length - body.rows.length, "row")} left)`;
+  byId("more").textContent = `… and ${counted(listed.length - body.rows.length, "more row")}`;
 }
 
 function describeListing(total) {
