@@ -84,6 +84,12 @@ def test_rows_without_structure_are_one_cluster(draw):
     assert sum(clustered(draw(rng, size))[1].n_found > 1 for size in sizes) <= 1
 
 
+def test_a_single_column_splits_only_at_a_real_valley():
+    rng = np.random.default_rng(0)
+    assert sum(clustered(rng.random((400, 1)))[1].n_found > 1 for _ in range(20)) <= 2
+    assert clustered(rng.normal([0, 5], size=(200, 2)).reshape(-1, 1))[1].n_found == 2
+
+
 def test_more_clusters_than_found_are_segments_of_those_found():
     rows, species = load_iris(return_X_y=True)
     som, clustering = clustered(scale(rows))
@@ -96,6 +102,13 @@ def test_fewer_clusters_than_found_join_across_the_shallowest_valley():
     rows, truth = make_blobs(900, centers=[[0, 0], [5, 0], [0, 20]], random_state=0)
     assert clustered(rows)[1].n_found == 3
     assert agreement(truth == 2, labels_of(rows, 2)) == 1
+
+
+def test_no_cluster_swallows_the_rest():
+    lattice = make_blobs(1200, centers=7 * np.indices((4, 4)).reshape(2, -1).T, random_state=0)[0]
+    assert np.bincount(labels_of(lattice, 5))[0] < 0.5 * 1200
+    skewed = np.random.default_rng(0).lognormal(0, 0.7, (1000, 3))
+    assert np.bincount(labels_of(skewed, 5))[0] < 0.7 * 1000
 
 
 def test_stray_rows_neither_take_a_cluster_nor_hide_the_others():

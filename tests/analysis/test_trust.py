@@ -92,6 +92,11 @@ def test_a_large_table_is_checked_on_a_sample(monkeypatch):
     assert trust.unit_stability[som.labels_].mean() > 0.95
 
 
+def test_very_many_clusters_are_not_paired():
+    trust = assess(np.random.default_rng(0).random((1000, 2)), 501, shape=(35, 35))[2]
+    assert "more than 500 clusters" in finding(trust, "cluster stability").text
+
+
 def test_another_cut_needs_no_rows():
     _, clustering, trust = assess(BLOBS)
     assert trust.for_cut(clustering.cut(5)).findings == assess(BLOBS, 5)[2].findings

@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from kartta.analysis.clusters import Clustering, cluster_units
 from kartta.analysis.quality import Fit
-from kartta.analysis.verdict import Finding, Stability, Trust
+from kartta.analysis.verdict import MOST_CLUSTERS_CHECKED, Finding, Stability, Trust
 from kartta.engine import Match, Metric, Source
 from kartta.grid import Grid
 
@@ -73,7 +73,8 @@ def assess_trust(
     # A unit's own weights stand in for its rows where the sample has none.
     units = np.concatenate([winners, np.arange(grid.n_units)])
     votes = np.concatenate([mass, np.full(grid.n_units, 1e-9 * mass.sum() / grid.n_units)])
-    counts = {k, clustering.n_found, *range(2, min(clustering.most, _CUTS_CHECKED) + 1)} - {1}
+    counts = {k, clustering.n_found, *range(2, min(clustering.most, _CUTS_CHECKED) + 1)}
+    checked = [n for n in sorted(counts) if replicas and 1 < n <= MOST_CLUSTERS_CHECKED]
     nothing = Fit(np.zeros(grid.n_units), 0, 0)
     return Trust(
         n_rows=round(source.n_counted * assigned.mean()),
@@ -85,7 +86,7 @@ def assess_trust(
         n_found=clustering.n_found,
         n_clusters=k,
         found_again=tuple(replica.clustering.n_found for replica in replicas),
-        stabilities={n: _stability(clustering.cut(n), units, votes, replicas) for n in counts if replicas},
+        stabilities={n: _stability(clustering.cut(n), units, votes, replicas) for n in checked},
     )
 
 

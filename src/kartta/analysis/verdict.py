@@ -10,6 +10,7 @@ import numpy as np
 from kartta.errors import DataError
 
 LEVELS = ("good", "caution", "poor")
+MOST_CLUSTERS_CHECKED = 500  # pairing clusters takes a clusters × clusters table
 _ERRORS = ("training_error", "held_out_error", "topographic_error")
 _COUNTS = ("n_rows", "n_checked", "n_units", "n_found", "n_clusters")
 # Where each measure turns from good to caution, and from caution to poor.
@@ -159,6 +160,8 @@ class Trust:
         overlaps, _, kept = self._stability
         if math.isnan(kept):
             text = f"This cut was not checked; fit again with --clusters {self.n_clusters} to check it."
+            if self.n_clusters > MOST_CLUSTERS_CHECKED:
+                text = f"The stability of more than {MOST_CLUSTERS_CHECKED} clusters is not checked."
             return [Finding("cluster stability", "caution", text)]
         weak = np.flatnonzero(1 - overlaps > _CLUSTER_LOSS[0])
         text = (

@@ -23,8 +23,9 @@ _MOST_ALIKE = 4  # more pieces of one shape only chop up clusters of unlike shap
 _PATIENCE = 6  # rings fit worse in a few pieces than in one, and far better in many
 _HOPELESS = 0.4  # loss of score for each row that more pieces will not make up
 _FEWEST_ROWS = 3.5  # a piece with fewer is a few stray rows
-# The chance allowed for a false valley. A cluster that came through one test needs more evidence to split.
+# The nominal chance of a false valley. A cluster that came through one test needs more evidence to split.
 _FIRST_LEVEL, _LATER_LEVEL = 0.02, 1e-4
+_SINGLE_COLUMN_CAUTION = 10
 _DEEPEST = 6
 
 
@@ -103,8 +104,9 @@ def _group(mixtures: Mixtures, pieces: Pieces, leaf: np.ndarray, level: float) -
     scores = np.zeros((len(large),) * 2)
     for a, b in itertools.combinations(range(len(large)), 2):
         scores[a, b] = scores[b, a] = valley_between(mixtures, pieces, [large[a], large[b]])
-    # A chain of k pieces has k - 1 chances to break.
-    n_groups, groups = csgraph.connected_components(scores < -ndtri(level / max(len(large) - 1, 1)))
+    # A chain of k pieces has k - 1 chances to break. In a single column, pieces settle on chance gaps.
+    chances = max(len(large) - 1, 1) * (_SINGLE_COLUMN_CAUTION if mixtures.rows.shape[1] == 1 else 1)
+    n_groups, groups = csgraph.connected_components(scores < -ndtri(level / chances))
     strays = np.delete(shares, large, axis=1).sum(axis=1)
     votes = np.column_stack([strays, shares[:, large] @ np.eye(n_groups)[groups]])
     return _Grouping(shares[:, large], scores, groups, votes.argmax(axis=1) - 1)

@@ -59,13 +59,13 @@ def cluster_units(
 def _density_cuts(
     found: Found, sample: Sample, points: np.ndarray, mass: np.ndarray, links: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Fewer clusters than were found join across the shallowest valleys; more are segments of them."""
+    """Fewer clusters than were found join across valleys; more are segments of them."""
     if found.labels.max() < 0:
         return np.zeros((1, len(mass)), int), ward_merges(points, mass, links)
     # Stray rows follow their nearest leaf, or they would take the segments that were asked for.
     guides = _nearest_labelled(points, found.labels)
     clusters, sample = found.labels[guides], sample.where(found.labels[sample.leaf] >= 0)
-    bridges = np.array([bridge[1:] for bridge in sorted(found.bridges)], int).reshape(-1, 2)
+    bridges = _joining_order(found, np.bincount(clusters, mass))
     merges = np.vstack([ward_merges(points[guides], mass, links_within(clusters, links)), bridges])
     cuts = np.array([cut_tree(merges, k) for k in range(1, min(len(mass), _CUTS_REFINED) + 1)], int)
     mixtures = Mixtures(sample.projected(points), sample.counts)
@@ -74,6 +74,20 @@ def _density_cuts(
         if len(np.unique(moved)) > cut.max():
             cut[:] = moved
     return cuts, merges
+
+
+def _joining_order(found: Found, sizes: np.ndarray) -> np.ndarray:
+    """The bridges by Ward's cost, with valley scores for distances. By depth alone, one cluster takes all."""
+    scores = np.array([bridge[0] for bridge in found.bridges])
+    pairs = np.array([bridge[1:] for bridge in found.bridges], int).reshape(-1, 2)
+    ends, order = found.labels[pairs], []
+    for _ in pairs:
+        costs = np.where(ends[:, 0] == ends[:, 1], np.inf, scores**2 / (1 / sizes[ends]).sum(axis=1))
+        order.append(costs.argmin())
+        a, b = ends[order[-1]]
+        sizes[a] += sizes[b]
+        ends[ends == b] = a
+    return pairs[order]
 
 
 def _nearest_labelled(points: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -36,7 +36,11 @@ class Mixtures:
         self._floor = np.eye(d) * _THINNEST * (np.average(rows**2, 0, counts).mean() or 1)
 
     def fit(self, labels: np.ndarray, alike: bool, allowed: np.ndarray | None = None) -> Pieces:
-        """One piece for each label. `allowed` (pieces, rows) keeps rows out of some pieces."""
+        """One piece for each label.
+
+        `allowed` (pieces, rows) makes the pieces segments: each keeps to its rows, and none is favoured for
+        its size, or the largest would swallow the rest.
+        """
         members = (labels == np.arange(labels.max() + 1)[:, None]) * self.counts
         barrier = None if allowed is None else np.where(allowed, 0, -np.inf)
         likelihood = -math.inf
@@ -44,7 +48,7 @@ class Mixtures:
             sizes, means, covariances = self._moments(members, alike)
             members = self._log_densities(sizes, means, covariances)
             if barrier is not None:
-                members += barrier
+                members += barrier - np.log(sizes)[:, None]
             highest = members.max(axis=0)
             members -= highest
             np.exp(np.maximum(members, -60, out=members), out=members)  # subnormal numbers are slow

@@ -34,7 +34,7 @@ class Sample(NamedTuple):
         mass = np.bincount(self.leaf, self.counts, len(points))
         points, mass = points[mass > 0], mass[mass > 0]
         spread = (points - np.average(points, 0, mass)) * np.sqrt(mass)[:, None]
-        n_axes = int(np.clip(math.sqrt(mass.sum()) / 2.5, 2, _MOST_AXES))
+        n_axes = int(np.clip(math.sqrt(mass.sum()) / 2, 2, _MOST_AXES))
         rows = self.rows @ np.linalg.svd(spread, full_matrices=False)[2][:n_axes].T
         rows -= np.average(rows, 0, self.counts)
         return rows / (np.abs(rows).max() or 1)
