@@ -142,7 +142,7 @@ def test_the_variants_of_the_newsom_practicum():
     ("name", "options", "message"),
     [
         ("clusters", {"neurons": 0}, "--neurons must be a whole number from 1"),
-        ("clusters", {"rate": float("nan")}, "--rate must be a number from 0 to 1"),
+        ("clusters", {"rate": float("nan")}, "--rate must be a number from 0.0001 to 1"),
         ("clusters", {"size": "3x3"}, "no option 'size'"),
         ("classify", {"query": ("1,1",)}, r"2 numbers \(x, y\) with spaces between them"),
         ("sheet", {"size": "1000x1000"}, "--size must be written like 6x5"),
@@ -158,7 +158,13 @@ def test_impossible_options(name, options, message):
         run_lab(name, **options)
 
 
-def test_a_gap_is_named(tmp_path):
-    pd.DataFrame({"a": [0.5, 2.5, 1.5], "b": [0.1, np.nan, 0.3]}).to_csv(tmp_path / "t.csv", index=False)
-    with pytest.raises(DataError, match=r"Sample 2 of t\.csv has no value for 'b'"):
-        run_lab("situations", data=tmp_path / "t.csv")
+def test_gaps_are_left_out_of_training_and_refused_in_new_samples(tmp_path):
+    path = tmp_path / "t.csv"
+    pd.DataFrame({"a": [0.5, 2.5, 1.5], "b": [0.1, np.nan, 0.3], "class": list("pqr")}).to_csv(
+        path, index=False
+    )
+    result = run_lab("situations", data=path)
+    assert sorted(result.tables["centres"]["true class"]) == ["p", "r"]
+    assert "Left out for missing values: sample 2." in result.notes
+    with pytest.raises(DataError, match=r"Sample 2 of .*t\.csv has no value for 'b'"):
+        run_lab("situations", data=path, new=path)

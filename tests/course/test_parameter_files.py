@@ -45,7 +45,7 @@ def test_test_points(tmp_path, content):
         ("par.dat", "5 10 O.5 8", "'O.5' is not a number"),
         ("par.dat", "5 10 8 0,5", "nneur must be a whole number"),
         ("par.dat", "5 10 0.5 8".encode("utf-16"), "save it as UTF-8"),
-        ("tp.dat", "20 500 10", "lr must be a number from 0 to 1"),
+        ("tp.dat", "20 500 10", "lr must be a number from 0.0001 to 1"),
         ("p_task4.dat", "50 1e99 1 10", "me must be a whole number from 1 to"),
         (
             "test.dat",

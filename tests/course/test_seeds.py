@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
+from kartta import SOM
 from kartta.course import run_lab
+from kartta.course.generators import banded_situations
+from kartta.course.rules import statistica_phase
 
 
 def measured(name, **options):
@@ -40,3 +43,16 @@ def test_maps_come_out_ordered_and_spread(name):
 @pytest.mark.parametrize(("name", "found"), [("situations", "9 of 9"), ("curves", "3 of 3")])
 def test_all_classes_are_found(name, found):
     assert sum(run["True classes with a neuron of their own"] == found for run in measured(name)) >= 19
+
+
+def test_the_radii_decide_how_often_one_run_finds_all_situations():
+    def finds_all(seed, radius):
+        table, rng = banded_situations(seed=seed), np.random.default_rng([seed, 1])
+        phases = [statistica_phase(50, (0.5, 0.1), radius), statistica_phase(50, 0.1, 0)]
+        som = SOM(9, topology="rect", init=rng.random((9, 2)), phases=phases, random_state=rng)
+        winners = som.fit_predict(table[["x1", "x2"]])
+        return len(set(winners)) == len(set(zip(winners, table["class"], strict=True))) == 9
+
+    # Another program's 100 trials gave 90 and 35. Two such counts differ by about 6.
+    assert sum(finds_all(seed, (3, 1)) for seed in range(100)) == pytest.approx(90, abs=15)
+    assert sum(finds_all(seed, 0) for seed in range(100)) == pytest.approx(35, abs=15)

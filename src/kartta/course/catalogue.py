@@ -14,6 +14,7 @@ from kartta.limits import MAX_LAB_NEURONS, MAX_LAB_ROWS, MAX_LAB_STEPS
 
 _NEURONS, _ROWS, _STEPS, _EPOCHS = (1, MAX_LAB_NEURONS), (2, MAX_LAB_ROWS), (1, MAX_LAB_STEPS), (1, 10_000)
 _SHARE, _LENGTH, _COUNT = (0, 1), (0, 1000), (1, math.inf)
+_MOVING = (0.0001, 1)  # a layer's wins are read from its moves, so its rate cannot be 0
 _DRAWS = "Training steps; each shows one randomly drawn sample."
 _REDRAW = "Steps between two frames of the replay."
 _CONSCIENCE = "Hold back the neurons that win too often."
@@ -33,7 +34,7 @@ class ClusterData(Settings):
     neurons: int = option(8, "Neurons in the layer.", _NEURONS, alias="nneur")
     redraw: int = option(20, _REDRAW, _COUNT, alias="df")
     steps: int = option(500, _DRAWS, _STEPS, alias="me")
-    rate: float = option(0.1, "Learning rate at the first step.", _SHARE, alias="lr")
+    rate: float = option(0.1, "Learning rate at the first step.", _MOVING, alias="lr")
     end_rate: float | None = option(None, "Learning rate at the last step.", _SHARE, unset="unchanged")
 
 
@@ -77,7 +78,7 @@ class Density(Settings):
     neurons: int = option(6, "Neurons in the layer.", _NEURONS)
     redraw: int = option(50, _REDRAW, _COUNT)
     steps: int = option(3000, _DRAWS, _STEPS)
-    rate: float = option(0.02, "Learning rate.", _SHARE)
+    rate: float = option(0.02, "Learning rate.", _MOVING)
     conscience: bool = option(True, _CONSCIENCE)
 
 
@@ -200,7 +201,7 @@ class Recognition(OwnData):
     end_rate: float = option(0.1, "Learning rate at its end, and in the second phase.", _SHARE)
     radius: float = option(3, "Radius at the start of the first phase.", _LENGTH)
     end_radius: float = option(1, "Radius at its end; in the second phase it is 0.", _LENGTH)
-    restarts: int = option(8, "Runs from fresh weights; the best fit is kept.", (1, 100))
+    restarts: int = option(20, "Runs from fresh weights; the best fit is kept.", (1, 100))
     more_epochs: int = option(0, "Train again: further passes from the trained weights.", (0, _EPOCHS[1]))
     accept: float | None = option(
         None, 'A sample farther than this from its winner is "unknown".', (0, math.inf), unset="no limit"

@@ -1,6 +1,6 @@
 """The labs' figures: `kartta.plot`'s pictures with the courses' marks added, and a few charts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,14 +8,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import PercentFormatter
 
 from kartta import plot
 from kartta.atlas import Atlas
 from kartta.course.measures import paths
-from kartta.course.samples import Samples
+from kartta.course.samples import Samples, some_rows
 from kartta.estimators.layer import KohonenLayer
 from kartta.estimators.som import SOM
+from kartta.plot.canvas import entry
 from kartta.plot.colors import EMPTY, INK, MUTED, RULE, category_colors
 from kartta.plot.lettering import BESIDE, Labels, Lettering
 from kartta.plot.text import literal
@@ -24,7 +26,8 @@ from kartta.training import Snapshot
 _SIZE, _LOW_SIZE, _TALL_SIZE, _WIDE_SIZE = (5.0, 3.8), (5.0, 3.2), (4.2, 5.4), (8.0, 3.8)
 _TALL = 0.7  # data narrower than this for its height gets an upright figure
 _GREEN, _RED, _PALE = "#11821f", "#c8321e", "#d3e3f0"
-_MOST_NUMBERS, _MOST_KEYS, _MOST_CURVES, _MOST_TRAIL_POINTS = 40, 12, 600, 300
+_HALO = [withStroke(linewidth=3.6, foreground=EMPTY)]
+_MOST_NUMBERS, _MOST_KEYS, _MOST_CURVES, _MOST_TRAIL_POINTS = 40, 12, 300, 300
 
 
 def network(
@@ -57,7 +60,7 @@ def network(
 def test_points(layer: KohonenLayer, samples: Samples, points: np.ndarray, winners: np.ndarray) -> Axes:
     """Test points in the plane as green crosses, each joined to its winner in a green circle."""
     ax, targets = network(layer, samples, numbers=False), layer.weights_[winners]
-    _number(ax, layer.weights_)
+    _number(ax, layer.weights_, np.unique(winners) if isinstance(layer, SOM) else range(len(layer.weights_)))
     ax.add_collection(
         LineCollection(list(np.stack([points, targets], axis=1)), colors=_GREEN, lw=0.8, ls=":")
     )
@@ -94,7 +97,7 @@ def density(values: np.ndarray, weights: np.ndarray) -> Axes:
     x = np.linspace(0.03, 1, 200) ** 2
     ax.plot(x, 0.5 / np.sqrt(x), color=category_colors(1)[0], lw=1.4, label="true density")
     ax.plot(weights, 0 * weights, "o", color=INK, mec=EMPTY, ms=7, clip_on=False, zorder=4, label="neurons")
-    _number(ax, np.column_stack([weights, 0 * weights]), ((0, 1.3), (0, 3.2)))
+    _number(ax, np.column_stack([weights, 0 * weights]), order, ((0, 1.3), (0, 3.2)))
     ax.set(xlabel="x", ylabel="density", xlim=(0, 1), ylim=(0, max(5, 1.15 * heights.max())))
     return plot.legend(ax)
 
@@ -144,13 +147,16 @@ def curves(samples: Samples, winners: np.ndarray, centres: np.ndarray, queries: 
     """Each sample as a curve in its class's colour, under the centres' curves and the new samples'."""
     colors, n_values = category_colors(len(centres)), len(samples.names)
     ax = plot.new_axes(_WIDE_SIZE if n_values > 3 else _SIZE)
-    x, thinned = np.arange(n_values), slice(None, None, -(-len(winners) // _MOST_CURVES))
+    x, thinned = np.arange(n_values), some_rows(len(winners), _MOST_CURVES)
+    alpha = min(0.45, 2.5 / len(thinned) ** 0.5)
     marker = "o" if n_values <= 30 else ""
     for row, winner in zip(samples.values[thinned], winners[thinned], strict=True):
-        ax.plot(x, row, color=colors[winner], lw=0.6, alpha=0.4, marker="." if n_values == 1 else "")
+        ax.plot(x, row, color=colors[winner], lw=0.6, alpha=alpha, marker="." if n_values == 1 else "")
     for number, (centre, color) in enumerate(zip(centres, colors, strict=True), 1):
         label = _key(f"centre {number}", len(centres))
-        ax.plot(x, centre, color=color, lw=2.2, marker=marker, ms=5, mec=EMPTY, label=label)
+        ax.plot(
+            x, centre, color=color, lw=2.2, marker=marker, ms=5, mec=EMPTY, label=label, path_effects=_HALO
+        )
     for number, query in enumerate(queries[:_MOST_CURVES]):
         ax.plot(
             x,
@@ -182,9 +188,11 @@ def placed(atlas: Atlas, new: pd.DataFrame, novel: np.ndarray) -> Axes:
 
 def _mesh(size: tuple[float, float], *args: Any, **kwargs: Any) -> Axes:
     ax = plot.mesh(*args, first=1, ax=plot.new_axes(size), **kwargs)
+    if ax.get_ylabel() == "unit":
+        ax.set_ylabel("neuron")
+    renamed = {"units": "neurons", entry(ax, "rows"): "data"}
     for line in ax.lines:
-        label = str(line.get_label())
-        line.set_label({"units": "neurons", "rows": "data"}.get(label, label))
+        line.set_label(renamed.get(str(line.get_label()), line.get_label()))
     return ax
 
 
@@ -210,9 +218,12 @@ def _mark(ax: Axes, points: np.ndarray, label: str, marker: str, size: float, co
     )
 
 
-def _number(ax: Axes, points: np.ndarray, places: Sequence[tuple[float, float]] = BESIDE) -> None:
-    texts = [str(number) for number in range(1, len(points) + 1)]
-    Lettering.of(ax).layers.append(Labels(points, texts, places=places, gap=6, noun="neurons' numbers"))
+def _number(
+    ax: Axes, points: np.ndarray, neurons: Iterable[int], places: Sequence[tuple[float, float]] = BESIDE
+) -> None:
+    texts = [str(neuron + 1) for neuron in neurons]
+    labels = Labels(points[list(neurons)], texts, places=places, gap=6, noun="neurons' numbers")
+    Lettering.of(ax).layers.append(labels)
 
 
 def _key(label: str, n_keys: int) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from kartta.course.result import Replay
+from kartta.course.samples import some_rows
 from kartta.plot.colors import category_colors
 
 _MOST_POINTS, _MOST_CURVES, _MOST_FRAMES, _MOST_WEIGHTS, _MOST_VALUES = 1500, 150, 400, 80_000, 60
@@ -13,13 +14,15 @@ _DIGITS = 4  # of the picture's extent
 
 def replay_data(replay: Replay) -> dict[str, Any]:
     """The rows and each frame's weights in the picture's coordinates, with the step, rate and radius."""
-    chosen = _evenly(len(replay.rows), _MOST_CURVES if replay.as_curves else _MOST_POINTS)
+    chosen = some_rows(len(replay.rows), _MOST_CURVES if replay.as_curves else _MOST_POINTS)
     rows = replay.rows.fillna(replay.rows.mean()).to_numpy()[chosen]
     view, axes = _view(replay, rows)
     per_frame = len(replay.snapshots[0].weights) * view.shape[1]
     most_frames = int(np.clip(_MOST_WEIGHTS // per_frame, 2, _MOST_FRAMES))
     snapshots = [replay.snapshots[place] for place in _evenly(len(replay.snapshots), most_frames)]
     points, frames = rows @ view, np.array([snapshot.weights @ view for snapshot in snapshots])
+    if not replay.as_curves and rows.shape[1] > 2:  # principal components are measured from the mean
+        points, frames = points - points.mean(axis=0), frames - points.mean(axis=0)
     classes = np.zeros(len(rows), int) if replay.classes is None else replay.classes[chosen]
     extents = np.ptp(points, axis=0)
     decimals = _DIGITS - int(np.floor(np.log10(extents[extents > 0].min(initial=1))))

@@ -79,9 +79,15 @@ class Samples:
         return [typed.spelled(level) if isinstance(level, float) else str(level) for level in levels]
 
     def complete(self) -> "Samples":
-        """These samples, if no value is missing."""
-        _refuse_gaps(self.rows, self.source)
-        return self
+        """These samples without those that miss a value, and with a note of that."""
+        gaps = self.rows.isna().any(axis=1)
+        if gaps.all():
+            raise DataError(f"Every sample of {self.source} misses a value; leave columns out with --ignore.")
+        numbers = listed([str(number + 1) for number in np.flatnonzero(gaps)])
+        notes = (*self.notes, f"Left out for missing values: sample {numbers}.") if gaps.any() else self.notes
+        return Samples(
+            self.rows[~gaps], None if self.labels is None else self.labels[~gaps], self.source, notes
+        )
 
     def describe(self) -> dict[str, str]:
         shown = self.names if len(self.names) <= 9 else [*self.names[:3], "…", self.names[-1]]
@@ -103,10 +109,16 @@ def new_samples(settings: OwnData, names: list[str], *, gaps: bool = False) -> p
                 f"{settings.new} lacks the column {names[theirs.index(None)]!r}, which is an input."
             )
         frame = frame[theirs].astype(float)
-        if not gaps:
-            _refuse_gaps(frame, settings.new.name)
+        if not gaps and frame.isna().any(axis=None):
+            row, column = np.argwhere(frame.isna())[0]
+            raise DataError(f"Sample {row + 1} of {settings.new} has no value for {names[column]!r}.")
         rows = np.vstack([frame.to_numpy(), rows])
     return pd.DataFrame(rows, columns=names)
+
+
+def some_rows(count: int, most: int) -> np.ndarray:
+    """Which rows to draw. They are chosen at random, since a stride could miss classes that take turns."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
 def _read_options(settings: OwnData, sheet: str | None = None) -> ReadOptions:
@@ -120,10 +132,3 @@ def _whole(table: Table, path: Path) -> pd.DataFrame:
             f"{path} has {table.n_rows:,} rows, and a lab takes {MAX_LAB_ROWS:,}; use kartta fit."
         )
     return table.frame()
-
-
-def _refuse_gaps(rows: pd.DataFrame, source: str) -> None:
-    for row, column in np.argwhere(~np.isfinite(rows.to_numpy()))[:1]:
-        raise DataError(
-            f"Sample {row + 1} of {source} has no value for {rows.columns[column]!r}, and this lab needs all."
-        )

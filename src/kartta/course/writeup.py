@@ -98,5 +98,5 @@ def _table(table: Table, stage: Path) -> dict[str, Any]:
 
 def _turned(frame: pd.DataFrame) -> pd.DataFrame:
     """Columns as rows, the first of them as the heading."""
-    turned = frame.set_index(frame.columns[0]).T
+    turned = frame.iloc[:, 1:].set_axis(frame.iloc[:, 0]).T
     return turned.astype(str if turned.dtypes.eq(object).any() else float).reset_index(names=frame.columns[0])

@@ -91,8 +91,8 @@ def _experiments(settings: Effects, samples: Samples) -> list[_Experiment]:
             "dead",
             "Dead neurons",
             "A neuron that never won is still at its start, and counts as dead. One that holds no rows "
-            "may have won, but ends up nearest to no point. With conscience, it takes very few steps or a "
-            "tiny rate to get either, as the last two runs show.",
+            "may have won, but ends up nearest to no point. The last two runs starve a layer that has "
+            "conscience, with very few steps and with a tiny rate.",
             samples,
             {
                 f"{crowd} neurons, no conscience": {"neurons": crowd, "conscience": False},

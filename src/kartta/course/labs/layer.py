@@ -153,7 +153,7 @@ def _clusters(settings: Clusters) -> tuple[Result, CompetitiveLayer, Samples]:
         [
             "How do the centres that the layer found relate to the true clusters?",
             "Do neurons with close numbers stand for close clusters?",
-            "What changes when the rate falls during training, as with --rate 0.8 --end-rate 0?",
+            "What changes when the rate falls during training, as with `--rate 0.8 --end-rate 0`?",
         ],
     )
     return result, layer, samples
@@ -203,6 +203,6 @@ def density(settings: Density) -> Result:
         [parts.replay(layer, samples, settings.redraw)],
         [
             "How does the spacing of the neurons follow the density of the data?",
-            "How equal are the shares with --no-conscience?",
+            "How equal are the shares with `--no-conscience`?",
         ],
     )

@@ -64,7 +64,7 @@ def map_size(settings: MapSize) -> Result:
         [
             "Where in the data do the mixed neurons lie, and where the dead ones?",
             "How does the bad share depend on the size of the map, and which size would you choose?",
-            "What do --start zeros, --winner dot and --hold-back bar-last change?",
+            "What do `--start zeros`, `--winner dot` and `--hold-back bar-last` change?",
         ],
     )
 

@@ -114,7 +114,7 @@ def _recognise(
         [
             "What does each class stand for, in the original units?",
             "How sure is the class of a new sample, going by its two smallest distances?",
-            "Are all classes still found with --radius 0 --end-radius 0 --restarts 1?",
+            "Are all classes still found with `--radius 0 --end-radius 0 --restarts 1`?",
         ],
         samples.notes,
     )
@@ -137,9 +137,8 @@ def _train(settings: Recognition, rows: np.ndarray, neurons: int) -> tuple[SOM, 
     ).fit(rows)
     snapshots = som.snapshots_
     if settings.more_epochs:
-        som.set_params(warm_start=True, phases=[statistica_phase(settings.more_epochs, end_rate, 0)]).fit(
-            rows
-        )
+        further = statistica_phase(settings.more_epochs, end_rate, 0)
+        som.set_params(warm_start=True, phases=[further]).fit(rows)
         done = snapshots[-1].step
         snapshots += [snapshot._replace(step=done + snapshot.step) for snapshot in som.snapshots_[1:]]
     return som, snapshots
@@ -179,7 +178,7 @@ def _new_samples(
     limit = "" if accept is None else f' Beyond a {distance} of {accept:g}, the class is "unknown".'
     return Section(
         "New samples",
-        f"A new sample belongs to the class at the smallest {distance}, which is Euclidean.{limit}",
+        f"A new sample belongs to the class whose centre is nearest, by Euclidean distance.{limit}",
         [
             Table(
                 "distances",

@@ -105,8 +105,8 @@ def _ending(som: SOM) -> str:
 def _maps(atlas: Atlas, planes: list[str], label: str | None) -> Section:
     descriptions = [profile.sentence for profile in atlas.profiles]
     clusters = numbered("cluster", atlas.n_clusters, samples=atlas.cluster_sizes, description=descriptions)
-    means = pd.DataFrame([profile.means for profile in atlas.profiles], columns=atlas.features).T
-    means = means.rename(columns=lambda cluster: f"cluster {cluster + 1}").reset_index(names="variable")
+    means = pd.DataFrame([profile.means for profile in atlas.profiles], columns=atlas.features)
+    means = pd.concat([clusters["cluster"], means], axis=1)
     column = label if label in atlas.colorings else None
     return Section(
         "Six maps",
@@ -117,7 +117,7 @@ def _maps(atlas: Atlas, planes: list[str], label: str | None) -> Section:
                 "maps", "The survey in six maps", partial(drawing.six_maps, atlas, planes, column), wide=True
             ),
             Table("clusters", "Clusters", clusters),
-            Table("means", "Means of the clusters, in original units", means),
+            Table("means", "Means of the clusters, in original units", means, sideways=True),
         ],
     )
 

@@ -95,7 +95,7 @@ def _result(settings: Sheet | Chain, samples: Samples, som: SOM, neurons: str, o
         [parts.replay(som, samples)],
         [
             "What happens while the radius is wide, and what once it is narrow?",
-            "Does the map still come out ordered with --radius 1?",
+            "Does the map still come out ordered with `--radius 1`?",
             "What does the map give that the competitive layer does not, and at what cost?",
         ],
     )
