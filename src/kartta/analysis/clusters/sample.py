@@ -16,7 +16,7 @@ _WIDEST_STEP = 4  # in standard deviations; a wider one is a real gap, not the p
 
 
 class Sample(NamedTuple):
-    """Rows, how many independent rows each counts for, and the leaves (occupied units) that match each best and second best."""
+    """Rows, how many independent rows each counts for, and its best two leaves (occupied units)."""
 
     rows: np.ndarray
     counts: np.ndarray

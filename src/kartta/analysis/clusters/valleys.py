@@ -28,7 +28,7 @@ _TINY = 1e-12
 def valley_between(mixtures: Mixtures, pieces: Pieces, pair: list[int]) -> float:
     """The score z of the clearest valley between a pair of pieces."""
     near = np.flatnonzero(pieces.members[pair[0]] + pieces.members[pair[1]] > 0.01 * mixtures.counts)
-    members = pieces.members[np.ix_(pair, near)]
+    members = pieces.members[pair][:, near]
     lines = _lines(mixtures.rows[near], pieces.means[pair], pieces.covariances[pair])
     return max(valley_along(places, members) for places in lines)
 
