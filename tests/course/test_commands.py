@@ -77,7 +77,7 @@ def test_help_lists_this_labs_options_with_defaults(kartta, name):
 
 
 def test_the_commands_load_nothing_heavy():
-    code = "import sys, kartta.cli; sys.exit('numpy' in sys.modules)"
+    code = "import sys, kartta.cli.lab, kartta.cli.generate; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

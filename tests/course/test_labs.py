@@ -105,6 +105,8 @@ def test_the_survey_flags_the_spill_and_keeps_the_station_out():
     assert "station" not in result.replays[0].rows and result.replays[0].rows.shape == (88, 9)
     assert result.tables["clusters"]["cluster"].tolist() == [1, 2, 3, 4, 5]
     assert "The weights settled after" in result.measures
+    marks = {line.get_marker(): len(line.get_xdata()) for line in result.sections[1].items[0].draw().lines}
+    assert marks["X"] == result.tables["new-samples"]["flagged"].eq("yes").sum()
 
 
 def test_a_survey_with_gaps_and_named_stations(tmp_path):

@@ -178,12 +178,15 @@ def six_maps(atlas: Atlas, planes: Sequence[str], column: str | None) -> Figure:
     return plot.overview(atlas, planes or None, column, first=1, figure=Figure(), grey=True)
 
 
-def placed(atlas: Atlas, new: pd.DataFrame, novel: np.ndarray) -> Axes:
-    """New samples by number on the map of the clusters."""
-    ax = plot.clusters(atlas, first=1, ax=plot.new_axes(_SIZE))
+def placed(atlas: Atlas, units: np.ndarray, novel: np.ndarray) -> Axes:
+    """New samples on the U-matrix, by number. The flagged ones are crossed."""
+    ax = plot.u_matrix(atlas, ax=plot.new_axes(_SIZE), grey=True)
     ax.set_title("")
-    names = [f"new {number}{', flagged' * bool(flagged)}" for number, flagged in enumerate(novel, 1)]
-    return plot.row_names(atlas, names, new, ax=ax)
+    for chosen, label, marker, color in ((~novel, "new samples", "o", _GREEN), (novel, "flagged", "X", _RED)):
+        if chosen.any():
+            plot.marks(atlas, units[chosen], label, marker=marker, ax=ax).lines[-1].set(mfc=color, mec=EMPTY)
+    _number(ax, atlas.grid.cell_centres[units], np.flatnonzero(units >= 0))
+    return plot.legend(ax)
 
 
 def _mesh(size: tuple[float, float], *args: Any, **kwargs: Any) -> Axes:
@@ -219,10 +222,10 @@ def _mark(ax: Axes, points: np.ndarray, label: str, marker: str, size: float, co
 
 
 def _number(
-    ax: Axes, points: np.ndarray, neurons: Iterable[int], places: Sequence[tuple[float, float]] = BESIDE
+    ax: Axes, points: np.ndarray, chosen: Iterable[int], places: Sequence[tuple[float, float]] = BESIDE
 ) -> None:
-    texts = [str(neuron + 1) for neuron in neurons]
-    labels = Labels(points[list(neurons)], texts, places=places, gap=6, noun="neurons' numbers")
+    texts = [str(place + 1) for place in chosen]
+    labels = Labels(points[list(chosen)], texts, places=places, gap=6, noun="numbers")
     Lettering.of(ax).layers.append(labels)
 
 

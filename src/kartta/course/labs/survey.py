@@ -147,8 +147,8 @@ def _new_samples(atlas: Atlas, new: pd.DataFrame, assigned: pd.DataFrame) -> Sec
         [
             Figure(
                 "new-samples",
-                "New samples on the map",
-                partial(drawing.placed, atlas, new, novel),
+                "New samples on the U-matrix",
+                partial(drawing.placed, atlas, assigned["unit"].to_numpy(), novel),
             ),
             Table("new-samples", "New samples", table, "Distances are in the scaled space."),
             Table("new-values", "Values of the new samples", parts.sample_table(new, {})),

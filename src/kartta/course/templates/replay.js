@@ -55,8 +55,12 @@ function drawAxes(points) {
     [x.size, y.size] = [Math.max(x.size, (unit * width) / stretch), unit * height];
   }
   const [centre, middle, bottom] = [MARGIN.left + width / 2, MARGIN.top + height / 2, MARGIN.top + height];
-  const place = ([a, b]) => [centre + ((a - x.middle) / x.size) * width, middle - ((b - y.middle) / y.size) * height];
-  const along = (axis, count, least) => ticks(axis.middle - axis.size / 2, axis.middle + axis.size / 2, count, least);
+  const place = ([a, b]) => [
+    centre + ((a - x.middle) / x.size) * width,
+    middle - ((b - y.middle) / y.size) * height,
+  ];
+  const along = (axis, count, least) =>
+    ticks(axis.middle - axis.size / 2, axis.middle + axis.size / 2, count, least);
 
   stage.setAttribute("viewBox", `0 0 ${box.width} ${box.height}`);
   for (const tick of along(x, width / 70, run.kind === "curves" ? 1 : 0)) {
@@ -71,7 +75,12 @@ function drawAxes(points) {
     add(stage, "text", { x: MARGIN.left - 8, y: at + 4, "text-anchor": "end" }, spelled(tick, 10));
   }
   add(stage, "text", { x: centre, y: bottom + 38, "text-anchor": "middle" }, run.axes[0]);
-  add(stage, "text", { transform: `translate(12 ${middle}) rotate(-90)`, "text-anchor": "middle" }, run.axes[1]);
+  add(
+    stage,
+    "text",
+    { transform: `translate(12 ${middle}) rotate(-90)`, "text-anchor": "middle" },
+    run.axes[1],
+  );
   return place;
 }
 
@@ -88,7 +97,9 @@ function drawSamples(shapes) {
 // Returns the function that moves the neurons to a frame.
 function drawNeurons(frames) {
   const count = frames[0].length;
-  const path = add(stage, "path", { class: run.kind === "curves" ? "curves" : run.edges ? "links" : "trails" });
+  const path = add(stage, "path", {
+    class: run.kind === "curves" ? "curves" : run.edges ? "links" : "trails",
+  });
   const neurons = frames[0].map((_, n) => {
     const neuron = add(stage, "g", { class: "neuron" });
     add(neuron, "circle", { r: count > MOST_NUMBERED ? 4 : 9.5 });
@@ -100,7 +111,9 @@ function drawNeurons(frames) {
     const recent = frames.slice(Math.max(0, frame - TRAIL), frame + 1);
     let lines = shapes;
     if (run.kind !== "curves") {
-      lines = run.edges?.map((ends) => ends.map((n) => shapes[n][0])) ?? shapes.map((_, n) => recent.map((at) => at[n][0]));
+      lines =
+        run.edges?.map((ends) => ends.map((n) => shapes[n][0])) ??
+        shapes.map((_, n) => recent.map((at) => at[n][0]));
     }
     path.setAttribute("d", lines.map(line).join(""));
     neurons.forEach((neuron, n) => {
@@ -114,7 +127,10 @@ function drawNeurons(frames) {
 function drawSchedule(chart, values) {
   const { width, height } = chart.getBoundingClientRect();
   const top = Math.max(...values) || 1;
-  const points = values.map((value, n) => [(n / (values.length - 1 || 1)) * width, (1 - value / top) * height]);
+  const points = values.map((value, n) => [
+    (n / (values.length - 1 || 1)) * width,
+    (1 - value / top) * height,
+  ]);
   chart.replaceChildren();
   chart.setAttribute("viewBox", `0 0 ${width} ${height}`);
   add(chart, "path", { class: "area", d: `${line(points)}V${height}H0Z` });
@@ -132,7 +148,11 @@ function draw() {
   const place = drawAxes([...samples.flat(), ...frames.flat(2)]);
   const onScreen = (shapes) => shapes.map((shape) => shape.map(place));
   drawSamples(onScreen(samples));
-  const parts = [drawNeurons(frames.map(onScreen)), drawSchedule(byId("rates"), run.rates), drawSchedule(byId("radii"), run.radii)];
+  const parts = [
+    drawNeurons(frames.map(onScreen)),
+    drawSchedule(byId("rates"), run.rates),
+    drawSchedule(byId("radii"), run.radii),
+  ];
   drawFrame = (frame) => parts.forEach((part) => part(frame));
   show(slider.valueAsNumber);
 }
