@@ -126,6 +126,8 @@ def test_numbers(read, cells, expected):
         ["+358401234567", "+358401234568"],
         ["2024-01-05", "2024-02-06"],
         ["05.01.2024", "06.02.2024"],
+        ["01.2020", "10.2020"],
+        ["<18", "18-65", ">65"],
         ["10:30", "11:45"],
         ["NA", "EU", "None", "-"],
         ["0x1F", "0x20"],
@@ -257,6 +259,63 @@ def test_impossible_options(read, options):
 def test_layouts(read, content, names, n_rows, row_names):
     table = read(content)
     assert (list(table), len(table), table.attrs["row_names"]) == (names, n_rows, row_names)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Lower Mill Creek at the bridge,,",
+        "#12,,",
+        "Site 4: dry,,",
+        "Total Creek,2,5",
+        "Somme,2,30",
+        "Total,2,5",
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\r\n"])
+def test_a_last_row_of_data_is_kept(read, row, line_end):
+    table = read(f"{CLEAN}{row}\n".replace("\n", line_end))
+    assert table["site"].tolist() == [*EXPECTED["site"], row.split(",")[0]]
+
+
+def test_a_first_row_of_data_is_never_taken_for_units(read):
+    assert len(read(under_header("-,-,-"))) == 5
+    with pytest.raises(DataError, match="'<LOD' in row 2"):
+        read(under_header("x,<LOD,<LOQ"))
+    with pytest.raises(DataError, match="'bdl' in row 2"):
+        read("s,a,b\nS1,bdl,lost\nS2,1.5,2\nS3,2.5,3\nS10,2,2\n")
+
+
+def test_small_counts_that_add_up_by_chance_are_data(read):
+    table = read("s,a,b\np,3,4\nq,1,1\nr,1,0\ns,0,2\nt,1,1\n")
+    assert (len(table), "Row 2" in table.attrs["notes"][0]) == (5, True)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "0,1,2\n5,0,3\n2,2,0\n0,0,1\n4,1,1\n",
+        "101,57\n" + "".join(f"0.{i},1.{i}\n" for i in range(5)),
+        "sample,17,4,230\na,20,0,300\nb,1,9,100\nc,44,2,250\nd,3,7,90\n",
+    ],
+)
+def test_whole_numbers_that_may_be_names_are_asked_about(read, content):
+    with pytest.raises(DataError, match="--header-row 1"):
+        read(content)
+
+
+def test_numbers_in_the_range_of_years_are_no_header(read):
+    assert len(read("2001,1950,1890\n1500,2200,1700\n1300,1800,2500\n900,1000,1100\n")) == 4
+
+
+def test_a_column_that_looks_like_numbers_is_never_text_quietly(read):
+    assert "'1.5 kg' in row 2 has a unit" in read("a,b\n1.5 kg,1\n2 kg,5\n").attrs["notes"][0]
+    assert "1 number(s)" in read("a,b\n" + "low,1\n" * 9 + "0.7,2\n").attrs["notes"][0]
+
+
+def test_remarks_under_no_name_are_kept(read):
+    table = read("a,b,\n" + "".join(f"{i},{i % 3},\n" for i in range(12)) + "5,1,check\n")
+    assert table["column_3"].dropna().to_dict() == {12: "check"}
 
 
 def test_a_total_over_subtotals_gets_a_note(read):

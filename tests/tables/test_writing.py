@@ -37,6 +37,13 @@ def test_xlsx_has_no_formula_and_keeps_negative_numbers(tmp_path):
     assert [(cell.value, cell.data_type) for cell in row[:3]] == [("=1+1", "s"), ("007", "s"), (-1.5, "n")]
 
 
+def test_flags_stay_booleans_where_the_format_has_them(tmp_path):
+    for name in ("t.xlsx", "t.parquet"):
+        write_table(pd.DataFrame({"novel": [False, True]}), tmp_path / name)
+    assert pd.read_parquet(tmp_path / "t.parquet")["novel"].tolist() == [False, True]
+    assert openpyxl.load_workbook(tmp_path / "t.xlsx").active["A2"].value is False
+
+
 def test_input_columns_stay_beside_ours():
     theirs = pd.DataFrame([[1, 2, 3]], columns=["cluster", "cluster_input", "Unit"], index=[9])
     joined = join_columns(theirs, pd.DataFrame({"unit": [4], "cluster": [5]}))

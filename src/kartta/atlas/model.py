@@ -96,7 +96,7 @@ class Atlas:
         if rows_to is not None:
             check_writable_table(rows_to)
         progress("Reading the table", None)
-        opened, theirs = open_for_map(table, self.encoder, read)
+        opened, theirs = open_for_map(table, self.encoder, read, self.roles, rows_to)
         with opened:
             placing = Placing(self, opened, theirs, distances, progress=progress)
             if rows_to is None:

@@ -11,11 +11,14 @@ import pandas as pd
 
 from kartta.atlas.features import Encoder
 from kartta.atlas.names import Names, counted, listed
+from kartta.atlas.roles import Roles
 from kartta.atlas.settings import Settings
 from kartta.errors import DataError
-from kartta.tables import ReadOptions, Table, open_table
+from kartta.tables import ReadOptions, Table, name_key, open_table
 
 TableLike: TypeAlias = str | PathLike[str] | pd.DataFrame | np.ndarray
+Output: TypeAlias = str | PathLike[str] | None
+_ID = re.compile(r"(?:^|[\W_])(?i:id|code)$|[a-z](?:Id|ID|Code)$")  # may well mix 12 with 12b
 
 
 def file_name(source: TableLike) -> str:
@@ -28,32 +31,47 @@ def files_of(source: TableLike) -> list[Path]:
     return [Path(source)] if isinstance(source, str | PathLike) else []
 
 
-def open_for_training(source: TableLike, settings: Settings) -> Table:
+def open_for_training(source: TableLike, settings: Settings, rows_to: Output = None) -> Table:
     """A stray cell in a column of numbers is an error only if the column could be trained on."""
-    source = _with_row_names(source)
-    apart = [*([settings.id] if settings.id else []), *settings.label, *settings.ignore]
-    try:
-        return open_table(source, settings.read, text=settings.categorical, lenient=apart)
-    except DataError:
-        if not apart and not settings.use:
-            raise
-    # Patterns and ranges can be resolved only once the columns are known.
-    with open_table(source, settings.read, numeric=()) as table:
-        columns = table.columns
-    names = Names(columns)
-    apart += [*names.select("--ignore", settings.ignore), *names.select("--label", settings.label)]
-    if used := names.select("--use", settings.use):
-        apart += [name for name in columns if name not in used]
-    return open_table(source, settings.read, text=settings.categorical, lenient=apart)
+    ids = [settings.id] if settings.id else []
+
+    def untrained(columns: list[str]) -> list[str]:
+        names = Names(columns)
+        used = names.select("--use", settings.use)
+        unused = [name for name in columns if name not in used] if used else filter(_ID.search, columns)
+        return [*ids, *unused, *names.select("--label", settings.label), *ignored(columns)]
+
+    def ignored(columns: list[str]) -> list[str]:
+        return list(Names(columns).select("--ignore", settings.ignore))
+
+    return open_table(
+        _with_row_names(source),
+        settings.read,
+        text=settings.categorical,
+        lenient=untrained,
+        verbatim=lambda columns: [*ids, *ignored(columns)] if _is_text_file(rows_to) else ids,
+    )
 
 
-def open_for_map(source: TableLike, encoder: Encoder, read: ReadOptions) -> tuple[Table, dict[str, str]]:
+def open_for_map(
+    source: TableLike, encoder: Encoder, read: ReadOptions, roles: Roles | None = None, rows_to: Output = None
+) -> tuple[Table, dict[str, str]]:
     """The table, and for each column that the map was trained on, its name in this table."""
-    read = replace(read, missing=[*encoder.missing, *read.missing])
-    table = open_table(_with_row_names(source), read, numeric=encoder.numeric, text=list(encoder.levels))
-    names, trained = Names(table.columns), [*encoder.numeric, *encoder.levels]
-    theirs = {name: found for name in trained if (found := names.find(name))}
+    trained = [*encoder.numeric, *encoder.levels]
     unnamed = all(re.fullmatch("column_[0-9]+", name) for name in trained)
+
+    def carried(columns: list[str]) -> list[str]:
+        if roles and _is_text_file(rows_to) and not unnamed:
+            used = {name_key(name) for name, role, _ in roles.describe() if role != "id"}
+            return [name for name in columns if name_key(name) not in used]
+        return [roles.id] if roles and roles.id else []
+
+    read = replace(read, missing=[*encoder.missing, *read.missing])
+    table = open_table(
+        _with_row_names(source), read, numeric=encoder.numeric, text=list(encoder.levels), verbatim=carried
+    )
+    names = Names(table.columns)
+    theirs = {name: found for name in trained if (found := names.find(name))}
     if unnamed and not theirs and len(table.numeric) == len(trained) and not encoder.levels:
         table.notes.append("The map's columns have no names, so they were matched by position.")
         return table, dict(zip(trained, table.numeric, strict=True))
@@ -68,6 +86,11 @@ def open_for_map(source: TableLike, encoder: Encoder, read: ReadOptions) -> tupl
 def as_trained(chunk: pd.DataFrame, theirs: dict[str, str]) -> pd.DataFrame:
     """The trained columns of a chunk, under the names that the map knows."""
     return chunk[list(theirs.values())].set_axis(list(theirs), axis=1)
+
+
+def _is_text_file(path: Output) -> bool:
+    """Whether numbers are spelled out there anyway, so that keeping them as written costs no type."""
+    return path is not None and Path(path).suffix.lower() not in (".xlsx", ".parquet")
 
 
 def _with_row_names(source: TableLike) -> TableLike:

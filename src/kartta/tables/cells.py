@@ -4,6 +4,7 @@
 `kinds.py` decides what the whole column is once every block has been seen.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -129,12 +130,22 @@ def _read_text(
     cells: pa.Array, rows: np.ndarray, missing: Sequence[str], decimal: str | None, seen: Evidence
 ) -> np.ndarray:
     cells = _without_missing_marks(as_text(cells, missing))
+    if _are_months(cells):
+        seen.words, seen.stray = len(cells) - cells.null_count, _first(cells, rows, _mask(cells.is_valid()))
+        return np.full(len(cells), np.nan)
     values = _read_plain(cells, rows, decimal, seen)
     if values is None:
         values = _read_any(cells, rows, decimal, seen)
     if not seen.marks:
         seen.code = _first_code(cells, rows)
     return values
+
+
+def _are_months(cells: pa.Array) -> bool:
+    """Whether every cell is a month, and some leading zero shows that they are no decimals."""
+    if not re.match(numerals.MONTH, text_bytes(cells)[0][:7].tobytes().decode("latin-1")):
+        return False
+    return bool(_matches(cells.drop_null(), numerals.MONTH).all() and _matches(cells, "^0").any())
 
 
 def _trim(cells: pa.Array) -> pa.Array:
@@ -201,6 +212,10 @@ def _holds(cells: pa.Array, mark: str) -> bool:
 
 def _weigh_mark(cells: pa.Array, rows: np.ndarray, mark: str, seen: Evidence) -> None:
     """Find a cell that proves `mark` to be decimal, or else record that none does."""
+    for row, cell in zip(rows, cells[:4].to_pylist(), strict=False):  # spares a wide table many Arrow calls
+        if cell and mark in cell and not re.match(_TWO_WAY, cell):
+            seen.marks[mark] = Cell(int(row), cell)
+            return
     for part in (cells[:_PROBE], cells):
         marked, two_way = _mask(pc.match_substring(part, mark)), _matches(part, _TWO_WAY)
         if proof := _first(part, rows, marked & ~two_way):

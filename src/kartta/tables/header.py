@@ -8,6 +8,7 @@ from kartta.errors import DataError, UsageError
 from kartta.tables.sample import Body, Row, shared_words
 
 _LONG_NAME = 25
+_HEADING = re.compile(r"(?i)id|name|sample|site|station|plot|species|subject|date|time")
 _YEAR = re.compile(r"(1[89]|2[01])\d\d")
 
 
@@ -68,7 +69,7 @@ def _is_an_axis(row: Row, others: list[Row], body: Body) -> bool:
     cells = [row.cells[j] for j in columns]
     if len(set(cells)) < max(2, len(cells)) or not others:
         return False
-    if all(map(_YEAR.fullmatch, cells)):
+    if all(map(_YEAR.fullmatch, cells)) and max(b - a for a, b in pairwise(sorted(map(int, cells)))) <= 50:
         return not any(all(_YEAR.fullmatch(other.cell(j)) for j in columns) for other in others)
     steps = _steps(row, columns)
     counts = (
@@ -84,7 +85,15 @@ def _may_be_names(row: Row, others: list[Row], body: Body) -> bool:
     if row.words & body.numeric or (not row.cells[0] and all(other.cell(0) for other in others)):
         return True
     if not row.words or shared_words(row, others):
-        return len(columns) > 3 and set(_steps(row, columns)) == {1} and _alone_in_order(row, others, columns)
+        cells = [row.cells[j] for j in columns]
+        counts = len(cells) > 3 or cells == ["0", "1", "2"]
+        if counts and set(_steps(row, columns)) == {1} and _alone_in_order(row, others, columns):
+            return True
+        whole = len(set(cells)) == len(cells) > 1 and all(map(str.isdigit, cells))
+        fractions = not any(other.cell(j).lstrip("-").isdigit() for other in others for j in columns)
+        return whole and fractions and len(others) >= 4
+    if _HEADING.fullmatch(row.cells[0]):
+        return True
     unlike = sum(_stands_out(row.cells[j], [other.cell(j) for other in others]) for j in columns)
     return 2 * unlike > len(columns) or (len(columns) > 2 and _alone_in_order(row, others, columns))
 

@@ -1,11 +1,15 @@
 """What a whole column is, from the evidence of all its cells: numbers, text, or a question."""
 
+import re
 import reprlib
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kartta.tables.cells import Cell, Evidence
+from kartta.tables.sample import UNIT
+
+_WITH_UNIT = re.compile(rf"[-−+]?\d+(?:[.,]\d+ ?| )(?:{UNIT.pattern})")
 
 
 @dataclass(frozen=True)
@@ -31,12 +35,8 @@ def usual_decimal(sep: str | None) -> str:
 
 def decide(name: str, seen: Evidence, *, sep: str | None, decimal: str | None, required: bool) -> Kind:
     """The kind of one column. `decimal` is the table's; a `required` column must be numbers."""
-    numeric_cells = seen.numbers + seen.near_numbers
-    if not required and seen.words > 4 * numeric_cells:
-        return Kind(False)
-    # Decimals are measurements even where most cells say "below limit"; whole numbers may be codes.
-    if not required and seen.words > numeric_cells and not (seen.marks or seen.two_way or seen.near_numbers):
-        return Kind(False, note=f"Column {name!r} is text: it has {seen.numbers} number(s), but more words.")
+    if not required and seen.stray and _is_text(seen, seen.stray):
+        return Kind(False, note=_text_note(name, seen, seen.stray))
     if not required and seen.code and not (seen.marks or seen.two_way):
         return Kind(False, note=f"Column {name!r} is text, since {_quote(seen.code)} is a code.")
     if seen.stray:
@@ -49,6 +49,23 @@ def decide(name: str, seen: Evidence, *, sep: str | None, decimal: str | None, r
     if seen.marks or not seen.two_way:
         return Kind(True, next(iter(seen.marks), None))
     return _decide_two_way(name, seen, sep, decimal)
+
+
+def _is_text(seen: Evidence, stray: Cell) -> bool:
+    if not seen.numbers and (seen.words or stray.text[0] in "<>≤≥"):
+        return True  # classes such as <18, 18-65 and >65
+    # Decimals are measurements even where most cells say "below limit"; whole numbers may be codes.
+    measured = seen.marks or seen.two_way or seen.near_numbers
+    return seen.words > (4 if measured else 1) * (seen.numbers + seen.near_numbers)
+
+
+def _text_note(name: str, seen: Evidence, stray: Cell) -> str | None:
+    """Why a column that a user may take for numbers is text."""
+    if _WITH_UNIT.fullmatch(stray.text):
+        return f"Column {name!r} is text, since {_quote(stray)} has a unit; remove the units to get numbers."
+    if seen.marks or seen.two_way or 4 * seen.numbers >= seen.words:
+        return f"Column {name!r} is text: it has {seen.numbers} number(s), but more like {_quote(stray)}."
+    return None
 
 
 def _decide_two_way(name: str, seen: Evidence, sep: str | None, decimal: str | None) -> Kind:

@@ -1,5 +1,6 @@
 """Where the table is in a sheet or text file: its names, and its first row of data."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -54,11 +55,20 @@ def _first_data_row(rows: list[Row], body: Body, header: int | None) -> int:
 
 def _continues_header(row: Row, body: Body) -> bool:
     """Whether a row under the names holds units or more names, and no data."""
-    if row.numerals or not body.numeric or shared_words(row, body.rows):
+    if row.numerals or not body.numeric or shared_words(row, body.rows) or _has_an_id(row, body):
         return False
     words = {row.cells[j] for j in row.words & body.numeric}
-    rules = all(not cell.strip("-–—=") for cell in row.cells)
+    rules = all(not cell.strip("-–—=") for cell in row.cells) and max(map(len, row.cells)) > 1
     return rules or len(words) > 1 or any(map(UNIT.fullmatch, words))
+
+
+def _has_an_id(row: Row, body: Body) -> bool:
+    """Whether some text is that of the rows below but for its digits, as a sample's code or date is."""
+    return any(
+        re.sub(r"\d+", "0", row.cells[j]) == re.sub(r"\d+", "0", other.cell(j))
+        for j in row.words - body.numeric
+        for other in body.rows
+    )
 
 
 def _header_cells(top: list[Row], header: int) -> list[str]:

@@ -25,7 +25,9 @@ _STATISTIC = re.compile(
 _TOTAL_ALONE = re.compile(f"(?i)(?:{_TOTAL}) ?:?")
 _MEAN_ALONE = re.compile(f"(?i)(?:{_MEAN}):?")
 _LABEL = f"(?i)(?:^| )(?:{_TOTAL})(?:$|[ :])|^(?:{_MEAN}):?$"
+_REMARK = re.compile(r"^(?:\*|# |\d\) ?\D|[^\W\d]+ ?: )|(?:\S+ +){8}")
 _LABEL_COLUMNS = 3
+_LONG_ODDS = 1_000  # against a row being the sum of the others by chance
 _TAIL = 8  # rows at the end that may be statistics
 _MOST_TOTALS = 1_000  # more such labels than this in a block are a category
 
@@ -46,7 +48,11 @@ def footnote_note(row: int, cells: Sequence[str]) -> str:
 
 
 def _note(row: int, cells: Sequence[str], what: str) -> str:
-    return f"Set aside row {row} ({reprlib.repr(' '.join(filter(None, cells)))}) as {what}."
+    return f"Set aside row {row} ({_gist(cells)}) as {what}."
+
+
+def _gist(cells: Sequence[str]) -> str:
+    return reprlib.repr(" ".join(filter(None, cells)))
 
 
 def _set_aside(block: Block, positions: list[int], what: str, notes: list[str]) -> Block:
@@ -75,16 +81,28 @@ def blank_rows(columns: Sequence[pa.Array]) -> np.ndarray:
 
 
 def _footnotes(block: Block) -> list[int]:
-    """The last rows, where they are lone texts that read as remarks or stand below a gap."""
-    top = len(block.rows)
+    """The last rows, where they are lone texts that read as remarks or stand below the widest gap.
+
+    In doubt a row stays: it may be a site with no values, and without values it cannot sway the map.
+    """
+    top, gaps = len(block.rows), np.diff(block.rows)
+    texts = {}
     for i in range(top - 1, 0, -1):
-        filled = [cell for cell in _cells(block, i) if cell]
+        filled = {j: cell for j, cell in enumerate(_cells(block, i)) if cell}
         if len(filled) > 1 + (len(block.columns) > 4) or len(block.columns) == 1:
             break
-        if any(map(looks_numeric, filled)):
+        if any(map(looks_numeric, filled.values())):
             break
-        remark = len(filled) == 1 and re.search(r"^[#*]|^\d\)|: |(\S+ +){4}", filled[0])
-        if remark or block.rows[i] > block.rows[i - 1] + 1:
+        texts[i] = filled
+    if not texts:
+        return []
+    last_row = _cells(block, min(texts) - 1)
+    for i, filled in texts.items():
+        (j, cell), *more = filled.items()
+        among_numbers = looks_numeric(last_row[j]) and " " in cell
+        if (not more and (among_numbers or _REMARK.search(cell))) or gaps[i - 1] > gaps[: i - 1].max(
+            initial=1
+        ):
             top = i
     return list(range(top, len(block.rows)))
 
@@ -96,16 +114,17 @@ def _totals(block: Block, options: ReadOptions, notes: list[str], first: bool, l
     values = _numbers(block, options) if labelled or ends else None
     if values is None:
         return []
-    found = {i for i in ends if _Sums.of(np.delete(values, i, axis=0)).match(values[i], at_least=2)}
-    found |= _labelled_sums(values, labelled)
+    others = {i: _Sums.of(np.delete(values, i, axis=0)) for i in ends}
+    summing = [i for i in ends if others[i].match(values[i], at_least=2)]
+    found = {i for i in summing if others[i].odds(values[i]) >= _LONG_ODDS} | _labelled_sums(values, labelled)
     if last:
-        found |= {i for i in labelled if i > end - _TAIL and _is_summary(values, labelled, i)}
+        found |= {i for i in labelled if i > end - _TAIL and _is_summary(block, values, labelled, i)}
         tail = range(min((i for i in found if i > max(0, end - _TAIL)), default=end) + 1, end + 1)
         found |= {i for i in tail if any(map(_STATISTIC.fullmatch, _cells(block, i)[:_LABEL_COLUMNS]))}
-    doubtful = [i for i, label in labelled.items() if i not in found and not _MEAN_ALONE.fullmatch(label)]
-    if doubtful:
-        row, label = block.rows[doubtful[0]], reprlib.repr(labelled[doubtful[0]])
-        notes.append(f"Row {row} ({label}) is read as data; delete it if it is a total of other rows.")
+    suspects = [*summing, *(i for i, label in labelled.items() if not _MEAN_ALONE.fullmatch(label))]
+    for i in [i for i in suspects if i not in found][:1]:
+        row = f"Row {block.rows[i]} ({_gist(_cells(block, i))})"
+        notes.append(f"{row} is read as data; delete it if it is a total of other rows.")
     return sorted(found)
 
 
@@ -124,13 +143,16 @@ def _labelled_sums(values: np.ndarray, labelled: dict[int, str]) -> set[int]:
     }
 
 
-def _is_summary(values: np.ndarray, labelled: dict[int, str], i: int) -> bool:
-    """Whether a row near the end is labelled as the one total, or as the mean and is the mean."""
+def _is_summary(block: Block, values: np.ndarray, labelled: dict[int, str], i: int) -> bool:
+    """Whether a row near the end is labelled as the one total and is no ordinary row, or is the mean."""
     if list(labelled.values()).count(labelled[i]) > 1:
         return False
-    if _TOTAL_ALONE.fullmatch(labelled[i]):
-        return i >= len(values) - 2
     above = np.delete(values[:i], [j for j in labelled if j < i], axis=0)
+    if _TOTAL_ALONE.fullmatch(labelled[i]):  # Total is also a company, and Somme a river
+        highest = np.fmax.reduce(above, initial=-np.inf)
+        unusual = (values[i] > highest) | (np.isnan(values[i]) & ~np.isnan(above).any(axis=0))
+        under_a_number = looks_numeric(_cells(block, max(0, i - 1))[_cells(block, i).index(labelled[i])])
+        return i >= len(values) - 2 and (under_a_number or labelled[i].endswith(":") or unusual.mean() > 0.5)
     means = _Sums.of(above).sums / np.maximum(1, (~np.isnan(above)).sum(axis=0))
     return bool(_MEAN_ALONE.fullmatch(labelled[i])) and len(above) > 2 and _agree(values[i], means, 0.02)
 
@@ -162,6 +184,11 @@ class _Sums(NamedTuple):
         """Whether the row holds these sums. Few columns, or few terms, would agree by chance."""
         telling = ~np.isnan(row) & (self.terms > at_least)
         return bool(telling.sum() >= at_least) and _agree(row[telling], self.sums[telling], 0.002)
+
+    def odds(self, row: np.ndarray) -> float:
+        """Roughly the odds against so many of the row's numbers being these sums. Small counts often are."""
+        agreeing = np.abs(row[(self.terms > 2) & np.isclose(row, self.sums, rtol=0.002, atol=0)])
+        return float(np.where(agreeing % 1, 100, agreeing.clip(1, 100))[:20].prod())
 
 
 def _agree(row: np.ndarray, expected: np.ndarray, rounding: float) -> bool:

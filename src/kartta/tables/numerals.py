@@ -26,7 +26,12 @@ def _numeral(decimal: str) -> str:
 
 NUMERAL = {mark: _numeral(mark) for mark in ".,"}
 # Meant as a measurement, though it is not a number: a censored value or an infinity.
-NEAR_NUMERAL = f"^(?:[<>≤≥~≈]=? ?[{MINUSES}]?[0-9.,]+(?:[eE][-+]?[0-9]+)?|[-+]?(?i:inf|infinity))$"
+NEAR_NUMERAL = (
+    f"^(?:[<>≤≥~≈]=? ?[{MINUSES}]?[0-9.,]+(?:[eE][-+]?[0-9]+)?|[-+]?(?i:inf|infinity)"
+    "|[<>≤≥] ?(?i:lo[dqr]|m?[dqr]l))$"
+)
+# A month such as 01.2020, which as a number would come back as 1.202.
+MONTH = "^(?:0[1-9]|1[0-2])[.](?:19|20)[0-9]{2}$"
 # Digits that a number would not keep: leading zeros, a phone's plus, more than a float holds.
 CODE = "^(?:0[0-9]+|[+][0-9]{10,}|-?[0-9]{16,})$"
 

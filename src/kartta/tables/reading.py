@@ -5,8 +5,8 @@ One pass types each block by itself and gathers evidence. If the whole file then
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from kartta.tables.source import Source
 from kartta.tables.table import Piece, Spool, Table
 
 _DEFAULTS = ReadOptions()
+Columns = Collection[str] | Callable[[list[str]], Collection[str]]
 
 
 def read_table(
@@ -53,16 +54,23 @@ def open_table(
     options: ReadOptions = _DEFAULTS,
     *,
     text: Collection[str] = (),
-    lenient: Collection[str] = (),
+    lenient: Columns = (),
+    verbatim: Columns = (),
     numeric: Collection[str] | None = None,
 ) -> Table:
     """Parse a file, or wrap a DataFrame or array, as a `Table` that can be gone over in chunks.
 
     A column of numbers with a stray cell is an error, unless it is in `lenient`: then it is text.
     Columns in `text` are always text. With `numeric`, those columns must be numbers and all
-    others are lenient. Names match by `name_key`.
+    others are lenient. Columns in `verbatim` are text too, unless the file stores them as numbers,
+    so that 1.10 is written back as 1.10. Names match by `name_key`, and a function may choose them
+    from those of the table.
     """
-    wishes = _Wishes(_keys(text), _keys(lenient), None if numeric is None else _keys(numeric))
+
+    def wishes(names: list[str]) -> _Wishes:
+        chosen = (_keys(some(names) if callable(some) else some) for some in (lenient, verbatim))
+        return _Wishes(_keys(text), next(chosen), next(chosen), None if numeric is None else _keys(numeric))
+
     if isinstance(source, pd.DataFrame):
         return _wrap_frame(source, options, wishes)
     if not isinstance(source, str | PathLike):
@@ -78,6 +86,7 @@ def open_table(
 class _Wishes:
     text: set[str]
     lenient: set[str]
+    verbatim: set[str]
     numeric: set[str] | None
 
     def requires(self, name: str) -> bool:
@@ -86,6 +95,8 @@ class _Wishes:
     def decide(self, name: str, seen: Evidence, sep: str | None, decimal: str | None) -> kinds.Kind:
         """The column's kind. Its problem is raised, unless the caller has no need of its numbers."""
         required = self.requires(name)
+        if name_key(name) in self.verbatim and (seen.marks or seen.two_way):
+            return kinds.Kind(False)
         kind = kinds.decide(name, seen, sep=sep, decimal=decimal, required=required)
         if name_key(name) in self.lenient or (self.numeric is not None and not required):
             return kinds.Kind(kind.numeric, kind.decimal)
@@ -125,6 +136,8 @@ def _open_file(path: Path, options: ReadOptions) -> Source:
         raise UsageError(f"--sheet is for workbooks, and {path.name} is not one.")
     if magic.startswith((b"\x1f\x8b", b"\xfd7zX", b"\x28\xb5\x2f\xfd")):
         raise DataError(f"{path.name} is compressed; unpack it first.")
+    if path.is_dir() and any(path.glob("*.csv")):
+        raise DataError(f"{path} is a folder, and not one of Parquet files; name the table in it.")
     if magic == b"\x93NUM":
         return typed.npy_source(path)
     if magic == b"PAR1" and (path.is_dir() or path.suffix.lower() not in (".csv", ".tsv", ".txt")):
@@ -133,11 +146,12 @@ def _open_file(path: Path, options: ReadOptions) -> Source:
     return (maybe_sompak and sompak_source(path, options.encoding)) or delimited_source(path, options)
 
 
-def _wrap_frame(frame: pd.DataFrame, options: ReadOptions, wishes: _Wishes) -> Table:
+def _wrap_frame(frame: pd.DataFrame, options: ReadOptions, wishes: Callable[[list[str]], _Wishes]) -> Table:
     attrs = frame.attrs
-    still_text = [name for name in attrs.get("text", ()) if name in frame and frame[name].dtype.kind == "O"]
-    wishes.text |= _keys(still_text) - (wishes.numeric or set())
-    table = _load(typed.frame_source(frame), options, wishes, bounded=False)
+    still_text = {name for name in attrs.get("text", ()) if name in frame and frame[name].dtype.kind == "O"}
+    source = typed.frame_source(frame)
+    text = source.text | {j for j, name in enumerate(frame.columns) if name in still_text}
+    table = _load(replace(source, text=text), options, wishes, bounded=False)
     table.dialect = Dialect(attrs.get("sep", ","), attrs.get("decimal", "."))
     table.notes = list(dict.fromkeys([*attrs.get("notes", ()), *table.notes]))
     table.labels = [name for name in attrs.get("labels", ()) if name in table.columns]
@@ -146,15 +160,22 @@ def _wrap_frame(frame: pd.DataFrame, options: ReadOptions, wishes: _Wishes) -> T
     return table
 
 
-def _load(source: Source, options: ReadOptions, wishes: _Wishes, *, bounded: bool) -> Table:
+def _load(
+    source: Source, options: ReadOptions, wishes_for: Callable[[list[str]], _Wishes], *, bounded: bool
+) -> Table:
     names = _unique_names(source.names)
-    text = {j for j, name in enumerate(names) if name_key(name) in wishes.text}
+    wishes = wishes_for(names)
+    # An unnamed column is looked at first, since it is dropped if it is blank.
+    spelled = _keys([name for name, raw in zip(names, source.names, strict=True) if raw and source.sep])
+    as_written = wishes.text | (wishes.verbatim & spelled)
+    text = {j for j, name in enumerate(names) if name_key(name) in as_written}
     text |= {j for j in source.text if not wishes.requires(names[j])}
     done = _read(source, options, text, [options.decimal] * len(names), bounded)
     if not done.n_rows:
         raise DataError("The table has no rows.")
     notes = list(source.notes)
-    kept = _kept_columns(source, done, text, notes)
+    kept, remarks = _kept_columns(source, done, text, notes)
+    text |= remarks
     decimal = options.decimal or kinds.table_decimal(done.evidence)
     decimals = [options.decimal] * len(names)
     for j in sorted(set(kept) - text):
@@ -208,20 +229,28 @@ def _read(
     return done
 
 
-def _kept_columns(source: Source, done: _Pass, text: set[int], notes: list[str]) -> list[int]:
-    """All but the unnamed columns that are blank, or hold a few jottings to the right of the table."""
+def _kept_columns(
+    source: Source, done: _Pass, text: set[int], notes: list[str]
+) -> tuple[list[int], set[int]]:
+    """All but the unnamed columns that are blank, or hold a few jottings apart from the table.
+
+    Jottings right beside it are remarks on its rows. Those columns come second, to be kept as text.
+    """
     named = [j for j, name in enumerate(source.names) if name]
-    kept = []
+    kept, remarks = [], set()
     for j, seen in enumerate(done.evidence):
         filled = seen.numbers + seen.near_numbers + seen.words
         jottings = named and j > named[-1] and 10 * filled <= done.n_rows
         if source.names[j] or j in text or source.fixed_columns or (filled and not jottings):
             kept.append(j)
+        elif filled and kept[-1] == j - 1:
+            kept.append(j)
+            remarks.add(j)
         elif filled:
             notes.append(f"Set aside column {j + 1}, which has no name and only {filled} filled cell(s).")
     if not kept:
         raise DataError("The table is empty.")
-    return kept
+    return kept, remarks
 
 
 def _unique_names(raw: Sequence[str]) -> list[str]:

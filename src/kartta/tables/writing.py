@@ -23,7 +23,7 @@ from kartta.tables.typed import from_series
 
 _PLAIN = Dialect()
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARS = 1_048_575, 16_384, 32_767
-_NEGATIVE_NUMBER = "^-(?:[0-9]+(?:[.,][0-9]+)?)?$"
+_NEGATIVE_NUMBER = "^-(?:[0-9][0-9., ]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?%?$|^-$"
 
 
 def join_columns(theirs: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
@@ -82,6 +82,11 @@ def _columns(chunk: pd.DataFrame) -> list[pa.Array]:
     return [from_series(series) for _, series in chunk.items()]
 
 
+def _typed_columns(chunk: pd.DataFrame) -> list[pa.Array]:
+    """For formats that have booleans. The text "False" would count as true in a program."""
+    return [pa.array(column) if column.dtype == bool else from_series(column) for _, column in chunk.items()]
+
+
 def _write_text(names: list[str], chunks: Iterator[pd.DataFrame], path: Path, dialect: Dialect) -> None:
     header = dialect.sep.join(_spell_text(pa.array(names, pa.string()), dialect).to_pylist())
     step = max(2_000, block_rows(8 * len(names)))
@@ -130,7 +135,7 @@ def _spell_text(text: pa.Array, dialect: Dialect) -> pa.Array:
 def _write_parquet(names: list[str], chunks: Iterator[pd.DataFrame], path: Path) -> None:
     import pyarrow.parquet
 
-    tables = (pa.table(_columns(chunk), names) for chunk in chunks)
+    tables = (pa.table(_typed_columns(chunk), names) for chunk in chunks)
     first = next(tables)
     with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, first.schema) as writer:
         for table in chain([first], tables):
@@ -147,15 +152,19 @@ def _write_xlsx(names: list[str], chunks: Iterator[pd.DataFrame], path: Path) ->
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         rows = (
-            row for chunk in chunks for row in zip(*(c.to_pylist() for c in _columns(chunk)), strict=True)
+            row
+            for chunk in chunks
+            for row in zip(*(c.to_pylist() for c in _typed_columns(chunk)), strict=True)
         )
         for i, row in enumerate(chain([names], rows)):
             if i == 0 or i > _XLSX_ROWS:
                 check_writable_table(path, i, len(row))
             for j, value in enumerate(row):
-                if isinstance(value, int | float) and _fits_a_cell(value):
+                if isinstance(value, bool):
+                    sheet.write_boolean(i, j, value)
+                elif isinstance(value, int | float) and _fits_a_cell(value):
                     sheet.write_number(i, j, value)
-                elif value is not None and sheet.write_string(i, j, str(value)):
+                elif value not in (None, "") and sheet.write_string(i, j, str(value)):
                     raise DataError(
                         f"Row {i + 1} has a text of over {_XLSX_CHARS:,} characters; write .csv instead."
                     )
