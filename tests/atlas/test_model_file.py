@@ -63,10 +63,11 @@ def test_a_loaded_or_pickled_atlas_gives_the_same_answers(atlas, saved):
         )
         pd.testing.assert_frame_equal(copy.unit_table(), atlas.unit_table())
         assert (copy.roles, copy.verdict.findings) == (atlas.roles, atlas.verdict.findings)
-        for k in (2, 3, 12):
+        for k in (2, 3, 5):
             ours, theirs = (a.recut(k).cluster_table().drop(columns="typical_rows") for a in (copy, atlas))
             pd.testing.assert_frame_equal(ours, theirs)
-            assert copy.recut(k).comparisons == atlas.recut(k).comparisons
+            ours, theirs = (pd.DataFrame(a.recut(k).comparisons) for a in (copy, atlas))
+            pd.testing.assert_frame_equal(ours, theirs)
 
 
 def test_the_same_table_and_options_give_the_same_file(tmp_path):
@@ -91,16 +92,38 @@ def test_a_loaded_atlas_has_no_rows_and_still_reports(saved, tmp_path):
     assert "<iframe" in loaded._repr_html_()
 
 
-def test_the_file_holds_no_id_no_ignored_column_and_no_trained_row(atlas, saved):
-    members = members_of(saved)
-    assert not any(word in data for data in members.values() for word in (b"secret", b"hush", b"R00"))
-    assert (atlas.hits == 1).sum() > 5
-    numbers = np.concatenate(
-        [np.load(io.BytesIO(data)).ravel() for name, data in members.items() if "npy" in name]
+def test_the_file_holds_no_id_and_no_ignored_column(saved):
+    assert not any(
+        word in data for data in members_of(saved).values() for word in (b"secret", b"hush", b"R00")
     )
-    kept = np.isclose(awkward_birds()["mass"].to_numpy()[:, None], numbers, rtol=1e-12).any(axis=1)
-    cuts = np.array([atlas.recut(k).sample.assigned["cluster"] for k in range(1, 13)]).T
-    assert not kept[pd.DataFrame(cuts).duplicated(keep=False)].any()  # unless the cuts single the row out
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "shape", "clusters"), [(90, (6, 8), 3), (24, (7, 7), 2), (24, (7, 7), 20)]
+)
+def test_no_sum_in_the_file_is_a_single_value(tmp_path, n_rows, shape, clusters):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(100, 9, (n_rows, 6)), columns=[*"abcd", "target", "aside"])
+    table = table.mask(rng.random(table.shape) < 0.15)  # so that a unit of two rows can have one value
+    atlas = kartta.fit(table, use="a:d", label="target", shape=shape, clusters=clusters)
+    atlas.save(tmp_path / "m")
+    arrays = [np.load(io.BytesIO(data)) for name, data in members_of(tmp_path / "m").items() if "npy" in name]
+    numbers = np.concatenate([array.ravel() for array in arrays])
+    assert not np.isclose(table.to_numpy().reshape(-1, 1), numbers, rtol=1e-11, atol=0).any()
+    assert np.isclose(table["aside"].to_numpy()[:, None], atlas.coloring("aside").values).any()
+    assert kartta.load(tmp_path / "m").assign(table).equals(atlas.assign(table))
+
+
+def test_a_lone_rows_class_is_saved_only_for_a_label(tmp_path):
+    table = birds(60).assign(mood=np.random.default_rng(0).choice(list("abcdef"), 60))
+    atlas = kartta.fit(table, label="species", shape=(12, 12), clusters=3)
+    atlas.save(tmp_path / "m")
+    loaded, lone = kartta.load(tmp_path / "m"), atlas.hits == 1
+    assert loaded.class_table("species").equals(atlas.class_table("species"))
+    same = loaded.coloring("mood").values == atlas.coloring("mood").values
+    assert same[lone].mean() < 0.75  # in pools of a few rows, about half agree by chance
+    ours, theirs = (a.class_table("mood").T.groupby(a.unit_clusters).sum() for a in (loaded, atlas))
+    assert ours.equals(theirs)
 
 
 def test_the_version_1_file_loads_whole():

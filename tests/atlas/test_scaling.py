@@ -100,6 +100,13 @@ def test_a_categorical_column_weighs_at_most_as_one_numeric_column(n_levels):
     assert variances[4:].sum() == pytest.approx(1 - 1 / n_levels, abs=0.01)
 
 
+def test_a_novel_row_is_explained_in_shares_under_hellinger():
+    counts = pd.DataFrame(np.random.default_rng(0).poisson([50, 50, 50, 1], (80, 4)), columns=list("abcd"))
+    atlas = kartta.fit(counts, transform="hellinger")
+    odd = pd.DataFrame([[10, 10, 10, 90]], columns=list("abcd"))
+    assert atlas.assign(odd)["novel_because"][0].startswith("share of d 0.75 (expected 0.0")
+
+
 def test_a_row_of_zeros_is_unassigned_and_named_under_hellinger():
     table = birds()
     table.loc[7, MEASURES] = 0

@@ -14,7 +14,8 @@ import typer
 from samples import MEASURES, birds
 
 import kartta
-from kartta.cli import app, main
+from kartta.cli import main
+from kartta.cli.commands import app
 
 KARTTA = [sys.executable, "-m", "kartta"]
 
@@ -228,6 +229,44 @@ def test_ctrl_c_during_training_leaves_the_earlier_result(run):
         finally:
             process.kill()
     assert contents("a") == before
+
+
+def test_ctrl_c_during_the_first_imports_is_quiet():
+    script = (
+        "import sys\n"
+        "class Interrupt:\n"
+        "    def find_spec(name, *_):\n"
+        "        if name == 'typer': raise KeyboardInterrupt\n"
+        "sys.meta_path.insert(0, Interrupt)\n"
+        "import kartta.__main__"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_ids_and_carried_columns_come_back_as_written(run):
+    written = {
+        "ring": [f"{n // 10}.{n % 10}0" for n in range(150)],
+        "plot_id": ["3a", *map(str, range(149))],
+        "dose": ["NA", "1.50", "-2E-3"] * 50,
+        "share": ["12.5%", "-3%"] * 75,
+    }
+    birds().assign(**written).to_csv("t.csv", index=False)
+    run("fit t.csv --id ring --ignore dos*,share")
+    run("apply t-map/model.kartta t.csv")
+    for path in ("t-map/rows.csv", "t-mapped.csv"):
+        assert pd.read_csv(path, dtype=str, keep_default_na=False)[list(written)].to_dict("list") == written
+    run("fit t.csv --id ring --ignore dos*,share --format parquet")
+    rows = pd.read_parquet("t-map/rows.parquet")
+    assert (rows["ring"].tolist(), rows["dose"][1]) == (written["ring"], 1.5)
+
+
+def test_recut_with_the_table_has_exact_means_in_any_cut(run):
+    birds(30).to_csv("t.csv", index=False)
+    run("fit t.csv --shape 7x7 --clusters 2")
+    run("recut t-map/model.kartta t.csv --clusters 15 -o fine")
+    means = pd.read_csv("fine/rows.csv").groupby("cluster")[MEASURES].mean()
+    np.testing.assert_allclose(pd.read_csv("fine/clusters.csv")[MEASURES], means)
 
 
 def test_names_print_as_they_are_even_in_an_ascii_locale(run):

@@ -15,7 +15,7 @@ from kartta.analysis.trust import Train, assess_trust
 from kartta.atlas.features import Encoder
 from kartta.atlas.model import Atlas
 from kartta.atlas.names import Names, counted
-from kartta.atlas.opening import TableLike, file_name, files_of, open_for_training
+from kartta.atlas.opening import TableLike, file_name, files_of, open_for_map, open_for_training
 from kartta.atlas.origin import origin_of
 from kartta.atlas.placing import Placing
 from kartta.atlas.progress import Progress, silent, tracked
@@ -27,7 +27,7 @@ from kartta.atlas.tallies import Tallies, check_labels
 from kartta.engine import Metric
 from kartta.errors import DataError, UsageError
 from kartta.estimators.som import SOM
-from kartta.tables import Table, check_writable_table, output_file
+from kartta.tables import ReadOptions, Table, check_writable_table, output_file
 from kartta.training import Snapshot
 
 
@@ -55,7 +55,7 @@ def fit(
         if settings.scheduler:
             stack.enter_context(connected(settings.scheduler, table))
         progress("Reading the table", None)
-        opened = stack.enter_context(open_for_training(table, settings))
+        opened = stack.enter_context(open_for_training(table, settings, rows_to))
         if rows_to is not None:
             check_writable_table(rows_to, opened.n_rows, len(opened.columns))
         atlas, calibration = _learn(table, opened, settings, progress)
@@ -108,6 +108,18 @@ def _learn(
     progress("Learning what is novel", None)
     calibration = _calibrate(atlas, sample, survey.sample.index.to_numpy(), settings)
     return replace(atlas, trust=trust, novelty=calibration.novelty if calibration else None), calibration
+
+
+def with_exact_tallies(atlas: Atlas, source: TableLike, read: ReadOptions) -> Atlas:
+    """A loaded atlas with the sums of its training table, in place of the pooled ones that were saved."""
+    table, _ = open_for_map(source, atlas.encoder, read)
+    with table:
+        roles, encoder, som = atlas.roles, atlas.encoder, atlas.som
+        if not {*roles.trained, *roles.labels, *roles.others} <= set(table.columns):
+            return atlas
+        survey = TableSurvey.of(table, table, roles.labels, seed=0)
+        placed = ((chunk, som.predict(encoder.encode(chunk))) for chunk in table)
+        return replace(atlas, tallies=Tallies.of(placed, survey, roles, encoder, som))
 
 
 def _train(som: SOM, rows: Any, progress: Progress) -> None:

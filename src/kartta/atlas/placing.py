@@ -97,7 +97,10 @@ class Placing:
         return replace(findings, observed=observed, expected=expected)
 
     def _assigned(self, match: Match, findings: Findings) -> pd.DataFrame:
-        because = pd.array(findings.reasons(self.atlas.features), dtype="string")
+        encoder = self.atlas.encoder
+        n_shares = len(encoder.numeric) if encoder.scaling.transform == "hellinger" else 0
+        names = [*(f"share of {name}" for name in encoder.names[:n_shares]), *encoder.names[n_shares:]]
+        because = pd.array(findings.reasons(names), dtype="string")
         own = pd.DataFrame({"distance": match.distance, "novel": findings.novel, "novel_because": because})
         return with_unit_columns(own, match.unit, self._by_unit)
 

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from kartta.analysis.classes import ClassTable, UnitMeans
 from kartta.analysis.profiles import UnitSummary
 from kartta.atlas.features import Encoder, level_codes
 from kartta.atlas.roles import NO_COLORING, Roles
 from kartta.atlas.survey import TableSurvey
-from kartta.engine import Metric
+from kartta.engine import Metric, Source
 from kartta.errors import DataError
 from kartta.estimators.som import SOM
 from kartta.limits import MAX_CATEGORY_LEVELS
@@ -42,9 +44,9 @@ class Coloring:
 
     def predicted(self, weights: np.ndarray, metric: Metric) -> pd.Series:
         """The value that each unit predicts. An empty unit follows the nearest one with rows."""
+        if isinstance(self.tally, UnitMeans):
+            return pd.Series(without_lone_values(self.tally, weights).predicted(weights, metric))
         predicted = self.tally.predicted(weights, metric)
-        if self.levels is None:
-            return pd.Series(predicted)
         levels = pd.Series(self.levels, dtype="string")
         return pd.Series(
             (levels.astype("Int64") if self.whole else levels).array.take(predicted, allow_fill=True)
@@ -92,6 +94,25 @@ class Tallies:
         others = survey.sample[[name for name, levels in shown.items() if levels is None]].to_numpy(float)
         summaries = (UnitSummary.of(units, columns, n_units) for columns in (values, others))
         return cls(hits, sums[-1], colorings, *summaries)
+
+
+def without_lone_values(column: UnitMeans, weights: np.ndarray) -> UnitMeans:
+    """One column's sums, in which a unit with a single value shares a mean with the nearest that has any."""
+    live = np.flatnonzero(column.mass)
+    lone = np.flatnonzero(column.mass[live] == 1)
+    if not lone.size:
+        return column
+    if live.size == 1:
+        return UnitMeans(*np.zeros((2, len(weights))))
+    with Source(weights[live[lone]]) as source:
+        match = source.match(weights[live], Metric(), second=True)
+    nearest = np.where(match.unit == lone, match.second, match.unit)  # type: ignore[arg-type]
+    links = coo_array((np.ones(len(lone)), (lone, nearest)), shape=(len(live), len(live)))
+    pools = connected_components(links, directed=False)[1]
+    sums, mass = column.sums.copy(), column.mass[live]
+    sums[live] = mass * (np.bincount(pools, sums[live]) / np.bincount(pools, mass))[pools]
+    # Sums that were pooled before stay to the bit, so that a saved map predicts as it did.
+    return column if np.allclose(sums, column.sums, rtol=1e-13, atol=0) else UnitMeans(sums, column.mass)
 
 
 def check_labels(roles: Roles, survey: TableSurvey) -> None:

@@ -1,72 +1,11 @@
-"""The `kartta` command. Commands import their work when they run, so that --help is instant."""
-
-import atexit
-import gc
-import os
-import signal
-import sys
-from typing import Annotated, NoReturn
-
-import typer
-
-from kartta import __version__
-from kartta.cli.fit import demo, fit
-from kartta.cli.generate import generate
-from kartta.cli.lab import lab
-from kartta.cli.saved import apply, export, import_, recut
-from kartta.cli.terminal import say, survive_any_locale, tell
-from kartta.errors import KarttaError, UsageError
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(demo)
-app.command()(fit)
-app.command()(apply)
-app.command()(recut)
-app.command()(export)
-app.command("import")(import_)
-app.add_typer(lab, name="lab")
-app.add_typer(generate, name="generate")
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        say(f"kartta {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
-    ] = False,
-) -> None:
-    """Self-organizing maps, from a table to an explained map. Start with: kartta demo"""
+"""The `kartta` command. Nothing is imported before `main` runs, so that an early Ctrl-C is quiet too."""
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with 0 (done), 1 (bad data), 2 (bad usage) or 130 (interrupted)."""
-    survive_any_locale()
-    atexit.register(gc.freeze)  # spares the exit a sweep through all that Numba and pandas hold
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up too
     try:
-        app(arguments, prog_name="kartta")
-    except KarttaError as error:
-        _fail(str(error), 2 if isinstance(error, UsageError) else 1)
-    except MemoryError:
-        _fail("There is not enough memory; try a smaller --shape, or fewer columns with --use.", 1)
-    except Exception as error:
-        if os.environ.get("KARTTA_TRACEBACK"):
-            raise
-        _fail(f"Unexpected {type(error).__name__}: {error}. Set KARTTA_TRACEBACK=1 to see where.", 1)
-    finally:
-        signal.signal(signal.SIGTERM, earlier)
+        from kartta.cli.commands import run
 
-
-def _fail(message: str, status: int) -> NoReturn:
-    tell(f"Error: {message}", "red")
-    sys.exit(status)
+        run(arguments)
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None

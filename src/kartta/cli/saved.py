@@ -74,6 +74,8 @@ def recut(
     no_rows: o.NoRows = False,
 ) -> None:
     """Cut a saved map into another number of clusters, or name them, without training again."""
+    from kartta.atlas.fitting import with_exact_tallies
+
     read, names = ReadOptions(sheet, sep, decimal, header_row, missing or (), encoding), o.parse_names(name)
     path = output or Path(f"{model.absolute().parent.name}-recut")
     folder = ResultFolder(path, table_format, figures, grey, report_rows=not no_rows)
@@ -87,7 +89,7 @@ def recut(
                     f"{table.name} is not the table that this map was trained on; leave it out, "
                     "and place it afterwards with kartta apply."
                 )
-            atlas = replace(atlas, placed=rows, n_novel=rows.n_novel)
+            atlas = replace(with_exact_tallies(atlas, table, read), placed=rows, n_novel=rows.n_novel)
         folder.fill(stage, atlas, progress)
     folder.announce(atlas)
 
