@@ -114,6 +114,14 @@ def test_no_sum_in_the_file_is_a_single_value(tmp_path, n_rows, shape, clusters)
     assert kartta.load(tmp_path / "m").assign(table).equals(atlas.assign(table))
 
 
+@pytest.mark.parametrize("shape", [(20, 20), (1, 200)])
+def test_no_weight_is_a_row_when_units_outnumber_rows(shape):
+    rows = np.random.default_rng(0).normal(size=(30, 6))
+    atlas = kartta.fit(rows, shape=shape)
+    for weights in (atlas.som.weights_, atlas.novelty.weights):
+        assert np.abs(atlas.scaled(rows)[:, None] - weights).max(axis=2).min() > 0.005
+
+
 def test_a_lone_rows_class_is_saved_only_for_a_label(tmp_path):
     table = birds(60).assign(mood=np.random.default_rng(0).choice(list("abcdef"), 60))
     atlas = kartta.fit(table, label="species", shape=(12, 12), clusters=3)

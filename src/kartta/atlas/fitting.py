@@ -27,8 +27,10 @@ from kartta.atlas.tallies import Tallies, check_labels
 from kartta.engine import Metric
 from kartta.errors import DataError, UsageError
 from kartta.estimators.som import SOM
+from kartta.grid import Grid
 from kartta.tables import ReadOptions, Table, check_writable_table, output_file
 from kartta.training import Snapshot
+from kartta.training.defaults import default_radii
 
 
 def fit(
@@ -72,6 +74,8 @@ def _learn(
     if (settings.clusters or 1) > table.n_rows:
         raise UsageError(f"--clusters is more than the table's {counted(table.n_rows, 'row')}.")
     som, seed = settings.make_som(), settings.seed or 0
+    if settings.som is None and som.shape is not None:
+        som.set_params(radius=_sparse_radius(Grid(som.shape, topology="rect"), table.n_rows))
     labels = Names(table.columns).select("--label", settings.label)
     survey = TableSurvey.of(table, tracked(table, "Looking at the columns", progress), labels, seed)
     roles = choose_roles(table, survey, settings)
@@ -120,6 +124,18 @@ def with_exact_tallies(atlas: Atlas, source: TableLike, read: ReadOptions) -> At
         survey = TableSurvey.of(table, table, roles.labels, seed=0)
         placed = ((chunk, som.predict(encoder.encode(chunk))) for chunk in table)
         return replace(atlas, tallies=Tallies.of(placed, survey, roles, encoder, som))
+
+
+def _sparse_radius(grid: Grid, n_rows: int) -> tuple[float, float] | None:
+    """Radii that end at half the rows' spacing on the map, if the default would end narrower.
+
+    A unit that no other row reaches becomes a copy of its own row, and the model a copy of the table.
+    """
+    if grid.n_units <= n_rows:
+        return None
+    least = (grid.n_units / n_rows) ** (1 / sum(side > 1 for side in grid.shape)) / 2
+    start, end = default_radii(grid, n_rows)
+    return (max(start, 2 * least), least) if least > end else None
 
 
 def _train(som: SOM, rows: Any, progress: Progress) -> None:

@@ -2,7 +2,8 @@
 
 import re
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -65,7 +66,11 @@ def _set_aside(block: Block, positions: list[int], what: str, notes: list[str]) 
 
 
 def _cells(block: Block, position: int) -> list[str]:
-    return [as_text(column[position : position + 1])[0].as_py() or "" for column in block.columns]
+    return list(_each_cell(block, position))
+
+
+def _each_cell(block: Block, position: int) -> Iterator[str]:
+    return (as_text(column[position : position + 1])[0].as_py() or "" for column in block.columns)
 
 
 def blank_rows(columns: Sequence[pa.Array]) -> np.ndarray:
@@ -88,7 +93,7 @@ def _footnotes(block: Block) -> list[int]:
     top, gaps = len(block.rows), np.diff(block.rows)
     texts = {}
     for i in range(top - 1, 0, -1):
-        filled = {j: cell for j, cell in enumerate(_cells(block, i)) if cell}
+        filled = dict(islice(((j, cell) for j, cell in enumerate(_each_cell(block, i)) if cell), 3))
         if len(filled) > 1 + (len(block.columns) > 4) or len(block.columns) == 1:
             break
         if any(map(looks_numeric, filled.values())):
