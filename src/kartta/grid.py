@@ -277,6 +277,8 @@ def _hops(edges: np.ndarray, n_units: int) -> np.ndarray:
 
 
 def _shorter_way(offsets: np.ndarray, periods: np.ndarray) -> np.ndarray:
+    if np.isinf(periods).all():
+        return np.abs(offsets)
     gaps = np.abs(offsets) % periods
     return np.minimum(gaps, periods - gaps)
 

@@ -210,3 +210,71 @@ def test_bad_data_is_named(rows, cause, method):
 def test_impossible_options_are_named(options, cause):
     with pytest.raises(UsageError, match=cause):
         SOM(**options).fit(ROWS)
+
+
+def test_a_failed_fit_leaves_the_trained_map_as_it_was():
+    frame = pd.DataFrame(ROWS, columns=list("abcd"))
+    som = SOM((3, 3)).fit(frame)
+    with pytest.raises(DataError, match="infinity"):
+        som.fit(frame[list("dcba")].assign(e=np.inf))
+    assert_array_equal(som.predict(frame), som.labels_)
+
+
+def test_weights_of_another_width_are_refused():
+    som = SOM((3, 3)).fit(ROWS)
+    som.weights_ = som.weights_[:, :2]
+    with pytest.raises(DataError, match="4 columns"):
+        som.predict(ROWS)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rare_rows_among_identical_ones_get_units(seed):
+    rows = np.zeros((100_000, 3))
+    rows[::5000] = np.random.default_rng(0).normal(size=(20, 3)) * 5
+    som = SOM((6, 6), random_state=seed).fit(rows)
+    assert som.quantization_error(rows[::5000]) < 0.7 * np.linalg.norm(rows[::5000], axis=1).mean()
+
+
+@pytest.mark.parametrize("length", [10, 30, 100, 10_000])
+def test_the_default_map_of_a_strip_is_unfolded(length):
+    rows = np.random.default_rng(0).random((2000, 2)) * [length, 1]
+    assert SOM().fit(rows).topographic_error(rows) < 0.05
+
+
+def test_a_stray_value_does_not_decide_the_shape():
+    rows = np.random.default_rng(0).random((3000, 2))
+    rows[5, 0] = 1e8
+    assert min(SOM(epochs=0).fit(rows).grid_.shape) >= 14
+
+
+@pytest.mark.parametrize("neighborhood", ["bubble", "cut-gaussian", "winner-and-half"])
+def test_bounded_neighbourhoods_stay_ordered_by_default(neighborhood):
+    assert SOM(neighborhood=neighborhood).fit(ROWS).topographic_error(ROWS) < 0.15
+
+
+@pytest.mark.parametrize("order", ["shuffle", "random"])
+def test_online_training_honours_skewed_weights(order):
+    rows = np.repeat([[0.0], [10.0]], [990, 10], axis=0)
+    som = SOM(1, phases=[Phase(steps=5000, learning_rate=(0.1, 0), order=order)])
+    assert som.fit(rows, sample_weight=np.repeat([1, 99], [990, 10])).weights_[0, 0] == pytest.approx(
+        5, abs=0.6
+    )
+
+
+@pytest.mark.parametrize("column", [pd.to_datetime(["2020", None, "2022"]), ["a", "b", "c"]])
+def test_a_column_of_dates_or_text_is_named(column):
+    with pytest.raises(DataError, match="'odd' holds text or dates"):
+        SOM().fit(pd.DataFrame({"fine": [1, pd.NA, 3], "odd": column}))
+
+
+def test_a_conscience_carries_on_from_one_incomplete_row():
+    layer = CompetitiveLayer(3).fit(ROWS)
+    before = layer.weights_
+    assert (layer.partial_fit([[1, np.nan, 2, 3]]).weights_ != before).sum() == 3
+
+
+def test_continued_training_heeds_changed_parameters():
+    som = SOM((3, 3), method="online").fit(ROWS).set_params(learning_rate=0.3, radius=2).partial_fit(ROWS)
+    assert (som.history_[-1].learning_rate, som.history_[-1].radius) == (0.3, 2)
+    with pytest.raises(UsageError, match="another grid"):
+        som.set_params(shape=(4, 4), warm_start=True).fit(ROWS)

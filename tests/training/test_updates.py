@@ -86,7 +86,7 @@ def test_history_gives_the_error_before_the_update(method, metric):
     assert som.history_[0].error == pytest.approx(som.quantization_error(rows), rel=1e-5)
 
 
-@pytest.mark.parametrize("shape", [(300,), (15, 17), (16, 15), (6, 6, 7), (4, 4, 4, 5)])
+@pytest.mark.parametrize("shape", [(300,), (3, 301), (15, 17), (16, 15), (6, 6, 7), (4, 4, 4, 5)])
 @pytest.mark.parametrize("topology", ["hex", "rect"])
 @pytest.mark.parametrize("neighborhood", ["gaussian", "bubble"])
 def test_smoothing_equals_the_dense_product(shape, topology, neighborhood):

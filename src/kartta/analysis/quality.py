@@ -58,7 +58,8 @@ def edge_lengths(weights: np.ndarray, grid: Grid, metric: Metric | None = None) 
     rank = np.arange(len(first)) - np.searchsorted(first, first)  # among the edges of the same first unit
     others = np.full((grid.n_units, rank.max(initial=0) + 1), -1)
     others[first, rank] = second
-    return codebook.distances(codebook.weights, others)[first, rank]
+    lengths = codebook.distances(codebook.weights, others)[first, rank]
+    return np.where(np.isnan(lengths), 1, lengths)  # under cosine, a unit of zeros has no direction
 
 
 def u_matrix(weights: np.ndarray, grid: Grid, metric: Metric | None = None) -> np.ndarray:

@@ -78,6 +78,7 @@ class Codebook:
 
     def distances(self, rows: np.ndarray, units: np.ndarray | None = None) -> np.ndarray:
         """Distances from each row to the units in its row of `units`, by default to all."""
+        self._check_width(rows)
         if units is None:
             refuse_infinity(rows)
             units = np.arange(len(self.weights))[None]
@@ -107,6 +108,7 @@ class Codebook:
 
     def _search(self, rows: np.ndarray, barred: np.ndarray) -> tuple[np.ndarray, np.ndarray, float, bool]:
         """Winners, their rough distances (or NaN) times a zoom, that zoom, and whether rows may have gaps."""
+        self._check_width(rows)
         winners, estimates = np.empty(len(rows), np.int32), np.empty(len(rows))
         packed, order, homes = self._screen, _NO_ROWS, _NO_UNITS
         if self._balls is not None:
@@ -128,6 +130,12 @@ class Codebook:
         ):
             refuse_infinity(rows)
         return winners, estimates, zoom, gaps
+
+    def _check_width(self, rows: np.ndarray) -> None:
+        if rows.shape[1] != self.weights.shape[1]:  # kernels check no bounds
+            raise DataError(
+                f"The rows have {rows.shape[1]} columns, but the weights {self.weights.shape[1]}."
+            )
 
     def _worth_skipping(self, n_rows: int) -> bool:
         n_units, n_features = self.weights.shape

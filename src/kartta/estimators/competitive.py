@@ -11,7 +11,6 @@ from kartta.grid import Grid
 from kartta.options import check_count
 from kartta.training import Phase, Snapshot
 from kartta.training.phase import Span
-from kartta.training.survey import Survey
 
 
 class CompetitiveLayer(ClusterMixin, KohonenLayer):
@@ -70,7 +69,7 @@ class CompetitiveLayer(ClusterMixin, KohonenLayer):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _make_grid(self, survey: Survey, n_rows: int) -> Grid:
+    def _make_grid(self, default_shape: Callable[[bool], tuple[int, ...]]) -> Grid:
         check_count("n_units", self.n_units)
         return Grid(self.n_units, "rect")
 

@@ -1,6 +1,8 @@
 """From what an estimator is given to checked rows in a source."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
 
@@ -25,10 +27,44 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
         and not hasattr(estimator, "feature_names_in_")
     ):
         return np.asarray(X)
+    if hasattr(X, "iloc") and X.ndim == 2:
+        X = _numeric_frame(X)
+    elif isinstance(X, np.ndarray) and X.dtype.kind in "mM":
+        raise DataError("The data holds dates or times; turn them into numbers first.")
     try:
         return validate_data(estimator, X, reset=reset, dtype="numeric", ensure_all_finite=False)
     except ValueError as error:
         raise DataError(str(error)) from None
+
+
+def _numeric_frame(frame: Any) -> Any:
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind in "biufc":
+            continue
+        column = frame.iloc[:, position]
+        refusal = DataError(
+            f"Column {column.name!r} holds text or dates; leave it out, or turn it into numbers."
+        )
+        if dtype.kind in "mM":
+            raise refusal
+        try:
+            values = column.astype(object).where(column.notna(), np.nan).astype(float)
+        except (TypeError, ValueError):
+            raise refusal from None
+        frame = frame.copy(deep=False)
+        frame.isetitem(position, values)
+    return frame
+
+
+@contextmanager
+def undone_on_failure(estimator: Any) -> Iterator[None]:
+    """Leave an estimator as it was if the block fails, rather than with old weights for new columns."""
+    before = dict(vars(estimator))
+    try:
+        yield
+    except BaseException:
+        estimator.__dict__ = before
+        raise
 
 
 def checked_row_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:

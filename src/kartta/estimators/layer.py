@@ -1,7 +1,8 @@
 """What a map and a competitive layer share: units that learn from rows and then compete for them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +14,12 @@ from kartta.analysis.quality import Fit, measure_fit
 from kartta.engine import AnySource, Match, Metric, Source
 from kartta.engine.threads import serial_blas
 from kartta.errors import UsageError
-from kartta.estimators.inputs import array_source, generator, open_source
+from kartta.estimators.inputs import array_source, generator, open_source, undone_on_failure
 from kartta.grid import Grid
 from kartta.limits import MAX_WEIGHTS
 from kartta.options import check_choice, check_count, check_number
-from kartta.training import Fairness, Phase, Record, Training, complete_phases
-from kartta.training.defaults import default_fairness, follow_up
+from kartta.training import Fairness, Phase, Record, Training, complete_phases, default_shape
+from kartta.training.defaults import default_fairness, follow_up, typical_distance
 from kartta.training.online import FAIRNESS
 from kartta.training.starts import starting_weights
 from kartta.training.survey import Survey
@@ -49,11 +50,13 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     history_: list[Record]
     win_frequencies_: np.ndarray
     _rng: np.random.Generator
-    _last_phase: Phase | None
+    _n_rows: int  # of the latest `fit`
+    _distance: float  # typical of the first rows that a conscience saw, else 0
     _memory: tuple[np.ndarray, np.ndarray] | None
 
     @abstractmethod
-    def _make_grid(self, survey: Survey, n_rows: int) -> Grid: ...
+    def _make_grid(self, default_shape: Callable[[bool], tuple[int, ...]]) -> Grid:
+        """The grid that the parameters ask for. `default_shape(even_rows)` serves if they give no shape."""
 
     @abstractmethod
     def _asked_phase(self) -> Phase: ...
@@ -62,10 +65,15 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         """Train on the rows of X, in which NaN is a missing value. `y` is ignored."""
         self._check_options()
         resuming = self.warm_start and self.__sklearn_is_fitted__()
-        with open_source(self, X, sample_weight, reset=not resuming, keep=True) as source, serial_blas():
+        with (
+            undone_on_failure(self),
+            open_source(self, X, sample_weight, reset=not resuming, keep=True) as source,
+            serial_blas(),
+        ):
             rng = self._rng if resuming else generator(self.random_state)
             survey = Survey(source, self._metric, int(rng.integers(2**31)))
-            grid = self.grid_ if resuming else self._make_grid(survey, source.n_counted)
+            shape_for = partial(_shape_for, source, survey)
+            grid = self._same_grid() if resuming else self._make_grid(shape_for)
             if grid.n_units * source.n_features > MAX_WEIGHTS:
                 raise UsageError(
                     f"{grid.n_units:,} units of {source.n_features:,} columns "
@@ -84,7 +92,8 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
                     runs = [min(runs, key=lambda run: self._error_of(run, source))]
                 if stopped:
                     break
-            self._adopt(runs[0], source, phases[-1])
+            self._adopt(runs[0], source)
+            self._n_rows = source.n_counted
         return self
 
     def partial_fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -97,11 +106,11 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             return self.fit(X, sample_weight=sample_weight)
         self._check_options()
         with open_source(self, X, sample_weight) as source, serial_blas():
-            phase = follow_up(self._last_phase or self._phases(self.grid_, source.n_counted, None)[-1])
+            phase = follow_up(self._phases(self._same_grid(), self._n_rows, None)[-1])
             fairness = self._fairness(self.grid_, Survey(source, self._metric, 0), resuming=True)
             with self._with_memory(source) if phase.method == "batch" else source as taught:
                 run = self._train(taught, self.grid_, self.weights_, [phase], self._rng, fairness)
-                self._adopt(run, source, phase, self.history_)
+                self._adopt(run, source, self.history_)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -181,6 +190,11 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         if self.phases is not None and not (listed and self.phases):
             raise UsageError(f"phases must be a list of one or more Phase objects, not {self.phases!r}.")
 
+    def _same_grid(self) -> Grid:
+        if self._make_grid(lambda _: self.grid_.shape) != self.grid_:
+            raise UsageError("Training cannot continue on another grid; fit anew, without warm_start.")
+        return self.grid_
+
     def _phases(self, grid: Grid, n_rows: int, init: object) -> list[Phase]:
         phases = complete_phases(self.phases, self._asked_phase(), grid, n_rows, init)
         if self.fairness and all(phase.method == "batch" for phase in phases):
@@ -188,7 +202,10 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return phases
 
     def _fairness(self, grid: Grid, survey: Survey, resuming: bool) -> Fairness:
-        fairness = default_fairness(self.fairness, grid.n_units, survey, self._metric)
+        if not (resuming and self._distance):
+            needed = self.fairness == "conscience" and self.conscience_strength is None
+            self._distance = typical_distance(survey, self._metric) if needed else 0
+        fairness = default_fairness(self.fairness, grid.n_units, self._distance)
         if self.conscience_strength is not None:
             fairness.strength = self.conscience_strength
         if self.conscience_rate is not None:
@@ -214,15 +231,13 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _error_of(self, run: Training, source: AnySource) -> float:
         return source.add_up(measure_fit, run.weights, self._metric, run.grid, False).quantization_error
 
-    def _adopt(
-        self, run: Training, source: AnySource, last_phase: Phase, earlier: Sequence[Record] = ()
-    ) -> None:
+    def _adopt(self, run: Training, source: AnySource, earlier: Sequence[Record] = ()) -> None:
         done = earlier[-1].step if earlier else 0
         self.labels_ = source.winners(run.weights, self._metric)
         self.history_ = [*earlier, *(record._replace(step=done + record.step) for record in run.history)]
         self.snapshots_, self.win_frequencies_ = run.snapshots, run.fairness.frequencies
         self.grid_, self.weights_ = run.grid, run.weights
-        self._rng, self._last_phase, self._memory = run.rng, last_phase, run.memory
+        self._rng, self._memory = run.rng, run.memory
 
     def _with_memory(self, source: AnySource) -> Source:
         if not isinstance(source, Source):
@@ -230,3 +245,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         earlier, mass = self._memory or (self.weights_, np.ones(len(self.weights_)))
         rows, row_weights = source.take(slice(None))
         return array_source(self, np.vstack([earlier, rows]), np.concatenate([mass, row_weights]))
+
+
+def _shape_for(source: AnySource, survey: Survey, even_rows: bool) -> tuple[int, int]:
+    return default_shape(source.n_counted, survey.principal_axes[0], even_rows)

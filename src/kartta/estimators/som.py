@@ -11,11 +11,10 @@ from kartta.estimators.inputs import generator
 from kartta.estimators.layer import KohonenLayer
 from kartta.grid import Grid
 from kartta.options import check_choice
-from kartta.training import Phase, Snapshot, default_shape
+from kartta.training import Phase, Snapshot
 from kartta.training.neighborhood import NEIGHBORHOODS
 from kartta.training.phase import METHODS, Span
 from kartta.training.starts import checked_weights
-from kartta.training.survey import Survey
 
 
 class SOM(KohonenLayer):
@@ -115,7 +114,8 @@ class SOM(KohonenLayer):
         som._metric.weights_for(som.n_features_in_)
         som.history_, som.snapshots_ = [], []
         som.win_frequencies_ = np.full(som.grid_.n_units, 1 / som.grid_.n_units)
-        som._rng, som._last_phase, som._memory = generator(som.random_state), None, None
+        som._rng, som._memory = generator(som.random_state), None
+        som._n_rows, som._distance = som.grid_.n_units, 0
         return som
 
     def topographic_error(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -127,16 +127,17 @@ class SOM(KohonenLayer):
         self._check_fitted()
         return u_matrix(self.weights_, self.grid_, self._metric)
 
-    def _make_grid(self, survey: Survey, n_rows: int) -> Grid:
+    def _make_grid(self, default_shape: Callable[[bool], tuple[int, ...]]) -> Grid:
         if self.shape is not None:
             return self._grid_of(self.shape)
         if not isinstance(self.init, str) and np.ndim(self.init) > 1:
             return self._grid_of(np.shape(self.init)[:-1])
         even_rows = self.topology != "rect" and bool(np.ravel(self.wrap)[0])
-        return self._grid_of(default_shape(n_rows, survey.principal_axes[0], even_rows))
+        return self._grid_of(default_shape(even_rows))
 
     def _grid_of(self, shape: int | Sequence[int]) -> Grid:
-        seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else 0
+        jittered = self.topology == "random" and isinstance(self.random_state, int | np.integer)
+        seed = int(self.random_state) if jittered else 0
         return Grid(shape, self.topology, self.wrap, self.grid_distance, seed)
 
     def _asked_phase(self) -> Phase:

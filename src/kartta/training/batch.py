@@ -15,6 +15,7 @@ from kartta.training.smoothing import smooth
 # With about this many rows under each neighbourhood, a sample leads to as good a map as all rows do.
 _ROWS_PER_NEIGHBORHOOD = 50
 _SMALLEST_SAMPLE = 1000
+_FEWEST_UNITS = 3  # a sample that reaches fewer may have missed rare rows, and would flatten the map
 SMALL_DATA = 4000  # rows; up to here an epoch takes too little time to save any
 
 
@@ -46,6 +47,8 @@ class BatchLearner:
         totals = self._source.totals(
             self.weights, self._metric, origin, share, int(self._rng.integers(2**31))
         )
+        if share < 1 and np.count_nonzero(totals.mass.any(axis=1)) < min(_FEWEST_UNITS, len(self.weights)):
+            share, totals = 1, self._source.totals(self.weights, self._metric, origin)
         smoothed = smooth(np.hstack([totals.sums, totals.mass]), self._grid, self._neighborhood, radius)
         sums, mass = smoothed[:, :n_features], smoothed[:, n_features:]
         reached = mass > 0

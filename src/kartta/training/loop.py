@@ -12,7 +12,8 @@ from kartta.engine.threads import serial_blas
 from kartta.errors import UsageError
 from kartta.grid import Grid
 from kartta.training.batch import BatchLearner
-from kartta.training.online import Classes, Fairness, OnlineLearner, RowOrder
+from kartta.training.online import Classes, Fairness, OnlineLearner
+from kartta.training.order import RowOrder
 from kartta.training.phase import Phase
 
 Learner = BatchLearner | OnlineLearner

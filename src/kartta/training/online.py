@@ -11,6 +11,7 @@ from kartta.engine.simd import LANES, TILE
 from kartta.engine.steps import Layer, Rule, Steps, learn
 from kartta.grid import Grid
 from kartta.training.neighborhood import NEIGHBORHOODS
+from kartta.training.order import RowOrder
 from kartta.training.phase import Phase
 
 FAIRNESS = ("conscience", "bar-last", None)
@@ -41,30 +42,6 @@ class Classes:
     of_units: np.ndarray
 
 
-class RowOrder:
-    """An endless sequence of row numbers, in which a pass may run on from one phase into the next."""
-
-    def __init__(self, source: Source, rng: np.random.Generator) -> None:
-        weights = source.row_weights
-        self._rows = np.arange(source.n_rows) if weights is None else np.flatnonzero(weights)
-        self._rng, self._order, self._rest = rng, "", self._rows[:0]
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def take(self, count: int, order: str) -> np.ndarray:
-        if order == "random":
-            return self._rows[(self._rng.random(count) * len(self)).astype(np.intp)]
-        if order != self._order:
-            self._order, self._rest = order, self._rows[:0]
-        if count > len(self._rest):
-            passes = np.tile(self._rows, (-((len(self._rest) - count) // len(self)), 1))
-            passes = self._rng.permuted(passes, axis=1) if order == "shuffle" else passes
-            self._rest = np.concatenate([self._rest, passes.ravel()])
-        taken, self._rest = self._rest[:count], self._rest[count:]
-        return taken
-
-
 class OnlineLearner:
     """Takes the steps of one phase, in the precision of the rows, centred and scaled to keep all of it."""
 
@@ -83,7 +60,6 @@ class OnlineLearner:
         self._order, self._fairness, self._classes = order, fairness, classes
         self._neighborhood = NEIGHBORHOODS[str(phase.neighborhood)]
         self._dtype = np.float32 if source.rows.dtype == np.float32 else np.float64
-        self._mean_weight = 1 if source.row_weights is None else source.row_weights.sum() / len(order)
 
         self.steps_per_record = len(order)
         if phase.steps is not None:
@@ -105,11 +81,9 @@ class OnlineLearner:
         return np.where(current == self._untouched, self._start, current)  # not even rounded, if never moved
 
     def advance(self, radii: np.ndarray, rates: np.ndarray, final: bool) -> tuple[float, float]:
-        """One step for each radius and rate. Returns the summed error and weight of the rows shown."""
+        """One step for each radius and rate. Returns the summed error and the number of rows shown."""
         chosen, fairness = self._order.take(len(radii), self._phase.order), self._fairness
-        rows, row_weights = self._source.take(chosen)
-        if self._source.row_weights is not None:  # as if shown that many times in a row
-            rates = 1 - (1 - rates) ** (row_weights / self._mean_weight)
+        rows = self._source.take(chosen)[0]
         complete = bool(np.isfinite(rows).all())
         if not complete:
             refuse_infinity(rows)
@@ -125,8 +99,7 @@ class OnlineLearner:
         fairness.last_winner = learn(self._layer, self._rule(complete), steps, fairness.last_winner, errors)
         if fairness.rule == "conscience":
             fairness.frequencies = self._layer.frequencies[: len(self._start)].astype(float)
-        row_weights = row_weights * (stretches > 0)
-        return errors @ row_weights / self._distance_scale, row_weights.sum()
+        return errors.sum() / self._distance_scale, np.count_nonzero(stretches)
 
     @property
     def _distance_scale(self) -> float:

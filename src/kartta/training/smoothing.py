@@ -1,6 +1,7 @@
 """The neighbourhood applied on the grid: out[u] = Σ_v h(u, v) · values[v]."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from kartta.grid import Grid
 from kartta.training.neighborhood import GAUSSIAN, Neighborhood
@@ -37,11 +38,15 @@ def _smooth_axis(
 ) -> np.ndarray:
     before, after = values.shape[:axis], values.shape[axis + 1 :]
     lines = values.reshape(*before, len(sources), -1)
-    out = np.empty((*before, len(targets), lines.shape[-1]))
-    for part in _slices(len(targets), _TABLE_CELLS // len(sources)):
-        np.matmul(
-            GAUSSIAN.influence(grid.gaps(axis, targets[part], sources), radius), lines, out[..., part, :]
-        )
+    # Ticks are evenly spaced, so each row of the table is the one above, shifted by one.
+    gaps = np.append(grid.gaps(axis, targets[:0:-1], sources[:1]), grid.gaps(axis, targets[:1], sources))
+    diagonals = GAUSSIAN.influence(gaps, radius)
+    table = sliding_window_view(diagonals, len(sources))[::-1]
+    offsets = np.flatnonzero(diagonals) - len(targets) + 1
+    out = np.zeros((*before, len(targets), lines.shape[-1]))
+    for part in _slices(len(targets) if len(offsets) else 0, 128):
+        band = slice(max(0, part.start + offsets[0]), max(0, part.stop + offsets[-1]))
+        np.matmul(table[part, band].copy(), lines[..., band, :], out[..., part, :])
     return out.reshape(*before, len(targets), *after)
 
 

@@ -13,6 +13,7 @@ from kartta.errors import DataError
 
 _SAMPLE_CELLS, _SAMPLE_ROWS = 2**18, (500, 5000)
 _N_AXES, _SUBSPACE = 4, 8
+_WILD = 10  # times the span of the middle 96%
 _WIDEST_EXACT = 100  # columns; beyond, the leading axes come from subspace iteration
 
 
@@ -42,6 +43,15 @@ class Columns:
 
 def _columns_of(source: Source) -> Columns:
     return reduce(add, (Columns.of(*block) for block in source.blocks()))
+
+
+def _tamed(rows: np.ndarray) -> np.ndarray:
+    """Rows with wild values pulled in, so that a stray one decides neither the shape nor the start."""
+    few = np.sort(rows[:: 1 + len(rows) // 200], axis=0)  # NaN sorts last
+    counts, columns = np.count_nonzero(~np.isnan(few), axis=0), np.arange(rows.shape[1])
+    low, high = few[counts // 50, columns], few[counts - 1 - counts // 50, columns]
+    margin = np.where(high > low, _WILD * (high - low), np.inf)
+    return np.clip(rows, np.fmax(low - margin, -np.inf), np.fmin(high + margin, np.inf))
 
 
 class Survey:
@@ -107,7 +117,12 @@ class Survey:
     @cached_property
     def _sample(self) -> tuple[np.ndarray, np.ndarray]:
         size = np.clip(_SAMPLE_CELLS // self._source.n_features, *_SAMPLE_ROWS)
-        return self._source.sample(size / self._source.n_counted, self._seed)
+        rows, weights = self._source.sample(size / self._source.n_counted, self._seed)
+        refuse_infinity(rows)
+        if not (rows != rows[0]).any():  # the rows that differ, if any, are rare
+            extremes = self.columns.low, self.columns.high
+            return np.vstack([rows, *extremes]), np.append(weights, [weights.mean()] * 2)
+        return _tamed(rows), weights
 
     @cached_property
     def _offsets(self) -> tuple[np.ndarray, np.ndarray, float]:
