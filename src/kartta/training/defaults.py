@@ -36,7 +36,7 @@ def default_shape(
     return rows, max(2, round(n_units / rows))
 
 
-def _default_radii(grid: Grid, n_rows: int) -> tuple[float, float]:
+def default_radii(grid: Grid, n_rows: int) -> tuple[float, float]:
     """From wide enough to bend a flat sheet to the data, to as narrow as the rows behind each unit allow."""
     n_axes = sum(side > 1 for side in grid.shape)
     for_rows = np.interp(math.log10(n_rows / grid.n_units), (1, 4), (0.7, 0.4))
@@ -62,7 +62,7 @@ def complete_phases(
 
 
 def _default_phase(phase: Phase, grid: Grid, n_rows: int, init: object) -> Phase:
-    wide, narrow = _default_radii(grid, n_rows)
+    wide, narrow = default_radii(grid, n_rows)
     if phase.neighborhood != "gaussian":  # these stop at the radius, and must still reach a neighbour
         wide, narrow = 2 * wide, max(1.0, 1.5 * narrow)
     disorder = 1 if init is None or (isinstance(init, str) and init == "pca") else 2
