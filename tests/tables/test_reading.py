@@ -166,6 +166,7 @@ def test_text_stays_as_written(read, cells):
         ("s,a,b\nx,bdl,bdl\ny,1.5,2.5\nz,2.5,3.5\n", "'bdl' in row 2"),
         ("x,y,kind\n1,2,a\n3,45,b\n5,6", "Row 4 has 2 cells"),
         ("a,b\n", "no rows"),
+        ("site;d.0,5,25;d.0,1\n", "no rows"),
         ("", "empty"),
         ("вид,n\nа,1\n".encode("cp1251"), "--encoding cp1251"),
         (CLEAN.encode("utf-16"), "utf-16"),
@@ -279,11 +280,17 @@ def test_a_last_row_of_data_is_kept(read, row, line_end):
 
 
 def test_a_first_row_of_data_is_never_taken_for_units(read):
-    assert len(read(under_header("-,-,-"))) == 5
     with pytest.raises(DataError, match="'<LOD' in row 2"):
         read(under_header("x,<LOD,<LOQ"))
     with pytest.raises(DataError, match="'bdl' in row 2"):
         read("s,a,b\nS1,bdl,lost\nS2,1.5,2\nS3,2.5,3\nS10,2,2\n")
+
+
+def test_a_class_called_mean_is_data(read):
+    rows = ["low,2001,48", "high,2020,52", "low,2012,50", "high,2003,47", "low,2019,53"]
+    assert len(read("\n".join(["kind,year,x", *rows, "Mean,2011,50", *rows[:2]]))) == 8
+    last = read("\n".join(["kind,year,x", *rows, "Mean,2018,50.9"]))
+    assert (len(last), "Row 7" in last.attrs["notes"][0]) == (6, True)
 
 
 def test_small_counts_that_add_up_by_chance_are_data(read):

@@ -86,7 +86,7 @@ def _find_separator(lines: list[str]) -> str:
     fits = {sep: fit for sep in "\t;|, " if (fit := _fit(lines, sep)) and (sep != " " or fit.numbers)}
     # Commas and spaces also occur inside numbers, so they count only when no other sign will do.
     for sep in "\t;|":
-        if sep in fits and fits[sep].regular > 0.9 and fits[sep].numbers:
+        if sep in fits and fits[sep].regular > 0.9 and (fits[sep].numbers or len(lines) == 1):
             return sep
     single_column = ";" if any(commas[1:]) else ","
     return max(

@@ -58,7 +58,7 @@ def _continues_header(row: Row, body: Body) -> bool:
     if row.numerals or not body.numeric or shared_words(row, body.rows) or _has_an_id(row, body):
         return False
     words = {row.cells[j] for j in row.words & body.numeric}
-    rules = all(not cell.strip("-–—=") for cell in row.cells) and max(map(len, row.cells)) > 1
+    rules = all(not cell.strip("-–—=") for cell in row.cells)
     return rules or len(words) > 1 or any(map(UNIT.fullmatch, words))
 
 

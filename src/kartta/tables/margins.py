@@ -126,7 +126,10 @@ def _totals(block: Block, options: ReadOptions, notes: list[str], first: bool, l
         found |= {i for i in labelled if i > end - _TAIL and _is_summary(block, values, labelled, i)}
         tail = range(min((i for i in found if i > max(0, end - _TAIL)), default=end) + 1, end + 1)
         found |= {i for i in tail if any(map(_STATISTIC.fullmatch, _cells(block, i)[:_LABEL_COLUMNS]))}
-    suspects = [*summing, *(i for i, label in labelled.items() if not _MEAN_ALONE.fullmatch(label))]
+    suspects = [
+        *summing,
+        *(i for i, label in labelled.items() if not _MEAN_ALONE.fullmatch(label) or (last and i == end)),
+    ]
     for i in [i for i in suspects if i not in found][:1]:
         row = f"Row {block.rows[i]} ({_gist(_cells(block, i))})"
         notes.append(f"{row} is read as data; delete it if it is a total of other rows.")
@@ -158,8 +161,14 @@ def _is_summary(block: Block, values: np.ndarray, labelled: dict[int, str], i: i
         unusual = (values[i] > highest) | (np.isnan(values[i]) & ~np.isnan(above).any(axis=0))
         under_a_number = looks_numeric(_cells(block, max(0, i - 1))[_cells(block, i).index(labelled[i])])
         return i >= len(values) - 2 and (under_a_number or labelled[i].endswith(":") or unusual.mean() > 0.5)
-    means = _Sums.of(above).sums / np.maximum(1, (~np.isnan(above)).sum(axis=0))
-    return bool(_MEAN_ALONE.fullmatch(labelled[i])) and len(above) > 2 and _agree(values[i], means, 0.02)
+    below = (_cells(block, j)[:_LABEL_COLUMNS] for j in range(i + 1, len(values)))
+    if not _MEAN_ALONE.fullmatch(labelled[i]) or not all(
+        any(map(_STATISTIC.fullmatch, row)) for row in below
+    ):
+        return False
+    known = np.ma.masked_invalid(above)
+    near = np.abs(values[i] - known.mean(axis=0)) <= 0.1 * known.std(axis=0)
+    return len(above) > 2 and bool(2 * near.filled(False).sum() > (~np.isnan(values[i])).sum())
 
 
 def _labelled_rows(block: Block) -> dict[int, str]:
@@ -188,14 +197,13 @@ class _Sums(NamedTuple):
     def match(self, row: np.ndarray, at_least: int = 1) -> bool:
         """Whether the row holds these sums. Few columns, or few terms, would agree by chance."""
         telling = ~np.isnan(row) & (self.terms > at_least)
-        return bool(telling.sum() >= at_least) and _agree(row[telling], self.sums[telling], 0.002)
+        agreeing = telling & self._near(row)
+        return bool(telling.sum() >= at_least and 2 * agreeing.sum() > telling.sum())
 
     def odds(self, row: np.ndarray) -> float:
         """Roughly the odds against so many of the row's numbers being these sums. Small counts often are."""
-        agreeing = np.abs(row[(self.terms > 2) & np.isclose(row, self.sums, rtol=0.002, atol=0)])
+        agreeing = np.abs(row[(self.terms > 2) & self._near(row)])
         return float(np.where(agreeing % 1, 100, agreeing.clip(1, 100))[:20].prod())
 
-
-def _agree(row: np.ndarray, expected: np.ndarray, rounding: float) -> bool:
-    """Whether most of the row's numbers are as expected."""
-    return bool(2 * np.isclose(row, expected, rtol=rounding, atol=0).sum() > (~np.isnan(row)).sum())
+    def _near(self, row: np.ndarray) -> np.ndarray:
+        return np.isclose(row, self.sums, rtol=0.002, atol=0)
