@@ -5,6 +5,7 @@ change of units can sway. With ranks scaled to 0..1, δ = 2 · (mean rank inside
 so per-unit sums are enough to profile any grouping of the units without the rows.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -68,21 +69,26 @@ class Trait:
     def text(self) -> str:
         """The evidence, as in "mean 120 against 3.5, present in 80% of rows against 5%"."""
         shares = f"{self.present:.0%} of rows against {self.other_present:.0%}"
-        if self._yes_or_no:
+        if self.yes_or_no:
             return f"in {shares}"
         means = "mean {} against {}".format(*written_apart(self.mean, self.other_mean))
-        patchy = min(self.present, self.other_present) <= 1 - _OFTEN_ZERO
-        return f"{means}, present in {shares}" if patchy else means
+        return f"{means}, present in {shares}" if self.patchy else means
 
     @property
     def word(self) -> str:
         """What a sentence puts before the name: high, low or no; for a yes or no, often, seldom or never."""
-        more, less, none = ("often", "seldom", "never") if self._yes_or_no else ("high", "low", "no")
+        more, less, none = ("often", "seldom", "never") if self.yes_or_no else ("high", "low", "no")
         return more if self.effect > 0 else less if self.present else none
 
     @property
-    def _yes_or_no(self) -> bool:
+    def yes_or_no(self) -> bool:
+        """Whether the column holds only 0 and 1, so that its mean is a share of the rows."""
         return bool(np.allclose([self.mean, self.other_mean], [self.present, self.other_present]))
+
+    @property
+    def patchy(self) -> bool:
+        """Whether the column is often zero, as a species is, without being a yes or no."""
+        return min(self.present, self.other_present) <= 1 - _OFTEN_ZERO and not self.yes_or_no
 
 
 @dataclass(frozen=True)
@@ -166,12 +172,17 @@ def _sentence(traits: Sequence[Trait], share: float) -> str:
         # Beside a strong trait, a weak one would give a false picture.
         strong = [trait for trait in traits if sign * trait.effect >= abs(traits[0].effect) / 2]
         for trait in strong[:_MOST_NAMED]:
-            phrases.setdefault(trait.word, []).append(trait.name)
+            phrases.setdefault(trait.word, []).append(_quoted(trait.name))
     text = "; ".join(
         f"{word} {_listed(names, 'or' if word in ('no', 'never') else 'and')}"
         for word, names in phrases.items()
     )
     return f"{text[0].upper()}{text[1:]}."
+
+
+def _quoted(name: str) -> str:
+    """A name that could be read as two, or as the end of a phrase, goes in quotation marks."""
+    return f"“{name}”" if re.search(r"[,;]| (and|or) ", name) else name
 
 
 def _listed(names: list[str], link: str) -> str:
