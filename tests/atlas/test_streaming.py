@@ -76,7 +76,11 @@ def test_a_dask_cluster_trains_the_same_map(tmp_path):
     folder = parquet_folder(table, tmp_path / "parts", 3)
     options = {"categorical": "year", "som": kartta.SOM((5, 6), epochs=6, subsample=False), "clusters": 3}
     with distributed.LocalCluster(
-        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=1,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
     ) as cluster:
         remote = kartta.fit(folder, scheduler=cluster.scheduler_address, **options)
         assert cluster.scheduler.n_tasks > 20
