@@ -61,13 +61,13 @@ def test_tails_wild_values_and_far_groups_are_told_apart(n, seed):
 def test_squeezed_columns_come_back_in_original_units():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"tail": rng.lognormal(0, 2, 300), "wild": rng.normal(size=300), "rare": 0.0})
-    table.loc[0, ["wild", "rare"]] = 1e7, 1
+    table.loc[0, ["wild", "rare"]] = 9, 1
     atlas = kartta.fit(table)
     scaled = atlas.scaled(table)
     assert np.abs(scaled).max() < 6
     assert scaled[:, 2].max() == pytest.approx(4)
     np.testing.assert_allclose(atlas.encoder.decode(scaled), table, rtol=1e-9, atol=1e-9)
-    assert [note.split()[-1] for note in atlas.notes] == ["tail.", "wild.", "rare."]
+    assert [note.split()[-1] for note in atlas.notes[:3]] == ["tail.", "wild.", "rare."]
 
 
 def test_skewed_amounts_do_not_end_in_one_cluster():
@@ -85,6 +85,25 @@ def test_three_wild_cells_leave_the_clusters_of_wine():
         spoiled[rng.choice(178, 3), rng.choice(13, 3)] *= 1000
         scores.append(adjusted_rand_score(cultivars, clusters_of(spoiled, clusters=3)))
     assert np.mean(scores) >= adjusted_rand_score(cultivars, clusters_of(values, clusters=3)) - 0.05
+
+
+def test_an_absurd_cell_is_placed_as_a_blank_and_named_as_novel():
+    spoiled, blank = birds()[MEASURES], birds()[MEASURES]
+    spoiled.loc[5, "mass"], blank.loc[5, "mass"] = -9_999_999, np.nan
+    atlas, expected = (kartta.fit(table, weight={"mass": 2}) for table in (spoiled, blank))
+    np.testing.assert_allclose(atlas.som.weights_, expected.som.weights_, atol=1e-5)
+    for assigned in (atlas.sample.assigned, atlas.assign(spoiled)):
+        assert assigned["unit"].tolist() == expected.sample.assigned["unit"].tolist()
+        assert assigned["novel_because"][5].startswith("mass -")
+    assert "placed by its other values" in atlas.notes[-1]
+
+
+@pytest.mark.parametrize("n_columns", [1, 3])
+def test_a_row_that_is_far_in_every_column_keeps_its_values(n_columns):
+    values = np.random.default_rng(0).normal(size=(200, n_columns))
+    values[0] = 1e6
+    scaled = kartta.fit(values).scaled(values)
+    assert (scaled[0] > scaled[1:].max(axis=0)).all()
 
 
 def test_a_small_far_group_is_still_a_cluster():

@@ -76,7 +76,7 @@ class Encoder:
         return np.hstack(parts) if self.levels else parts[0]
 
     def scale(self, values: np.ndarray) -> np.ndarray:
-        """Features in original units, in those of the map."""
+        """Features in original units, in those of the map. Novelty sees these, absurd cells and all."""
         n = len(self.numeric)
         numbers = self.scaling.apply(values[:, :n])
         return np.multiply(
@@ -84,8 +84,16 @@ class Encoder:
         )
 
     def encode(self, chunk: pd.DataFrame) -> np.ndarray:
-        """A chunk of a table in the map's units."""
-        return self.scale(self.values(chunk))
+        """A chunk of a table as the map sees it."""
+        return self.credible(self.scale(self.values(chunk)))
+
+    def credible(self, scaled: np.ndarray) -> np.ndarray:
+        """Scaled rows in which the absurd cells are missing."""
+        rows, columns = self.scaling.absurd(scaled, self.factors)
+        if len(rows):
+            scaled = scaled.copy()
+            scaled[rows, columns] = np.nan
+        return scaled
 
     def unscale(self, scaled: np.ndarray) -> np.ndarray:
         """Undo all but the transform. Novelty is judged in these units, where a fault has its full size."""

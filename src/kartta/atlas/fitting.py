@@ -110,7 +110,8 @@ def _learn(
     if settings.threshold is not None:
         return replace(atlas, trust=trust, novelty=Novelty.fixed(weights, settings.threshold)), None
     progress("Learning what is novel", None)
-    calibration = _calibrate(atlas, sample, survey.sample.index.to_numpy(), settings)
+    uncut = encoder.scale(encoder.values(survey.sample))
+    calibration = _calibrate(atlas, uncut, survey.sample.index.to_numpy(), settings)
     return replace(atlas, trust=trust, novelty=calibration.novelty if calibration else None), calibration
 
 

@@ -75,8 +75,9 @@ class Placing:
         for whole in tracked(self.table, "Placing the rows", self.progress):
             for chunk in (whole.iloc[start : start + step] for start in range(0, len(whole), step)):
                 trained = as_trained(chunk, self.theirs)
-                scaled = atlas.encoder.encode(trained)
-                match, findings = atlas.som.match(scaled, second=True), self._judge(scaled, chunk.index[0])
+                uncut = atlas.encoder.scale(atlas.encoder.values(trained))
+                scaled = atlas.encoder.credible(uncut)
+                match, findings = atlas.som.match(scaled, second=True), self._judge(uncut, chunk.index[0])
                 assigned = self._assigned(match, findings).set_axis(chunk.index)
                 self._sampler.add(chunk, assigned, scaled, match, findings.score)
                 self._count_unseen(trained)

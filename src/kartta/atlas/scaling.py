@@ -48,6 +48,7 @@ class Scaling:
             values = _sorted_between(sample[:, j], least[j], most[j])
             if squeeze := choose_squeeze(values):
                 squeezes[j], values = squeeze, squeeze(values)
+                values = values[values == values.clip(*squeeze.credible)]
                 shares = (values - values[0]) / np.ptp(values)
                 centre[j], spread[j] = values.mean(), shares.std() * np.ptp(values)
             needed = np.abs(values[[0, -1]] - centre[j]).max() / _MOST_RARE_SCORE
@@ -64,6 +65,19 @@ class Scaling:
             scaled[:, j] = squeeze(values[:, j]) - self.centre[j]
         scaled /= self.spread
         return scaled
+
+    def absurd(self, scaled: np.ndarray, factors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and columns of the cells that are best taken as missing, in scaled rows times `factors`.
+
+        A row with several such cells may be a true giant, and one with no other value has nothing to go by.
+        """
+        wild = [j for j, squeeze in self.squeezes.items() if not squeeze.whole_tail]
+        ends = np.reshape([self.squeezes[j].credible for j in wild], (-1, 2)).T
+        low, high = (ends - self.centre[wild]) / self.spread[wild] * factors[wild]
+        beyond = (scaled[:, wild] < low) | (scaled[:, wild] > high)
+        rows = np.flatnonzero(beyond.sum(axis=1) == 1)
+        rows = rows[(~np.isnan(scaled[rows])).sum(axis=1) > 1]
+        return rows, np.array(wild, int)[beyond[rows].nonzero()[1]]
 
     def unscale(self, scaled: np.ndarray) -> np.ndarray:
         """Undo all but the transform."""
@@ -86,6 +100,8 @@ class Scaling:
             "limited the pull of the nearly constant": self.shrunk,
         }
         notes = [f"Scaling {did} {listed([names[j] for j in js], 5)}." for did, js in changes.items() if js]
+        if any(not squeeze.whole_tail for squeeze in self.squeezes.values()):
+            notes.append("A row with one absurdly far value in such a column is placed by its other values.")
         if self.transform == "hellinger":
             notes.append("Under the Hellinger transform, a unit's values are shares of a row's total.")
         return notes

@@ -14,6 +14,7 @@ _LEAST_GROUP, _LEAST_GROUP_SHARE = 4, 0.01
 _FENCE = 1.5  # times the span of the middle 90%, beyond its ends: 6.6 deviations of a normal column
 _LONG_REACH, _LONG_SKEW = 3, 2  # an exponential column has 3.2 and 2, a normal one 1.6 and 0
 _WILD_WIDTH = 0.1  # in deviations: each tenfold of a wild value then adds a quarter of one
+_ABSURD = 10  # deviations past all other values; most likely a mixed-up unit or a code for "missing"
 
 
 class Squeeze(NamedTuple):
@@ -35,6 +36,12 @@ class Squeeze(NamedTuple):
     def whole_tail(self) -> bool:
         """Whether this is the remedy for a long tail, not for a few wild values."""
         return self.low == self.high
+
+    @property
+    def credible(self) -> tuple[float, float]:
+        """The squeezed values beyond which a wild one says nothing of where its row belongs."""
+        reach = np.inf if self.whole_tail else self.width * np.arcsinh(_ABSURD / _WILD_WIDTH)
+        return self.low - reach, self.high + reach
 
 
 def choose_squeeze(values: np.ndarray) -> Squeeze | None:

@@ -90,7 +90,7 @@ class Tallies:
             written = levels and [str(int(level) if whole else level) for level in levels]
             colorings[name] = Coloring(tally, written, whole)
         values = encoder.values(survey.sample)
-        units = som.predict(encoder.scale(values))
+        units = som.predict(encoder.credible(encoder.scale(values)))
         others = survey.sample[[name for name, levels in shown.items() if levels is None]].to_numpy(float)
         summaries = (UnitSummary.of(units, columns, n_units) for columns in (values, others))
         return cls(hits, sums[-1], colorings, *summaries)
