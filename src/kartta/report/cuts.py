@@ -20,7 +20,6 @@ from kartta.report.page import percent
 
 _MOST_CLUSTERS = 12
 _MOST_TRAITS, _MOST_LABELS, _MOST_CLASSES, _MOST_TELLING = 6, 3, 3, 3
-_PATCHY = 0.75  # share of rows that are not zero
 _LEAST_CLASS_SHARE = 0.1
 
 
@@ -149,12 +148,12 @@ def _strongest(profile: Profile, backed: np.ndarray) -> list[dict[str, Any]]:
 def _written(trait: Trait) -> dict[str, Any]:
     """A yes or no is given in percents. A column that is often zero, as a species is, adds its presence."""
     means, shares = (trait.mean, trait.other_mean), (trait.present, trait.other_present)
-    presence, is_yes_or_no = list(map(percent, shares)), np.allclose(shares, means)
+    presence = list(map(percent, shares))
     return {
         "name": trait.name,
         "effect": trait.effect,
-        "means": presence if is_yes_or_no else list(map(_grouped, written_apart(*means))),
-        "presence": presence if min(shares) < _PATCHY and not is_yes_or_no else None,
+        "means": presence if trait.yes_or_no else list(map(_grouped, written_apart(*means))),
+        "presence": presence if trait.patchy else None,
     }
 
 
