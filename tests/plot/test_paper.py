@@ -22,7 +22,8 @@ def assert_tidy(figure, texts):
 
 @pytest.mark.parametrize("grey", [False, True])
 def test_the_overview_has_the_six_maps_asked_for(atlas, drawn_text, grey):
-    figure = plot.overview(atlas, ["noise", "cost $x^$", 1], "kind", first=1, figure=Figure(), grey=grey)
+    axes = plot.overview(atlas, ["noise", "cost $x^$", 1], "kind", first=1, figure=Figure(), grey=grey)
+    figure = axes[0].figure
     texts = drawn_text(figure)
     words = {text for text, _ in texts}
     assert [text for text, _ in texts if text.startswith("(")] == [
@@ -39,7 +40,7 @@ def test_the_overview_has_the_six_maps_asked_for(atlas, drawn_text, grey):
 
 
 def test_the_overview_chooses_planes_that_tell_clusters_apart(atlas, drawn_text):
-    figure = plot.overview(atlas, figure=Figure())
+    figure = plot.overview(atlas, figure=Figure())[0].figure
     assert "noise" not in " ".join(ax.get_title() for ax in figure.axes)
     assert_tidy(figure, drawn_text(figure))
 
@@ -47,7 +48,7 @@ def test_the_overview_chooses_planes_that_tell_clusters_apart(atlas, drawn_text)
 def test_a_long_legend_runs_across_the_overview(table, drawn_text):
     stations = [f"Станция у моста № {n % 15}" for n in range(len(table))]
     atlas = kartta.fit(table.assign(station=stations), id="id", label=["station"], shape=(6, 6))
-    figure = plot.overview(atlas, figure=Figure())
+    figure = plot.overview(atlas, figure=Figure())[0].figure
     assert_tidy(figure, drawn_text(figure))
     assert figure.axes[2].get_legend().get_window_extent().width > 2 * figure.axes[2].bbox.width
 
@@ -139,3 +140,14 @@ def test_text_is_cut_to_fit_and_keeps_its_end():
         text = cut("Щ" * 5000 + "_2", 90, 8)
         assert text.endswith("_2")
         assert 70 < text_width(text, 8) <= 90
+
+
+@pytest.mark.parametrize("transform", ["hellinger", "log1p"])
+def test_planes_say_when_they_show_shares(transform, drawn_text, tmp_path):
+    atlas = kartta.fit(np.random.default_rng(0).poisson(5, (60, 4)), transform=transform)
+    for draw, n_planes in [(plot.overview, 3), (plot.components, 4)]:
+        axes = draw(atlas, figure=Figure())
+        n_said = sum("share of total" in text for text, _ in drawn_text(axes[0].figure))
+        assert n_said == (n_planes if transform == "hellinger" else 0)
+    plot.save(axes, tmp_path / "planes.png")
+    assert Image.open(tmp_path / "planes.png").width > 1000

@@ -174,8 +174,8 @@ def curves(samples: Samples, winners: np.ndarray, centres: np.ndarray, queries: 
     return plot.legend(ax)
 
 
-def six_maps(atlas: Atlas, planes: Sequence[str], column: str | None) -> Figure:
-    return plot.overview(atlas, planes or None, column, first=1, figure=Figure(), grey=True)
+def six_maps(atlas: Atlas, planes: Sequence[str], column: str | None) -> Axes:
+    return plot.overview(atlas, planes or None, column, first=1, figure=Figure(), grey=True)[0]
 
 
 def placed(atlas: Atlas, units: np.ndarray, novel: np.ndarray) -> Axes:

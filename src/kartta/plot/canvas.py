@@ -28,11 +28,11 @@ def new_axes(size: tuple[float, float] = CHART_SIZE, three_d: bool = False) -> A
     return _only_axes(Figure(size), three_d)
 
 
-def save(picture: Axes | Figure, path: str | os.PathLike[str], dpi: float = 200) -> None:
-    """Write the figure as .png, .svg or .pdf, trimmed to its content."""
+def save(picture: Axes | Figure | np.ndarray, path: str | os.PathLike[str], dpi: float = 200) -> None:
+    """Write a figure, or that of some axes, as .png, .svg or .pdf, trimmed to its content."""
     kind = Path(path).suffix[1:].lower()
     check_choice("The format of a figure", kind, FORMATS)
-    figure: Any = picture.figure
+    figure: Any = (picture.flat[0] if isinstance(picture, np.ndarray) else picture).figure
     # Journals refuse Type 3 fonts, and a fixed salt gives the same SVG for the same figure.
     with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "kartta"}):
         figure.figure.savefig(path, dpi=dpi, bbox_inches="tight", metadata=_METADATA[kind])

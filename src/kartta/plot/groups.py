@@ -11,6 +11,7 @@ from kartta.analysis.classes import ClassTable
 from kartta.atlas import Atlas
 from kartta.atlas.names import counted
 from kartta.errors import DataError, UsageError
+from kartta.estimators.clusterer import SOMClusterer
 from kartta.grid import Grid
 from kartta.plot import tiles
 from kartta.plot.arrangement import region_anchors
@@ -46,7 +47,7 @@ def clusters(
     ax: Axes | None = None,
     grey: bool = False,
 ) -> Axes:
-    """Clusters as coloured, numbered regions: an atlas's own, or a cluster number for each unit."""
+    """Clusters as coloured, numbered regions: an atlas's or clusterer's own, or a number for each unit."""
     grid, numbers = grid_of(model), _cluster_numbers(model, unit_clusters)
     ax, present = tiles.map_axes(ax, grid), np.unique(numbers[numbers >= 0])
     colors = category_colors(numbers.max() + 1, grey)
@@ -101,6 +102,8 @@ def classes(
 
 
 def _cluster_numbers(model: Model | Grid, unit_clusters: ArrayLike | None) -> np.ndarray:
+    if unit_clusters is None and isinstance(model, SOMClusterer):
+        return model.unit_labels_
     if unit_clusters is None:
         return atlas_of(model, "pass a cluster number for each unit").unit_clusters
     n_units = grid_of(model).n_units

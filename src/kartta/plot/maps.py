@@ -43,7 +43,17 @@ def component(model: Model, column: str | int, *, ax: Axes | None = None, grey: 
     """The plane of one trained column, given by name or position. An atlas shows original units."""
     names = names_of(model)
     index = index_of(column, names)
-    return cells(model, weights_of(model)[:, index], names[index], ax=ax, grey=grey)
+    return plane(model, weights_of(model)[:, index], names[index], ax, grey)
+
+
+def plane(model: Model, weights: np.ndarray, name: str, ax: Axes | None, grey: bool) -> Axes:
+    return _shade(ax, grid_of(model), weights, ramp(grey=grey), name, _unit_of_planes(model))
+
+
+def _unit_of_planes(model: Model) -> str:
+    """What a plane's numbers are, if they are not the column's own."""
+    in_shares = isinstance(model, Atlas) and model.encoder.scaling.transform == "hellinger"
+    return "share of total" if in_shares else ""
 
 
 def column(

@@ -8,25 +8,30 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from pandas import factorize, isna
+from sklearn.base import OutlierMixin
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from kartta.atlas import Atlas, RowSample
 from kartta.engine import Metric
 from kartta.errors import DataError, UsageError
+from kartta.estimators.base import MapEstimator
+from kartta.estimators.inputs import checked_rows
 from kartta.estimators.layer import KohonenLayer
 from kartta.grid import Grid
 
-Model = KohonenLayer | Atlas
+Model = KohonenLayer | MapEstimator | Atlas
 Rows = Any  # an array or a DataFrame for an estimator; a table or its path for an atlas
 
 
 def layer_of(model: Model | Grid) -> KohonenLayer:
-    layer = model.som if isinstance(model, Atlas) else model
-    if not isinstance(layer, KohonenLayer):
-        hint = "; pass its som_" if hasattr(layer, "som_") else ""
+    if isinstance(model, Atlas):
+        return model.som
+    if not isinstance(model, KohonenLayer | MapEstimator):
+        hint = "; pass pipeline[-1], and as X pipeline[:-1].transform(X)" * isinstance(model, Pipeline)
         raise UsageError(f"This picture needs a fitted SOM or an Atlas, not a {type(model).__name__}{hint}.")
-    check_is_fitted(layer)
-    return layer
+    check_is_fitted(model)
+    return model if isinstance(model, KohonenLayer) else model.som_
 
 
 def grid_of(model: Model | Grid) -> Grid:
@@ -58,7 +63,7 @@ def weights_of(model: Model) -> np.ndarray:
 def names_of(model: Model, names: Sequence[object] | None = None) -> list[str]:
     """The names given, or those of the columns that the model was trained on."""
     layer = layer_of(model)
-    own = model.features if isinstance(model, Atlas) else getattr(layer, "feature_names_in_", None)
+    own = model.features if isinstance(model, Atlas) else getattr(model, "feature_names_in_", None)
     return column_names(own if names is None else names, layer.weights_.shape[1])
 
 
@@ -84,12 +89,14 @@ def index_of(column: object, names: list[str]) -> int:
 def winners(model: Model, X: Rows) -> np.ndarray:
     """The winning unit of each row of X, or else of each row that the model was trained on."""
     layer = layer_of(model)
+    if X is not None and isinstance(model, MapEstimator):
+        X = checked_rows(model, X, reset=False)
     if X is not None:
         return model.assign(X)["unit"].to_numpy() if isinstance(model, Atlas) else layer.predict(X)
     if isinstance(model, Atlas):
         if model.sample is not None and model.sample.complete:
             return model.sample.assigned["unit"].to_numpy()
-    elif hasattr(layer, "labels_"):
+    elif hasattr(layer, "labels_") and not isinstance(model, OutlierMixin):  # a detector trains on some rows
         return np.asarray(layer.labels_)
     raise UsageError("This map does not hold all its training rows; pass the rows as X.")
 

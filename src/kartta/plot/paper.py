@@ -51,11 +51,11 @@ def overview(
     first: int = 0,
     figure: Figure | None = None,
     grey: bool = False,
-) -> Figure:
+) -> np.ndarray:
     """Six maps: the U-matrix with numbered clusters, the hits, an untrained column and three planes.
 
     By default the column is the first label, or the clusters if every column was trained on, and the planes
-    are those that best tell the clusters apart. Fills and resizes a blank `figure`, and returns it.
+    are those that best tell the clusters apart. Fills and resizes a blank `figure`, and returns its axes.
     """
     atlas = atlas_of(atlas, "draw the maps one by one")
     chosen = _telling_planes(atlas) if planes is None else _indices(planes, atlas.features)
@@ -73,7 +73,7 @@ def overview(
         for number, (ax, title) in enumerate(zip(axes, titles, strict=True)):
             set_title(ax, f"({chr(ord('a') + number % 26)}) {title}")
         panel_legend(axes[2])
-    return axes[0].figure.figure
+    return np.array(axes)
 
 
 def write_figures(
@@ -89,9 +89,9 @@ def write_figures(
     return paths
 
 
-def _figures(atlas: Atlas, grey: bool) -> Iterator[tuple[str, Axes | Figure]]:
+def _figures(atlas: Atlas, grey: bool) -> Iterator[tuple[str, Axes]]:
     size = map_size(atlas.grid)
-    yield "overview", overview(atlas, figure=Figure(), grey=grey)
+    yield "overview", overview(atlas, figure=Figure(), grey=grey)[0]
     yield "clusters", groups.clusters(atlas, ax=new_axes(size), grey=grey)
     yield "u-matrix", groups.regions(atlas, ax=maps.u_matrix(atlas, ax=new_axes(size), grey=grey))
     yield "hits", maps.hits(atlas, ax=new_axes(size), grey=grey)
@@ -123,7 +123,7 @@ def _planes(
     weights = weights_of(model)
     with panels(figure, grid_of(model), len(order), shape, note) as axes:
         for ax, index in zip(axes, order, strict=False):
-            maps.cells(model, weights[:, index], names[index], ax=ax, grey=grey)
+            maps.plane(model, weights[:, index], names[index], ax, grey)
     return axes
 
 

@@ -16,7 +16,6 @@ from kartta.atlas import Atlas
 from kartta.atlas.names import Names
 from kartta.engine import spread_sample
 from kartta.errors import DataError, UsageError
-from kartta.estimators.layer import KohonenLayer
 from kartta.estimators.som import SOM
 from kartta.grid import ONE_STEP, Grid
 from kartta.plot.canvas import MARKERS, chart_axes, entry, legend, room
@@ -32,6 +31,7 @@ from kartta.plot.models import (
     refuse_rows_with_name,
     row_classes,
     sample_of,
+    winners,
 )
 from kartta.plot.text import TEXT_SIZE, literal, wrapped
 
@@ -47,7 +47,7 @@ def grid(
 
     `model` may also be positions, one unit to a row. Of four coordinates, the first three are drawn.
     """
-    if isinstance(model, Grid | KohonenLayer | Atlas):
+    if isinstance(model, Grid | Model):
         positions, edges = grid_of(model).positions, _links(grid_of(model))
     else:
         from scipy.spatial import KDTree
@@ -144,7 +144,7 @@ class Scene:
         names: Sequence[str] | None = None,
     ) -> "Scene":
         links = np.empty((0, 2), int)
-        if isinstance(model, KohonenLayer | Atlas):
+        if isinstance(model, Model):
             layer = layer_of(model)
             weights, names = layer.weights_, names_of(model, names)
             links = _links(layer.grid_) if isinstance(layer, SOM) else links
@@ -231,8 +231,8 @@ def _rows(model: Model | ArrayLike, X: Rows, n_columns: int) -> tuple[np.ndarray
         return model.sample.scaled, model.sample.n_rows
     if X is None:
         return np.empty((0, n_columns)), 0
-    if isinstance(model, KohonenLayer) and hasattr(X, "columns"):
-        model.predict(X.head(1))  # refuses columns that differ from those of training
+    if isinstance(model, Model) and hasattr(X, "columns"):
+        winners(model, X.head(1))  # refuses columns that differ from those of training
     rows = model.scaled(X) if isinstance(model, Atlas) else np.asarray(X)
     if rows.ndim != 2 or rows.shape[1] != n_columns:
         raise DataError(f"X must be rows of {n_columns} columns, but its shape is {rows.shape}.")
