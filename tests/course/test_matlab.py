@@ -155,3 +155,16 @@ def test_mistakes_are_named():
         m.sim(m.selforgmap(), np.zeros((2, 3)))
     with pytest.raises(AttributeError, match="epoch"):
         net.trainParam.epoch = 5
+
+
+@pytest.mark.parametrize(("field", "index"), [("IW", 1), ("IW", (1, 1)), ("layers", 1), ("b", 1)])
+def test_counting_from_one_is_explained(field, index):
+    with pytest.raises(IndexError, match=r"write \[0\] for"):
+        getattr(m.newc(SQUARE, 3), field)[index]
+
+
+@pytest.mark.parametrize("ranges", [[0, 1, 0, 1], "[0 1; 0 1]"])
+def test_ranges_without_rows_are_refused_with_the_right_spelling(ranges):
+    with pytest.raises(DataError, match=r"ranges .*\[\[0, 1\], \[0, 1\]\]"):
+        m.newsom(ranges, [3, 3])
+    assert m.newsom([0, 1], 3).IW[0].tolist() == [[0.5]] * 3

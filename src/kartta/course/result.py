@@ -71,6 +71,9 @@ class Result:
     questions: Sequence[str]
     notes: Sequence[str] = field(default=())
 
+    def __repr__(self) -> str:
+        return f"<Lab {self.settings.name}: measures {self.measures}; tables {list(self.tables)}>"
+
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The lab's tables by the names of their files."""

@@ -48,7 +48,7 @@ def matrix(values: ArrayLike, name: str) -> np.ndarray:
     except (TypeError, ValueError):
         array = np.empty(0)
     if array.ndim != 2 or not array.size:
-        raise DataError(f"{name} must be a matrix of numbers.")
+        raise DataError(f"{name} must be a matrix of numbers, such as [[0, 1], [0, 1]] for [0 1; 0 1].")
     return array
 
 

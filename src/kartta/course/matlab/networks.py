@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from kartta.course import rules
-from kartta.course.matlab.arrays import STREAM, as_rows, minmax
+from kartta.course.matlab.arrays import STREAM, as_rows, matrix, minmax
 from kartta.course.matlab.grids import Function, Sizes, check_table_size, make_grid
 from kartta.errors import DataError, UsageError
 from kartta.estimators.competitive import CompetitiveLayer
@@ -52,21 +52,27 @@ class Layer:
         return self.grid.distances()
 
 
-class Cell(list[np.ndarray]):
-    """A cell array of one element, so that both `IW[0]` and `IW[0, 0]` reach it."""
+class Cell(list[Any]):
+    """A cell array of one element, so that both `[0]` and `[0, 0]` reach it."""
 
     def __getitem__(self, index: Any) -> Any:
-        return super().__getitem__(0 if index == (0, 0) else index)
+        return super().__getitem__(self._position(index))
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        super().__setitem__(0 if index == (0, 0) else index, np.array(value, float))
+        super().__setitem__(self._position(index), np.array(value, float))
+
+    @staticmethod
+    def _position(index: Any) -> Any:
+        if index in (1, (1, 1)):
+            raise IndexError("Python counts from 0: write [0] for MATLAB's {1}, and [0, 0] for {1,1}.")
+        return 0 if index == (0, 0) else index
 
 
 @dataclass(slots=True)
 class Network(ABC):
     """One layer of neurons. `IW[0]` holds a row of weights for each, and `net(P)` is `sim(net, P)`."""
 
-    layers: list[Layer]
+    layers: Cell
     IW: Cell
     trainParam: TrainParam
 
@@ -161,7 +167,7 @@ def newc(
     check_number("conscience_rate", conscience_rate, 1)
     grid, biases = Grid(neurons, "rect"), np.full((neurons, 1), rules.CONSCIENCE_STRENGTH * neurons)
     return CompetitiveNetwork(
-        [Layer(grid)], _midpoints(ranges, grid), TrainParam(100), rate, conscience_rate, Cell([biases])
+        Cell([Layer(grid)]), _midpoints(ranges, grid), TrainParam(100), rate, conscience_rate, Cell([biases])
     )
 
 
@@ -185,7 +191,13 @@ def newsom(
         check_number(name, value, most)
     grid = make_grid(sizes, topology, distance)
     return OnlineMap(
-        [Layer(grid)], _midpoints(ranges, grid), TrainParam(100), order_lr, order_steps, tune_lr, tune_nd
+        Cell([Layer(grid)]),
+        _midpoints(ranges, grid),
+        TrainParam(100),
+        order_lr,
+        order_steps,
+        tune_lr,
+        tune_nd,
     )
 
 
@@ -201,7 +213,7 @@ def selforgmap(
     check_number("initNeighbor", initNeighbor)
     grid = make_grid(dimensions, topologyFcn, distanceFcn)
     return BatchMap(
-        [Layer(grid)], Cell([np.empty((grid.n_units, 0))]), TrainParam(200), coverSteps, initNeighbor
+        Cell([Layer(grid)]), Cell([np.empty((grid.n_units, 0))]), TrainParam(200), coverSteps, initNeighbor
     )
 
 
@@ -230,6 +242,8 @@ def sim(net: Network, P: ArrayLike) -> sparse.csc_array:
 
 def _midpoints(ranges: ArrayLike, grid: Grid) -> Cell:
     """Samples may stand in for their ranges, as in MATLAB's later releases."""
+    if matrix(ranges, "ranges").size != 2 and np.ndim(ranges) < 2:
+        raise DataError("ranges needs a [min, max] row for each input: write [0 1; 0 1] as [[0, 1], [0, 1]].")
     return Cell([np.tile(minmax(ranges).mean(axis=1), (grid.n_units, 1))])
 
 
