@@ -7,15 +7,16 @@ import numpy as np
 
 from kartta.engine import exact, screen
 from kartta.engine.compiling import kernel_rows
-from kartta.engine.metric import CHEBYSHEV, COSINE, DOT, Metric, Ruler, inverse_power_of_two, padded
-from kartta.engine.screen import QUAD, Screen
+from kartta.engine.metric import CHEBYSHEV, Metric, padded
+from kartta.engine.packing import Balls, pack
+from kartta.engine.screen import Screen
 from kartta.engine.simd import TILE, WIDE_LANES
 from kartta.engine.totals import Totals
 from kartta.errors import DataError
 
 _NO_UNITS, _NO_ROWS, _NO_WEIGHTS = np.empty(0, np.int32), np.empty(0, np.intp), np.empty(0)
 _FEWEST_ROWS_TO_SCREEN = 8
-_PLAIN_GROUP = 256  # units; a near tie is decided again only within the groups that it involves
+_KMEANS_ROUNDS = 3
 
 
 class Match(NamedTuple):
@@ -24,30 +25,6 @@ class Match(NamedTuple):
     unit: np.ndarray
     distance: np.ndarray
     second: np.ndarray | None = None
-
-
-class Frame(NamedTuple):
-    """Coordinates that lose little in float32: (point - centre) × factors is of about size 1."""
-
-    points: np.ndarray
-    centre: np.ndarray
-    factors: np.ndarray
-    row_centre: np.ndarray
-    row_factors: np.ndarray
-    zoom: float  # the frame's length for a distance of 1
-
-    @classmethod
-    def around(cls, points: np.ndarray, ruler: Ruler) -> "Frame":
-        factors = ruler.factors[: points.shape[1]]
-        if ruler.kind == COSINE:
-            lengths = np.linalg.norm(points * factors, axis=1, keepdims=True)
-            points = points / np.where(lengths > 0, lengths, 1)
-        centre = padded(typical(points))
-        zoom = inverse_power_of_two((np.ptp(points, axis=0) * factors).max())
-        zoomed = ruler.factors * zoom
-        if ruler.kind in (COSINE, DOT):  # moving all units alike keeps their order, but rows must stay put
-            return cls(points, centre, zoomed, np.zeros_like(centre), ruler.factors, 1.0)
-        return cls(points, centre, zoomed, centre, zoomed, ruler.scale * zoom)
 
 
 class Codebook:
@@ -61,11 +38,9 @@ class Codebook:
         self._screen: Screen | None = None
         self._balls: Codebook | None = None
         if n_rows >= _FEWEST_ROWS_TO_SCREEN and n_units > 1:
-            if skip and self._worth_skipping(n_rows):
-                self._balls, self._screen = self._group()
-            else:
-                sizes = np.bincount(np.arange(n_units) // _PLAIN_GROUP)
-                self._screen = self._pack(self.weights, sizes, np.arange(n_units), np.zeros(len(sizes)))
+            balls = self._gather_in_balls() if skip and self._worth_skipping(n_rows) else None
+            self._screen = pack(self.weights, self.ruler, balls)
+            self._balls = None if balls is None else Codebook(balls.centres, metric, n_rows, skip=False)
 
     def winners(self, rows: np.ndarray, barred: np.ndarray = _NO_UNITS) -> np.ndarray:
         """The best unit for each row, other than the row's `barred` one."""
@@ -89,11 +64,8 @@ class Codebook:
     def totals(self, rows: np.ndarray, row_weights: np.ndarray | None, origin: np.ndarray) -> Totals:
         """Per-unit sums of the rows less `origin`."""
         winners, estimates, zoom, gaps = self._search(rows, _NO_UNITS)
-        n_units, n_features = self.weights.shape
-        stride = -(-n_features // WIDE_LANES) * WIDE_LANES
-        sums, mass = np.zeros((n_units, stride)), np.zeros((n_units, stride if gaps else 1))
         counts = _NO_WEIGHTS if row_weights is None else np.array(row_weights, dtype=float)
-        exact.tally(rows, counts, winners, padded(origin), sums, mass)
+        sums, mass = _sum_by_unit(rows, counts, winners, len(self.weights), origin, gaps)
 
         unsure = np.flatnonzero(np.isnan(estimates))
         if len(unsure):
@@ -104,7 +76,7 @@ class Codebook:
             error, weight = estimates.sum(), len(rows) - len(lost)
         else:
             error, weight = np.einsum("i,i", estimates, counts), counts.sum() - counts[lost].sum()
-        return Totals(sums[:, :n_features], mass[:, :n_features], float(error / zoom), float(weight))
+        return Totals(sums, mass, float(error / zoom), float(weight))
 
     def _search(self, rows: np.ndarray, barred: np.ndarray) -> tuple[np.ndarray, np.ndarray, float, bool]:
         """Winners, their rough distances (or NaN) times a zoom, that zoom, and whether rows may have gaps."""
@@ -139,57 +111,36 @@ class Codebook:
 
     def _worth_skipping(self, n_rows: int) -> bool:
         n_units, n_features = self.weights.shape
-        enough_rows = n_rows >= 2 * TILE * math.isqrt(n_units)
-        return (
-            self.ruler.kind <= CHEBYSHEV
-            and n_units >= 256
-            and n_units * (n_features + 5) >= 6000
-            and enough_rows
-        )
+        large = n_units >= 256 and n_units * (n_features + 5) >= 6000
+        return self.ruler.kind <= CHEBYSHEV and large and n_rows >= 2 * TILE * math.isqrt(n_units)
 
-    def _group(self) -> tuple["Codebook", Screen]:
-        """Gather the units in about √n balls, by a few rounds of k-means."""
+    def _gather_in_balls(self) -> Balls:
+        """About √n balls, by rounds of k-means. Any grouping gives the same winners, a tight one sooner."""
         n_units, origin = len(self.weights), self.weights[0]
-        n_groups = math.isqrt(n_units)
-        centres = self.weights[np.sort(np.random.default_rng(0).choice(n_units, n_groups, replace=False))]
-        for _ in range(2):
-            totals = Codebook(centres, self.metric, n_units, skip=False).totals(self.weights, None, origin)
-            centres = (totals.means() + origin)[totals.mass[:, 0] > 0]
-        balls = Codebook(centres, self.metric, n_units, skip=False)
-        groups, distances, _ = balls.match(self.weights)
+        seeds = np.random.default_rng(0).choice(n_units, math.isqrt(n_units), replace=False)
+        centres = self.weights[np.sort(seeds)]
+        for _ in range(_KMEANS_ROUNDS):
+            groups = Codebook(centres, self.metric, n_units, skip=False).winners(self.weights)
+            used, groups = np.unique(groups, return_inverse=True)
+            sums, mass = _sum_by_unit(
+                self.weights, _NO_WEIGHTS, groups.astype(np.int32), len(used), origin, False
+            )
+            centres = sums / mass + origin
         radii = np.zeros(len(centres))
-        np.maximum.at(radii, groups, distances)
-        sizes = np.bincount(groups, minlength=len(centres))
-        return balls, self._pack(
-            np.vstack([centres, self.weights]), sizes, np.argsort(groups, kind="stable"), radii
+        np.maximum.at(
+            radii, groups, Codebook(centres, self.metric, 0).distances(self.weights, groups[:, None])[:, 0]
         )
-
-    def _pack(self, points: np.ndarray, sizes: np.ndarray, members: np.ndarray, radii: np.ndarray) -> Screen:
-        """Lay out any balls' centres, which come first in `points`, and then `members` group by group."""
-        kind, n_features = self.ruler.kind, points.shape[1]
-        n_balls = len(points) - len(members)
-        starts = np.cumsum(-(-np.append(n_balls, sizes) // QUAD) * QUAD)
-        slots = np.arange(len(points))
-        slots[n_balls + members] = np.arange(len(members)) + np.repeat(
-            starts[:-1] - sizes.cumsum() + sizes, sizes
-        )
-        units = np.full(starts[-1], -1, np.float32)
-        units[slots[n_balls:]] = np.arange(len(members))
-
-        frame = Frame.around(points, self.ruler)
-        coefficients = np.zeros((starts[-1] // QUAD, 2 * n_features, QUAD), np.float32)
-        biases = np.full((2, starts[-1]), np.inf, np.float32)
-        screen.pack(kernel_rows(frame.points), frame.centre, frame.factors, kind, slots, coefficients, biases)
-        radii = (radii * frame.zoom * (1 + 1e-5)).astype(np.float32)
-        return Screen(
-            frame.row_centre, frame.row_factors, coefficients, biases, units, starts, radii, frame.zoom
-        )
+        return Balls(groups, centres, radii)
 
 
-def typical(points: np.ndarray) -> np.ndarray:
-    """A point amid the others, which a few wild ones cannot move."""
-    few = points[:: 1 + len(points) // 16]
-    return np.sort(few, axis=0)[len(few) // 2]
+def _sum_by_unit(
+    rows: np.ndarray, row_weights: np.ndarray, units: np.ndarray, n_units: int, origin: np.ndarray, gaps: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    n_features = rows.shape[1]
+    stride = -(-n_features // WIDE_LANES) * WIDE_LANES
+    sums, mass = np.zeros((n_units, stride)), np.zeros((n_units, stride if gaps else 1))
+    exact.tally(rows, row_weights, units, padded(origin), sums, mass)
+    return sums[:, :n_features], mass[:, :n_features]
 
 
 def refuse_infinity(rows: np.ndarray) -> None:

@@ -136,7 +136,7 @@ def tally(
             continue
         for k in range(0, rows.shape[1], WIDE_LANES):
             x, at = _cells(rows, row, k), unit * stride + k
-            prefetch(rows, row * rows.shape[1] + k + 512)
+            prefetch(rows, row * rows.shape[1] + k + 512, WIDE_LANES)
             offset = if_equal(x, x, x - load(origin, k, WIDE_LANES), 0.0)
             store(sums, at, offset * weight + load(sums, at, WIDE_LANES))
             if by_column:

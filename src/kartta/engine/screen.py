@@ -56,7 +56,7 @@ class Screen(NamedTuple):
 
 
 @kernel
-def pack(
+def write_slots(
     points: np.ndarray,
     centre: np.ndarray,
     factors: np.ndarray,
@@ -89,7 +89,7 @@ def _fill_tile(
             centre, factors = load(screen.centre, k, LANES), load(screen.factors, k, LANES)
             for n in range(LANES):
                 x = load_wide(rows, chosen[lane + n] * width + k, width - k, LANES)
-                prefetch(rows, chosen[lane + n + _AHEAD] * width + k)
+                prefetch(rows, chosen[lane + n + _AHEAD] * width + k, LANES)
                 store(stage, n * LANES, (x - centre) * factors)
             transpose(stage, tile, k * TILE + lane)
 

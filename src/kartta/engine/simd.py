@@ -182,24 +182,18 @@ def load_wide(_: Any, array: Any, offset: Any, count: Any, size: Any) -> Typed:
     return wide(array, types.intp, types.int32, size), emit
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, offset: Any) -> Typed:
-    """Ask for an element to be brought into the cache. An offset past the end is harmless."""
+@intrinsic(prefer_literal=True)
+def prefetch(_: Any, array: Any, offset: Any, size: Any) -> Typed:
+    """Ask for `size` elements to be brought into the cache. An offset past the end is harmless."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        address = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        start = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
         read, keep, data = _INDEX(0), _INDEX(3), _INDEX(1)
-        _call(
-            builder,
-            "llvm.prefetch.p0",
-            ir.VoidType(),
-            builder.bitcast(address, cgutils.voidptr_t),
-            read,
-            keep,
-            data,
-        )
+        for line in range(0, size.literal_value * array.dtype.bitwidth // 8, 64):
+            address = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [_INDEX(line)])
+            _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep, data)
 
-    return types.void(array, types.intp), emit
+    return types.void(array, types.intp, size), emit
 
 
 @intrinsic

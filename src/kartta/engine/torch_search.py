@@ -11,9 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kartta.engine.codebook import Codebook, Frame
+from kartta.engine.codebook import Codebook
 from kartta.engine.compiling import kernel_rows
 from kartta.engine.metric import CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN, Metric
+from kartta.engine.packing import Frame
 
 Ranking = tuple[Tensor, Tensor, Tensor]  # the best score, the second best, and the best's unit
 _TABLE_CELLS = 2**24

@@ -6,7 +6,7 @@ w_u = Σ_v h(u, v) · sums_v / Σ_v h(u, v) · mass_v
 import numpy as np
 
 from kartta.engine import AnySource, Metric
-from kartta.engine.codebook import typical
+from kartta.engine.packing import typical
 from kartta.grid import Grid
 from kartta.training.neighborhood import NEIGHBORHOODS
 from kartta.training.phase import Phase

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kartta.engine import Metric, Source
-from kartta.engine.codebook import refuse_infinity, typical
+from kartta.engine.codebook import refuse_infinity
 from kartta.engine.metric import COSINE, DOT, EUCLIDEAN, inverse_power_of_two
+from kartta.engine.packing import typical
 from kartta.engine.simd import LANES, TILE
 from kartta.engine.steps import Layer, Rule, Steps, learn
 from kartta.grid import Grid
@@ -69,7 +70,7 @@ class OnlineLearner:
 
         rows = source.sample(64 / len(order), 0)[0]
         points = np.vstack([np.where(np.isfinite(rows), rows, weights[0]), typical(weights)])
-        self._centre = 0 if metric.kind in (COSINE, DOT) else np.median(points, axis=0)
+        self._centre: float | np.ndarray = 0 if metric.kind in (COSINE, DOT) else np.median(points, axis=0)
         self._scale = inverse_power_of_two(np.abs(np.vstack([points, weights]) - self._centre).max())
         self._start, self._bars_last = weights, fairness.rule == "bar-last" and len(weights) > 1
         self._layer = self._build_layer(grid)
