@@ -67,7 +67,7 @@ def test_squeezed_columns_come_back_in_original_units():
     assert np.abs(scaled).max() < 6
     assert scaled[:, 2].max() == pytest.approx(4)
     np.testing.assert_allclose(atlas.encoder.decode(scaled), table, rtol=1e-9, atol=1e-9)
-    assert [note.split()[-1] for note in atlas.notes[:3]] == ["tail.", "wild.", "rare."]
+    assert [note.split()[-1] for note in atlas.notes] == ["tail.", "wild.", "rare."]
 
 
 def test_skewed_amounts_do_not_end_in_one_cluster():
@@ -75,6 +75,12 @@ def test_skewed_amounts_do_not_end_in_one_cluster():
     amounts = np.exp(1.8 * rng.normal(size=(100, 1)) + rng.normal(size=(100, 8)))
     assert np.mean(clusters_of(amounts, clusters=5, scale="zscore") == 0) > 0.6
     assert np.mean(clusters_of(amounts, clusters=5) == 0) <= 0.6
+
+
+def test_a_table_of_rare_taxa_gets_a_hint():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(20, (200, 10)) * (rng.random((200, 10)) < 0.03)
+    assert "--transform log1p" in kartta.fit(counts).notes[-1]
 
 
 def test_three_wild_cells_leave_the_clusters_of_wine():
@@ -95,7 +101,7 @@ def test_an_absurd_cell_is_placed_as_a_blank_and_named_as_novel():
     for assigned in (atlas.sample.assigned, atlas.assign(spoiled)):
         assert assigned["unit"].tolist() == expected.sample.assigned["unit"].tolist()
         assert assigned["novel_because"][5].startswith("mass -")
-    assert "placed by its other values" in atlas.notes[-1]
+    assert atlas.sample.notes[-1] == "Placed 1 row as if one absurdly far value were missing."
 
 
 @pytest.mark.parametrize("n_columns", [1, 3])

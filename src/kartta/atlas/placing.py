@@ -52,6 +52,7 @@ class Placing:
         known = {*known, *self.table.labels}
         self._id = names.find(roles.id) if roles.id else None
         self._sampler = Sampler(self.table, self.atlas.grid, [c for c in self.table.columns if c in known])
+        self._n_absurd = 0
         self._by_unit, self._centres = unit_columns(self.atlas), _centres(self.atlas, self.distances)
         self._unseen: dict[str, Counter[str]] = {name: Counter() for name in self.atlas.encoder.levels}
 
@@ -77,6 +78,7 @@ class Placing:
                 trained = as_trained(chunk, self.theirs)
                 uncut = atlas.encoder.scale(atlas.encoder.values(trained))
                 scaled = atlas.encoder.credible(uncut)
+                self._n_absurd += len(atlas.encoder.scaling.absurd(uncut, atlas.encoder.factors)[0])
                 match, findings = atlas.som.match(scaled, second=True), self._judge(uncut, chunk.index[0])
                 assigned = self._assigned(match, findings).set_axis(chunk.index)
                 self._sampler.add(chunk, assigned, scaled, match, findings.score)
@@ -125,6 +127,8 @@ class Placing:
             if unseen:
                 levels = listed([repr(level) for level, _ in unseen.most_common(5)])
                 yield f"Column {name!r} has categories that the map never saw, taken as missing: {levels}."
+        if self._n_absurd:
+            yield f"Placed {counted(self._n_absurd, 'row')} as if one absurdly far value were missing."
         if sample.n_unassigned:
             ids = sample.ids_of(sample.table.index[sample.assigned["unit"] < 0][:10])
             zeros = self.atlas.encoder.scaling.transform == "hellinger" or self.atlas.metric.name == "cosine"

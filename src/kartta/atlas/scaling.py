@@ -100,8 +100,8 @@ class Scaling:
             "limited the pull of the nearly constant": self.shrunk,
         }
         notes = [f"Scaling {did} {listed([names[j] for j in js], 5)}." for did, js in changes.items() if js]
-        if any(not squeeze.whole_tail for squeeze in self.squeezes.values()):
-            notes.append("A row with one absurdly far value in such a column is placed by its other values.")
+        if 2 * len(self.shrunk) > len(names) > 2:
+            notes.append("If these columns are abundances, --transform log1p or hellinger suits them better.")
         if self.transform == "hellinger":
             notes.append("Under the Hellinger transform, a unit's values are shares of a row's total.")
         return notes

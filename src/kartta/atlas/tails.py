@@ -14,7 +14,7 @@ _LEAST_GROUP, _LEAST_GROUP_SHARE = 4, 0.01
 _FENCE = 1.5  # times the span of the middle 90%, beyond its ends: 6.6 deviations of a normal column
 _LONG_REACH, _LONG_SKEW = 3, 2  # an exponential column has 3.2 and 2, a normal one 1.6 and 0
 _WILD_WIDTH = 0.1  # in deviations: each tenfold of a wild value then adds a quarter of one
-_ABSURD = 10  # deviations past all other values; most likely a mixed-up unit or a code for "missing"
+_ABSURD = 10  # times the range of all other values past it: a mixed-up unit, or a code for "missing"
 
 
 class Squeeze(NamedTuple):
@@ -40,7 +40,8 @@ class Squeeze(NamedTuple):
     @property
     def credible(self) -> tuple[float, float]:
         """The squeezed values beyond which a wild one says nothing of where its row belongs."""
-        reach = np.inf if self.whole_tail else self.width * np.arcsinh(_ABSURD / _WILD_WIDTH)
+        excess = np.inf if self.whole_tail else _ABSURD * (self.high - self.low)
+        reach = self.width * np.arcsinh(excess / self.width)
         return self.low - reach, self.high + reach
 
 
