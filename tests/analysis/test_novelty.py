@@ -33,6 +33,14 @@ def test_fresh_rows_are_flagged_at_the_asked_rate(n_rows, shape, seeds):
     assert 0.025 < np.mean(rates) < 0.075
 
 
+@pytest.mark.parametrize(("n_columns", "shape"), [(1, None), (2, (50, 50))])
+def test_the_rim_of_a_closely_fitted_table_is_not_taken_for_faults(n_columns, shape):
+    rows = np.random.default_rng(2).normal(size=(13_000, n_columns))
+    calibrated = calibrate_novelty(rows[:3000], trainer(shape), 0.01)
+    assert calibrated.check(rows[:3000]).novel.mean() == pytest.approx(0.01, abs=0.002)
+    assert calibrated.novelty.check(rows[3000:]).novel.mean() < 0.015
+
+
 @pytest.mark.parametrize("kind", ["species", "states", "gaps"])
 def test_awkward_tables_raise_no_more_alarms(kind):
     rates = []

@@ -131,3 +131,13 @@ def test_a_yes_or_no_is_given_as_a_share():
     first, second = profiles_of(HALVES, {"riffle": np.arange(40) < 15})
     assert (first.sentence, second.sentence) == ("Often riffle.", "Never riffle.")
     assert first.traits[0].text == "in 75% of rows against 0%"
+
+
+def test_names_that_read_as_a_list_are_quoted():
+    profile = profiles_of(HALVES, {"Fe, mg/l": HALVES + 1, "sand and silt": HALVES + 1, "pH": HALVES + 1})[1]
+    assert profile.sentence == "High “Fe, mg/l”, “sand and silt” and pH."
+
+
+def test_a_trait_knows_its_kind():
+    traits = profiles_of(HALVES, {"flag": HALVES, "taxon": 7 * HALVES, "depth": HALVES + 1})[1].traits
+    assert [(t.yes_or_no, t.patchy) for t in traits] == [(True, False), (False, True), (False, False)]

@@ -16,6 +16,7 @@ _LEAST_POWER = 0.1
 _SUSPECT_CHANCE = 0.03
 _FALSE_DISCOVERIES, _COLUMN_DISCOVERIES = 0.3, 0.5
 _FEWEST_ROWS = 20
+_LEAST_FAULT = 1.5  # spreads from the winner
 _LEAST_WILD = 5  # spreads from the median
 _FALSE_GAPS = 2  # expected by chance; generous, since few of those lie so far out
 
@@ -93,13 +94,14 @@ def faulty_rows(sizes: np.ndarray, suspects: np.ndarray) -> np.ndarray:
     """Which `suspects` have a residual that neither the other rows' peaks nor its own column's tail explain.
 
     As in Benjamini and Hochberg's rule, the k least likely of n rows are faulty if the chance of each is
-    well below k / n.
+    well below k / n. `sizes` are in spreads. A fine map, or one of few columns, fits the body of the rows so
+    closely that their ordinary rim would seem unlikely, so a fault must be large in itself too.
     """
     if not suspects.any():
         return suspects
     peaks = peak_and_total(sizes)[0]
     worst, columns = peaks[suspects], np.nan_to_num(sizes[suspects]).argmax(axis=1)
-    chances = Tail.of(peaks).chance(worst) / _FALSE_DISCOVERIES
+    chances = np.where(worst > _LEAST_FAULT, Tail.of(peaks).chance(worst) / _FALSE_DISCOVERIES, np.inf)
     for column in np.unique(columns):
         own = Tail.of(sizes[~suspects, column], _COLUMN_LEVELS).chance(worst[columns == column])
         chances[columns == column] = np.maximum(chances[columns == column], own / _COLUMN_DISCOVERIES)
