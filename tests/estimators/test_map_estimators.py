@@ -8,7 +8,16 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler, scale
 from sklearn.utils.estimator_checks import check_estimator
 
-from kartta import SOM, DataError, SOMClassifier, SOMImputer, SOMNoveltyDetector, SOMRegressor, UsageError
+from kartta import (
+    SOM,
+    DataError,
+    SOMClassifier,
+    SOMClusterer,
+    SOMImputer,
+    SOMNoveltyDetector,
+    SOMRegressor,
+    UsageError,
+)
 from kartta.estimators.base import fingerprints
 
 KINDS = [SOMClassifier, SOMRegressor, SOMImputer, SOMNoveltyDetector]
@@ -53,6 +62,27 @@ def test_regression_is_near_that_of_five_neighbours():
     X, y = load_diabetes(return_X_y=True)
     ours, theirs = (cross_val_score(model, X, y).mean() for model in (SOMRegressor(), KNeighborsRegressor()))
     assert ours > theirs - 0.05
+
+
+def test_regression_follows_a_slope_that_the_map_cannot():
+    rng = np.random.default_rng(0)
+    X, slopes = rng.normal(size=(1200, 8)), rng.normal(size=(8, 2))
+    model = SOMRegressor().fit(X[:1000], X[:1000] @ slopes)
+    np.testing.assert_allclose(model.coef_, slopes, atol=0.15)
+    assert model.score(X[1000:], X[1000:] @ slopes) > 0.99
+    assert (np.abs(model.predict(1e6 * X)) <= np.abs(X @ slopes).max(axis=0)).all()
+
+
+@pytest.mark.parametrize("kind", [*KINDS, SOMClusterer])
+@pytest.mark.parametrize("cell", [np.inf, "wet", pd.Timestamp("2020-01-01")])
+def test_a_refused_table_leaves_the_earlier_fit(kind, cell):
+    table, y = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)), columns=["a", "b"]), [0, 1] * 20
+    model = kind().fit(table, y)
+    answer = model.transform if kind is SOMImputer else model.predict
+    before = answer(table)
+    with pytest.raises(DataError, match=r"infinit|'c' holds text or dates"):
+        model.fit(table.assign(c=cell), y)
+    np.testing.assert_array_equal(answer(table), before)
 
 
 def test_a_step_is_not_smoothed_away():

@@ -1,6 +1,8 @@
 """What the estimators that are built on a map share."""
 
-from typing import Any, Self
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,12 +11,24 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from kartta.engine import Source
 from kartta.errors import DataError, UsageError
-from kartta.estimators.inputs import checked_row_weights, checked_rows
+from kartta.estimators.inputs import checked_row_weights, checked_rows, undone_on_failure
 from kartta.estimators.som import SOM
 from kartta.training import default_shape
 from kartta.training.survey import Survey
 
 _MOST_CELLS_TO_MERGE, _HASHED_AT_ONCE = 2**20, 4096
+Fit = TypeVar("Fit", bound=Callable[..., Any])
+
+
+def all_or_nothing(fit: Fit) -> Fit:
+    """Make a `fit` that fails leave its estimator as it was."""
+
+    @wraps(fit)
+    def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+        with undone_on_failure(self):
+            return fit(self, *args, **kwargs)
+
+    return cast(Fit, guarded)
 
 
 class MapEstimator(BaseEstimator):

@@ -11,7 +11,7 @@ from sklearn.utils.validation import column_or_1d
 from kartta.analysis.classes import ClassTable, neighbour_sums
 from kartta.engine import Source
 from kartta.errors import DataError
-from kartta.estimators.base import MapEstimator, checked_targets, distinct_rows, one_row
+from kartta.estimators.base import MapEstimator, all_or_nothing, checked_targets, distinct_rows, one_row
 from kartta.estimators.inputs import checked_row_weights, checked_rows, generator
 from kartta.estimators.som import SOM
 from kartta.options import check_choice
@@ -43,6 +43,7 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
         self.som = som
         self.lvq = lvq
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on the rows of X, in which NaN is a missing value, and their classes."""
         check_choice("lvq", self.lvq, (True, False, np.True_, np.False_))

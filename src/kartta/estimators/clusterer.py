@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from kartta.analysis.clusters import CLUSTER_METHODS, cluster_units
 from kartta.analysis.clusters.sample import MOST_ROWS
 from kartta.engine import spread_sample
-from kartta.estimators.base import MapEstimator, distinct_rows
+from kartta.estimators.base import MapEstimator, all_or_nothing, distinct_rows
 from kartta.estimators.som import SOM
 from kartta.options import check_choice, check_count
 
@@ -38,6 +38,7 @@ class SOMClusterer(ClusterMixin, MapEstimator):
         self.som = som
         self.method = method
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Train on the rows of X, in which NaN is a missing value. `y` is ignored."""
         _count(self.n_clusters)

@@ -8,7 +8,7 @@ from sklearn.base import OutlierMixin
 
 from kartta.analysis.calibration import Calibration, calibrate_novelty
 from kartta.analysis.novelty import Findings, Novelty
-from kartta.estimators.base import MapEstimator, fingerprints
+from kartta.estimators.base import MapEstimator, all_or_nothing, fingerprints
 from kartta.estimators.inputs import checked_rows, generator
 from kartta.estimators.som import SOM
 
@@ -38,6 +38,7 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
         self.som = som
         self.threshold = threshold
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Train on the rows of X, a few of which may be faulty. NaN is a missing value; `y` is ignored."""
         rows = checked_rows(self, X, reset=True)

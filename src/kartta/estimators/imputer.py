@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from kartta.engine.codebook import refuse_infinity
-from kartta.estimators.base import MapEstimator
+from kartta.estimators.base import MapEstimator, all_or_nothing
 
 
 class SOMImputer(OneToOneFeatureMixin, TransformerMixin, MapEstimator):
@@ -23,6 +23,7 @@ class SOMImputer(OneToOneFeatureMixin, TransformerMixin, MapEstimator):
     mean_ : the mean of the training rows' winners, which fills a row with no values.
     """
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Train on the rows of X, gaps and all. `y` is ignored."""
         _, row_weights = self._fit_map(X, sample_weight)

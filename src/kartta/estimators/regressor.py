@@ -1,22 +1,26 @@
-"""Regression by a map whose units hold means."""
+"""Regression by a map: a level for each unit, and one slope that holds within all of them."""
 
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
+from sklearn.linear_model import ridge_regression
 
 from kartta.analysis.classes import UnitMeans, neighbour_sums
 from kartta.analysis.summaries import ratio
-from kartta.estimators.base import MapEstimator, checked_targets, one_row
+from kartta.engine import spread_sample
+from kartta.estimators.base import MapEstimator, all_or_nothing, checked_targets, one_row
 from kartta.estimators.inputs import checked_row_weights, checked_rows
 from kartta.estimators.som import SOM
 
 _NEIGHBOUR_WEIGHTS = (0.001, 0.02, 0.06, 1 / 6)  # at most, six neighbours count as much as the unit
+_ROUNDING = 1e-6
+_MOST_CELLS = 2**21  # from which the slopes are learned, or which are predicted at once
 
 
 class SOMRegressor(RegressorMixin, MapEstimator):
-    """Train a map, and predict the mean target of the training rows that share a row's winner.
+    """Train a map, and predict the winner's mean target, corrected by where the row lies in its unit.
 
     The rows of the neighbouring units count too, by as much as gives the least leave-one-out error.
 
@@ -27,30 +31,69 @@ class SOMRegressor(RegressorMixin, MapEstimator):
     Attributes
     ----------
     som_ : the fitted map.
-    unit_values_ : each unit's prediction. One with no rows in or beside it follows the nearest with some.
+    centres_ : each unit's mean row or, where it has none, its weights.
+    unit_values_ : the prediction at each centre.
+    coef_ : the slopes within a unit, (n_features,) or (n_features, n_targets).
     mean_ : the mean target, which is the answer for a row with no values.
     """
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on the rows of X, in which NaN is a missing value. `y` holds one target or several."""
         rows = checked_rows(self, X, reset=True)
         targets = checked_targets(y, len(rows), dtype=float)
         row_weights = checked_row_weights(sample_weight, len(rows))
         som = self._trained(rows, row_weights, large=True)
-        means = _pooled_means(som, targets, row_weights)
-        self.som_, self.unit_values_ = som, means.predicted(som.weights_, som._metric)
+        units, means = som.labels_, UnitMeans.of(som.labels_, rows, len(som.weights_), row_weights).means
+        self.som_, self.centres_ = som, np.where(np.isnan(means), som.weights_, means)
+        self.coef_ = _slopes(rows, targets, units, self.centres_, row_weights)
+        trend = self.centres_ @ self.coef_
+        rest = _pooled_means(som, targets - trend[units] - self._corrections(rows, units), row_weights)
+        self.unit_values_ = trend + rest.predicted(som.weights_, som._metric)
+        counted = targets if row_weights is None else targets[row_weights > 0]
+        self._range = counted.min(axis=0), counted.max(axis=0)
         self.mean_ = np.average(targets, axis=0, weights=row_weights)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The value of each row's winner."""
-        units = self._units(X)
-        return np.concatenate([self.unit_values_, [self.mean_]])[units]
+        """Each row's target, within the range of the training targets."""
+        rows = self._rows(X)
+        units = self.som_.predict(rows)
+        values = self.unit_values_[units] + self._corrections(rows, units)
+        values[units < 0] = self.mean_
+        return values.clip(*self._range)
+
+    def _corrections(self, rows: np.ndarray, units: np.ndarray) -> np.ndarray:
+        step = max(1, _MOST_CELLS // rows.shape[1])
+        blocks = (slice(start, start + step) for start in range(0, len(rows), step))
+        return np.concatenate([_offsets(rows[b], self.centres_[units[b]]) @ self.coef_ for b in blocks])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+
+def _offsets(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(rows), 0, rows - centres)
+
+
+def _slopes(
+    rows: np.ndarray, targets: np.ndarray, units: np.ndarray, centres: np.ndarray, weights: np.ndarray | None
+) -> np.ndarray:
+    """Ridge regression of the targets on the rows, both less their units' means."""
+    means, row = UnitMeans.of(units, targets, len(centres), weights).means, one_row(weights)
+    used = np.flatnonzero(units >= 0 if weights is None else (units >= 0) & (weights > 0))
+    used = used[spread_sample(len(used), _MOST_CELLS / (len(used) * rows.shape[1]), 0)]
+    counts = np.ones(len(used)) if weights is None else weights[used] / row
+    offsets, rest = _offsets(rows[used], centres[units[used]]), targets[used] - means[units[used]]
+    # The penalty is worth a row for each column. A column that varies only by rounding gets no slope.
+    filled = centres[units[used]] + offsets
+    spreads = np.sqrt(np.average((filled - np.average(filled, 0, counts)) ** 2, 0, counts))
+    spreads += _ROUNDING * np.abs(filled).max(axis=0)
+    spreads[spreads == 0] = 1
+    slopes = ridge_regression(offsets / spreads, rest, rows.shape[1], sample_weight=counts) / spreads
+    return slopes.T.reshape(rows.shape[1], *targets.shape[1:])
 
 
 def _pooled_means(som: SOM, targets: np.ndarray, row_weights: np.ndarray | None) -> UnitMeans:
