@@ -67,6 +67,24 @@ def test_finds_the_clusters_and_their_number(name):
     assert agreement(truth, labels) > least
 
 
+def test_scattered_rows_do_not_join_the_clusters_among_them():
+    scores = []
+    for seed in range(6):
+        rows, truth = make_blobs(600, centers=7 * np.eye(3), random_state=seed)
+        scatter = np.random.default_rng(seed).uniform(-4, 11, (60, 3))
+        scores.append(agreement(truth, labels_of(scale(np.vstack([rows, scatter])))[:600]))
+    assert np.mean(scores) > 0.9
+
+
+def test_the_order_of_rounded_rows_does_not_change_the_clusters():
+    rows = scale(load_iris().data)
+    som, clustering = clustered(rows)
+    for seed in range(10):
+        shuffled = cluster_units(som.weights_, som.grid_, np.random.default_rng(seed).permutation(rows))
+        assert shuffled.n_found == clustering.n_found
+        np.testing.assert_array_equal(shuffled.cut(3), clustering.cut(3))
+
+
 @pytest.mark.parametrize(
     "draw",
     [

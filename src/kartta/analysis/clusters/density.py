@@ -25,8 +25,9 @@ _HOPELESS = 0.4  # loss of score for each row that more pieces will not make up
 _FEWEST_ROWS = 3.5  # a piece with fewer is a few stray rows
 # The nominal chance of a false valley. A cluster that came through one test needs more evidence to split.
 _FIRST_LEVEL, _LATER_LEVEL = 0.02, 1e-4
-_SINGLE_COLUMN_CAUTION = 10
+_FEW_COLUMNS_CAUTION = 10  # for one column, and less by the square of their number
 _DEEPEST = 6
+_HAZE = 10  # ratio of peak densities from which a piece is only a haze around another
 
 
 class Found(NamedTuple):
@@ -104,12 +105,39 @@ def _group(mixtures: Mixtures, pieces: Pieces, leaf: np.ndarray, level: float) -
     scores = np.zeros((len(large),) * 2)
     for a, b in itertools.combinations(range(len(large)), 2):
         scores[a, b] = scores[b, a] = valley_between(mixtures, pieces, [large[a], large[b]])
-    # A chain of k pieces has k - 1 chances to break. In a single column, pieces settle on chance gaps.
-    chances = max(len(large) - 1, 1) * (_SINGLE_COLUMN_CAUTION if mixtures.rows.shape[1] == 1 else 1)
-    n_groups, groups = csgraph.connected_components(scores < -ndtri(level / chances))
+    # A chain of k pieces has k - 1 chances to break. In few columns, pieces settle on chance gaps.
+    chances = max(len(large) - 1, 1) * max(_FEW_COLUMNS_CAUTION / mixtures.rows.shape[1] ** 2, 1)
+    scores = _without_haze(scores, pieces, large)
+    n_groups, groups = _joined(scores, level / chances)
     strays = np.delete(shares, large, axis=1).sum(axis=1)
     votes = np.column_stack([strays, shares[:, large] @ np.eye(n_groups)[groups]])
     return _Grouping(shares[:, large], scores, groups, votes.argmax(axis=1) - 1)
+
+
+def _joined(scores: np.ndarray, level: float) -> tuple[int, np.ndarray]:
+    """The number of groups and each piece's, once pieces join across all but significant valleys.
+
+    Pieces that only tile a shape settle on its chance gaps. So where there is a clear valley, the others
+    need more evidence the more pieces have joined.
+    """
+    found = csgraph.connected_components(scores < -ndtri(level))
+    clear = csgraph.connected_components(scores < -ndtri(level / max(len(scores) - found[0], 1)))
+    return clear if clear[0] > 1 else found
+
+
+def _without_haze(scores: np.ndarray, pieces: Pieces, large: np.ndarray) -> np.ndarray:
+    """Valley scores by which a thin piece, such as the long tails of several clusters, joins only one.
+
+    To any other much denser piece, it has at least the valley that its first choice has.
+    """
+    heights = np.log(pieces.members[large].sum(axis=1)) - np.linalg.slogdet(pieces.covariances[large])[1] / 2
+    raised = scores.copy()
+    for thin, height in enumerate(heights):
+        denser = np.flatnonzero(heights > height + np.log(_HAZE))
+        if len(denser):
+            home = denser[scores[thin, denser].argmin()]
+            raised[thin, denser] = raised[denser, thin] = scores[np.ix_([thin, home], denser)].max(axis=0)
+    return raised
 
 
 def _bridges(grouping: _Grouping, leaves: np.ndarray, decided: np.ndarray) -> list[tuple[float, int, int]]:

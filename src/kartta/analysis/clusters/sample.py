@@ -79,4 +79,7 @@ def _unrounded(rows: np.ndarray) -> np.ndarray:
         gaps = np.diff(column)
         if (gaps > 0).any():
             steps[i] = min(np.median(gaps[gaps > 0]), _WIDEST_STEP * np.nanstd(column))
-    return rows + size * steps * np.random.default_rng(0).uniform(-0.5, 0.5, rows.shape)
+    # The offsets are dealt in an order that the values set, so the order of the table does not matter.
+    rng = np.random.default_rng(0)
+    ranks = np.argsort(np.argsort(np.nan_to_num(rows / size) @ rng.random(rows.shape[1])))
+    return rows + size * steps * rng.uniform(-0.5, 0.5, rows.shape)[ranks]
