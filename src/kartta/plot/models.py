@@ -25,13 +25,12 @@ Rows = Any  # an array or a DataFrame for an estimator; a table or its path for 
 
 
 def layer_of(model: Model | Grid) -> KohonenLayer:
-    if isinstance(model, Atlas):
-        return model.som
-    if not isinstance(model, KohonenLayer | MapEstimator):
+    estimator = model.som if isinstance(model, Atlas) else model
+    if not isinstance(estimator, KohonenLayer | MapEstimator):
         hint = "; pass pipeline[-1], and as X pipeline[:-1].transform(X)" * isinstance(model, Pipeline)
         raise UsageError(f"This picture needs a fitted SOM or an Atlas, not a {type(model).__name__}{hint}.")
-    check_is_fitted(model)
-    return model if isinstance(model, KohonenLayer) else model.som_
+    check_is_fitted(estimator)
+    return estimator if isinstance(estimator, KohonenLayer) else estimator.som_
 
 
 def grid_of(model: Model | Grid) -> Grid:

@@ -20,7 +20,7 @@ from kartta.plot.models import Model, atlas_of, grid_of, index_of, layer_of, nam
 from kartta.plot.panels import panel_shape, panels
 from kartta.plot.tiles import map_size
 
-_PAGE_HEIGHT, _PANEL_TRIM = 9.6, 0.65  # inches; a panel's title and colour bar take the second
+_PAGE_HEIGHT, _PANEL_TRIM = 9.6, 0.85  # inches; a panel's title and colour bar take the second
 _MOST_COLUMN_MAPS, _DPI, _SAME_PATTERN = 12, 300, 0.9
 
 
