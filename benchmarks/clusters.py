@@ -70,8 +70,8 @@ DEVELOPMENT = {
     "8 blobs, 50 columns": lambda rng: blobs(rng, [80] * 8, 50, 8),
     "5% far off, 20 columns": lambda rng: small_group(rng, 1000, 20),
 }
-# Kinds that played no part in choosing it.
-HELD_OUT = {
+# Kinds on which it was checked afterwards.
+FURTHER = {
     "three rings": lambda rng: rings(rng, (1, 2, 3), 500, 0.08),
     "two waves": lambda rng: curves(rng, 500, lambda t: 0.4 * np.sin(4 * t), (0, 0.8), 0.04),
     "four stripes": lambda rng: curves(rng, 200, lambda t: t, (0, 0.6, 1.2, 1.8), 0.04),
@@ -130,7 +130,7 @@ def main():
     elif options.tables:
         show("Tables", ((path.stem, [read_labelled(path, options.label)]) for path in options.tables))
     else:
-        for title, kinds in {"Development": DEVELOPMENT, "Held out": HELD_OUT}.items():
+        for title, kinds in {"Development": DEVELOPMENT, "Further": FURTHER}.items():
             rngs = [np.random.default_rng(100 + n) for n in range(options.seeds)]
             show(title, ((name, map(make, rngs)) for name, make in kinds.items()))
         show("scikit-learn", ((n, [getattr(datasets, f"load_{n}")(return_X_y=True)]) for n in BUNDLED))

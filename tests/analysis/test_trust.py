@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -122,3 +123,11 @@ def test_sparse_and_tiny_tables_survive_json(n_rows, weighted):
 def test_a_damaged_verdict_is_refused():
     with pytest.raises(DataError, match="damaged"):
         Trust.from_dict(assess(BLOBS)[2].to_dict() | {"n_units": 3})
+
+
+def test_the_verdict_prints_as_its_words_and_rounds_towards_doubt():
+    trust = assess(BLOBS)[2]
+    shaky = replace(trust, stabilities={3: trust.stabilities[3]._replace(clusters=np.array([1, 1, 0.748]))})
+    lines = repr(shaky).splitlines()
+    assert (lines[0], len(lines)) == (shaky.headline, 1 + len(shaky.findings))
+    assert lines[2].endswith("Unstable: cluster 2 (74%).")

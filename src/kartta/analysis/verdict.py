@@ -62,6 +62,9 @@ class Trust:
     found_again: tuple[int, ...]
     stabilities: Mapping[int, Stability]
 
+    def __repr__(self) -> str:
+        return "\n".join([self.headline, *(f"  {level}: {text}" for _, level, text in self.findings)])
+
     @property
     def cluster_stability(self) -> np.ndarray:
         """For each cluster, its mean Jaccard overlap with its counterpart on the maps trained again."""
@@ -165,13 +168,15 @@ class Trust:
             return [Finding("cluster stability", "caution", text)]
         weak = np.flatnonzero(1 - overlaps > _CLUSTER_LOSS[0])
         text = (
-            f"On resampled rows, the clusters come back with an overlap of {overlaps.mean():.0%} on average "
-            f"and {overlaps.min():.0%} at the least."
+            f"On resampled rows, the clusters come back with an overlap of {_rounded_down(overlaps.mean())} "
+            f"on average and {_rounded_down(overlaps.min())} at the least."
         )
         if len(weak):
-            named = ", ".join(f"cluster {cluster} ({overlaps[cluster]:.0%})" for cluster in weak[:5])
+            named = ", ".join(
+                f"cluster {cluster} ({_rounded_down(overlaps[cluster])})" for cluster in weak[:5]
+            )
             text += f" Unstable: {named}{f' and {len(weak) - 5} more' if len(weak) > 5 else ''}."
-        rows = f"A row keeps its cluster in {kept:.0%} of the resamples, on average."
+        rows = f"A row keeps its cluster in {_rounded_down(kept)} of the resamples, on average."
         return [
             Finding("cluster stability", _level(1 - overlaps.min(), _CLUSTER_LOSS), text),
             Finding("row stability", _level(1 - kept, _MOVED_SHARE), rows),
@@ -196,6 +201,11 @@ class Trust:
         return Finding(
             "folding", level, f"{text}: the map is folded, and similar rows can lie far apart on it."
         )
+
+
+def _rounded_down(share: float) -> str:
+    """A percentage that never reaches a bound which the share misses."""
+    return f"{math.floor(round(100 * share, 9))}%"
 
 
 def _level(value: float, bounds: tuple[float, float]) -> str:

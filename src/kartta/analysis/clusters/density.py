@@ -136,7 +136,7 @@ def _without_haze(scores: np.ndarray, pieces: Pieces, large: np.ndarray) -> np.n
         denser = np.flatnonzero(heights > height + np.log(_HAZE))
         if len(denser):
             home = denser[scores[thin, denser].argmin()]
-            raised[thin, denser] = raised[denser, thin] = scores[np.ix_([thin, home], denser)].max(axis=0)
+            raised[thin, denser] = raised[denser, thin] = np.maximum(scores[thin], scores[home])[denser]
     return raised
 
 
