@@ -39,7 +39,7 @@ def default_shape(
 def default_radii(grid: Grid, n_rows: int) -> tuple[float, float]:
     """From wide enough to bend a flat sheet to the data, to as narrow as the rows behind each unit allow."""
     n_axes = sum(side > 1 for side in grid.shape)
-    for_rows = np.interp(math.log10(n_rows / grid.n_units), (1, 4), (0.7, 0.4))
+    for_rows = np.interp(math.log10(n_rows / grid.n_units), (1, 4), (0.7, 0.33))
     for_size = min(grid.n_units ** (1 / n_axes) / 32, 2) if n_axes > 1 else 0  # a large sheet crumples sooner
     end = max(float(for_rows), for_size)
     return max(max(grid.shape) / 4, 2 * end), end
@@ -70,8 +70,10 @@ def _default_phase(phase: Phase, grid: Grid, n_rows: int, init: object) -> Phase
     if phase.method == "online":
         epochs = min(max(1, round(_STEPS_PER_UNIT * grid.n_units / n_rows)), 200)
         return Phase(epochs=epochs, radius=radius, learning_rate=(0.5, _CALM_RATE), decay="linear")
+    sampled = n_rows >= 2000 * grid.n_units  # so sparsely that more epochs cost next to nothing
     epochs = max(
-        20 if n_rows <= SMALL_DATA else 14, round(_EPOCHS_PER_HALVING * math.log2(radius[0] / narrow))
+        24 if sampled else 20 if n_rows <= SMALL_DATA else 14,
+        round(_EPOCHS_PER_HALVING * math.log2(radius[0] / narrow)),
     )
     patience = 4 if any(grid.wrap) and init is not None else disorder  # no start suits a wrapped grid
     return Phase(epochs=patience * epochs, radius=radius, learning_rate=1, decay="geometric")

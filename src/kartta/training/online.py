@@ -1,6 +1,7 @@
 """The online update: rows are shown one at a time, and the winner and its neighbours move towards each."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -70,7 +71,7 @@ class OnlineLearner:
 
         rows = source.sample(64 / len(order), 0)[0]
         points = np.vstack([np.where(np.isfinite(rows), rows, weights[0]), typical(weights)])
-        self._centre: float | np.ndarray = 0 if metric.kind in (COSINE, DOT) else np.median(points, axis=0)
+        self._centre: Any = 0 if metric.kind in (COSINE, DOT) else np.median(points, axis=0)
         self._scale = inverse_power_of_two(np.abs(np.vstack([points, weights]) - self._centre).max())
         self._start, self._bars_last = weights, fairness.rule == "bar-last" and len(weights) > 1
         self._layer = self._build_layer(grid)
