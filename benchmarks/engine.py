@@ -104,10 +104,9 @@ def scaling():
     local = timed(partial(ten_epochs, rows, 30, n_jobs=2), 2)[0]
     print_row("Memory, two threads", local, "100%")
     with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "rows.npy"), rows)
-        mapped = timed(lambda: ten_epochs(np.load(Path(folder, "rows.npy"), mmap_mode="r"), 30, n_jobs=2), 2)[
-            0
-        ]
+        file = Path(folder, "rows.npy")
+        np.save(file, rows)
+        mapped = timed(lambda: ten_epochs(np.load(file, mmap_mode="r"), 30, n_jobs=2), 2)[0]
         print_row("Memory map", mapped, f"{local / mapped:.0%}")
         array.to_npy_stack(Path(folder, "parts"), array.from_array(rows, chunks=(1_000_000, -1), name=False))
         with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None):

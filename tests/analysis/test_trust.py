@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
 from kartta import SOM, DataError
+from kartta.analysis import Trust, assess_trust
 from kartta.analysis import trust as checks
 from kartta.analysis.clusters import cluster_units
-from kartta.analysis.trust import Trust, assess_trust
 
 BLOBS = make_blobs(300, centers=10 * np.eye(3), random_state=0)[0]
 CLOUD = np.random.default_rng(0).normal(size=(300, 6))

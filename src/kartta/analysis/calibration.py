@@ -1,19 +1,18 @@
 """Setting novelty limits from rows that the map did not train on."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from kartta.analysis.faults import Tail, faulty_rows, isolated_rows, wild_rows
 from kartta.analysis.novelty import Findings, Novelty, Restore, paired, peak_and_total, restored
+from kartta.analysis.quality import Train
 from kartta.analysis.scales import TAIL_ROWS, column_spreads, residual_scales
 from kartta.analysis.summaries import column_means, upper_quantile
 from kartta.engine import Metric, Source, spread_sample
 from kartta.errors import DataError, UsageError
 from kartta.options import check_number
 
-Train = Callable[[np.ndarray, np.ndarray | None], np.ndarray]
 SAMPLE_ROWS = 20_000
 _FEW_FOLDS_FROM = 5000
 _HEAVY = 10  # times the mean weight; such a row stands for many, and is no stray fault

@@ -1,5 +1,6 @@
 """How well a map fits: errors, hits and the U-matrix."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from kartta.engine import Match, Metric, Source
 from kartta.engine.codebook import Codebook
 from kartta.grid import Grid
+
+Train = Callable[[np.ndarray, np.ndarray | None], np.ndarray]  # rows and their weights, to a map's weights
 
 
 @dataclass(frozen=True)

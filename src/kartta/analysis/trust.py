@@ -1,20 +1,16 @@
 """Checks on a map and its clusters: train again without some of the rows, and see what holds."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from kartta.analysis.clusters import Clustering, cluster_units
-from kartta.analysis.quality import Fit
-from kartta.analysis.verdict import MOST_CLUSTERS_CHECKED, Finding, Stability, Trust
+from kartta.analysis.quality import Fit, Train
+from kartta.analysis.verdict import MOST_CLUSTERS_CHECKED, Stability, Trust
 from kartta.engine import Match, Metric, Source
 from kartta.grid import Grid
 
-__all__ = ["Finding", "Trust", "assess_trust"]
-
-Train = Callable[[np.ndarray, np.ndarray | None], np.ndarray]
 _FOLDS, _FOLDS_RUN_ON_LARGE = 5, 3
 _LARGE = 2_000_000  # rows × units
 _FEWEST_ROWS = 10

@@ -11,7 +11,8 @@ from sklearn.base import clone
 from kartta.analysis.calibration import SAMPLE_ROWS, Calibration, calibrate_novelty
 from kartta.analysis.clusters import cluster_units
 from kartta.analysis.novelty import Novelty
-from kartta.analysis.trust import Train, assess_trust
+from kartta.analysis.quality import Train
+from kartta.analysis.trust import assess_trust
 from kartta.atlas.features import Encoder
 from kartta.atlas.model import Atlas
 from kartta.atlas.names import Names, counted
@@ -24,7 +25,6 @@ from kartta.atlas.settings import Settings
 from kartta.atlas.store import connected, remote_rows, stored_rows
 from kartta.atlas.survey import TableSurvey
 from kartta.atlas.tallies import Tallies, check_labels
-from kartta.engine import Metric
 from kartta.errors import DataError, UsageError
 from kartta.estimators.som import SOM
 from kartta.grid import Grid
@@ -98,7 +98,7 @@ def _learn(
 
     progress("Finding clusters", None)
     weights, grid = som.weights_, som.grid_
-    how: dict[str, Any] = {"metric": Metric(som.metric), "method": settings.cluster_method}
+    how: dict[str, Any] = {"metric": som.weighted_metric, "method": settings.cluster_method}
     clustering = cluster_units(weights, grid, sample, hits=tallies.hits, **how)
     k = settings.clusters or clustering.n_found
     atlas = Atlas(som, roles, encoder, tallies, clustering, k, origin_of(source, settings), table.n_rows)

@@ -15,7 +15,7 @@ from kartta.analysis.classes import ClassTable, UnitMeans
 from kartta.analysis.clusters import Clustering
 from kartta.analysis.comparisons import Comparison, compare_columns
 from kartta.analysis.novelty import Novelty
-from kartta.analysis.profiles import Profile, profile_clusters, typical_rows
+from kartta.analysis.profiles import Profile, profile_clusters
 from kartta.analysis.verdict import Trust
 from kartta.atlas import codebooks, modelfile, results
 from kartta.atlas.features import Encoder
@@ -170,7 +170,7 @@ class Atlas:
 
     @property
     def metric(self) -> Metric:
-        return Metric(self.som.metric)
+        return self.som.weighted_metric
 
     @property
     def features(self) -> list[str]:
@@ -274,9 +274,7 @@ class Atlas:
         rows = self.placed
         if rows is None:
             return [[] for _ in range(self.n_clusters)]
-        clusters = np.append(self.unit_clusters, -1)[rows.assigned["unit"]]
-        nearest = typical_rows(rows.scaled, clusters, self.n_clusters)
-        return [rows.ids_of(rows.table.index[positions]) for positions in nearest]
+        return [rows.ids_of(positions) for positions in rows.typical(self.unit_clusters)]
 
     def __repr__(self) -> str:
         sizes = (self.n_rows, "row"), (len(self.features), "feature"), (self.n_clusters, "cluster")

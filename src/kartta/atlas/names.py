@@ -1,5 +1,6 @@
 """From what a user typed to columns and clusters, and from names and counts to words."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -67,6 +68,11 @@ class Names:
         close = get_close_matches(name_key(name), self._loose, n=1)
         hint = f"did you mean {self._loose[close[0]][0]!r}?" if close else f"it has {listed(self._columns)}."
         return UsageError(f"{option} names {name!r}, but the table has no such column; {hint}")
+
+
+def is_unnamed(column: str) -> bool:
+    """Whether the reader made this name up."""
+    return bool(re.fullmatch("column_[0-9]+", column))
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:

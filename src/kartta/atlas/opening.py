@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from kartta.atlas.features import Encoder
-from kartta.atlas.names import Names, counted, listed
+from kartta.atlas.names import Names, counted, is_unnamed, listed
 from kartta.atlas.roles import Roles
 from kartta.atlas.settings import Settings
 from kartta.errors import DataError
@@ -58,7 +58,7 @@ def open_for_map(
 ) -> tuple[Table, dict[str, str]]:
     """The table, and for each column that the map was trained on, its name in this table."""
     trained = [*encoder.numeric, *encoder.levels]
-    unnamed = all(re.fullmatch("column_[0-9]+", name) for name in trained)
+    unnamed = all(map(is_unnamed, trained))
 
     def carried(columns: list[str]) -> list[str]:
         if roles and _is_text_file(rows_to) and not unnamed:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from kartta.analysis.profiles import typical_rows
 from kartta.analysis.quality import Fit
+from kartta.atlas.names import is_unnamed
 from kartta.atlas.survey import even_sample, within
 from kartta.engine import Match
 from kartta.grid import Grid
@@ -60,6 +62,17 @@ class RowSample:
     def ids(self) -> list[str]:
         """Each sampled row's id or, where it has none, its number from 1."""
         return self.ids_of(self.table.index)
+
+    def typical(self, unit_clusters: np.ndarray) -> list[pd.Index]:
+        """For each cluster, the positions of the sampled rows nearest its middle."""
+        clusters = np.append(unit_clusters, -1)[self.assigned["unit"]]
+        nearest = typical_rows(self.scaled, clusters, unit_clusters.max() + 1)
+        return [self.table.index[rows] for rows in nearest]
+
+    @property
+    def id_word(self) -> str:
+        """What to put before an id in a sentence. A column that had no name adds nothing."""
+        return "row" if self.id is None or is_unnamed(self.id) else self.id
 
     def ids_of(self, positions: np.ndarray | pd.Index) -> list[str]:
         """The ids of some of the sampled rows, given by their positions in the whole table."""

@@ -13,6 +13,7 @@ from kartta.atlas.features import Encoder
 from kartta.atlas.opening import TableLike, as_trained, files_of, open_for_map
 from kartta.errors import DataError, UsageError
 from kartta.tables import ReadOptions
+from kartta.tables.table import needing_room
 
 MEMORY_BYTES = 200 * 2**20
 _CONNECT_SECONDS = 10
@@ -26,18 +27,12 @@ def stored_rows(chunks: Iterable[pd.DataFrame], n_rows: int, encoder: Encoder) -
         for chunk in chunks:
             rows[chunk.index[0] : chunk.index[-1] + 1] = encoder.encode(chunk)
         return rows
-    try:
-        # Writing through the map would turn a full disk into a crash.
-        with tempfile.TemporaryFile() as file:
-            for chunk in chunks:
-                file.write(encoder.encode(chunk).data)
-            file.flush()
-            return np.memmap(file, float, "r", shape=shape)
-    except OSError as error:
-        raise DataError(
-            f"Cannot keep the scaled rows in {tempfile.gettempdir()} ({error.strerror}); "
-            "set TMPDIR to a folder with more room."
-        ) from None
+    # Writing through the map would turn a full disk into a crash.
+    with needing_room("the scaled rows"), tempfile.TemporaryFile() as file:
+        for chunk in chunks:
+            file.write(encoder.encode(chunk).data)
+        file.flush()
+        return np.memmap(file, float, "r", shape=shape)
 
 
 @contextmanager
@@ -48,7 +43,7 @@ def connected(address: str, source: TableLike) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise UsageError("--scheduler needs Dask; install it with: pip install 'kartta[dask]'") from None
+        raise UsageError("--scheduler needs Dask; install kartta with its 'dask' extra.") from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError):

@@ -22,7 +22,9 @@ def print_fit(atlas: Atlas, folder: Path, figures: bool) -> None:
         _print_clusters(atlas, atlas.cluster_sizes.tolist())
     elif verdict and verdict.n_found == 1:
         say("--clusters K still cuts the map into K segments.")
-    doubts = [("Caution", f.text) for f in (verdict.findings if verdict else ()) if f.level != "good"]
+    doubts = [
+        (f.level.capitalize(), f.text) for f in (verdict.findings if verdict else ()) if f.level != "good"
+    ]
     _print_lines([*doubts, *_differences(atlas), *_novel(atlas.n_novel, rows)])
     notes = [*(rows.notes if rows else ()), *atlas.notes]
     _print_lines([*_roles(atlas), _map(atlas), *(("Note", note) for note in notes)])
@@ -78,7 +80,7 @@ def _novel(n_novel: int, rows: RowSample | None) -> Iterator[Line]:
     yield "Novel", f"{counted(n_novel, 'row')} ({n_novel / rows.n_rows:.1%})" if n_novel else "no row"
     worst = rows.most_novel[:_MOST_NOVEL]
     for name, reason in zip(rows.ids_of(worst), rows.assigned.loc[worst, "novel_because"], strict=True):
-        yield "Novel", f"{rows.id or 'row'} {name}: {reason.partition('); ')[0].removesuffix(')')})"
+        yield "Novel", f"{rows.id_word} {name}: {reason}"
 
 
 def _roles(atlas: Atlas) -> Iterator[Line]:

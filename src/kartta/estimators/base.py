@@ -70,7 +70,7 @@ class MapEstimator(BaseEstimator):
         taught = rows[which]
         if large and som.shape is None and isinstance(som.init, str):
             with Source(taught, weights, som.n_jobs) as source:
-                spreads = Survey(source, som._metric, 0).principal_axes[0]
+                spreads = Survey(source, som.weighted_metric, 0).principal_axes[0]
                 som.shape = default_shape(source.n_counted, spreads, bool(np.any(som.wrap)), per_root=10)
         som.fit(taught, sample_weight=weights)
         if isinstance(which, np.ndarray):

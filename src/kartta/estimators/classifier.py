@@ -102,7 +102,7 @@ def _refined(
     # With its neighbours' votes, a unit does not take the class of one mislabelled row and then defend it.
     around = _capped(_NEIGHBOUR_VOTE * neighbour_sums(table.counts.T, som.grid_), one_row(row_weights))
     votes = ClassTable(table.counts + around.T)
-    classes = Classes(codes[which], votes.predicted(som.weights_, som._metric))
+    classes = Classes(codes[which], votes.predicted(som.weights_, som.weighted_metric))
     phase = Phase(
         steps=_LVQ_STEPS_PER_UNIT * len(som.weights_),
         radius=0,
@@ -113,7 +113,7 @@ def _refined(
     )
     with Source(rows[which], row_weights, som.n_jobs) as source:
         run = Training(
-            source, som.grid_, som._metric, som.weights_, generator(som.random_state), classes=classes
+            source, som.grid_, som.weighted_metric, som.weights_, generator(som.random_state), classes=classes
         )
         run.run([phase])
     return run.weights
@@ -127,7 +127,7 @@ def _capped(votes: np.ndarray, row_weight: float) -> np.ndarray:
 
 def _local_shares(som: SOM, table: ClassTable, prior: np.ndarray) -> np.ndarray:
     """The classes' shares in and around each unit, with enough of the prior that none is zero."""
-    shares = table.shares(som.weights_, som._metric)
+    shares = table.shares(som.weights_, som.weighted_metric)
     around = shares + neighbour_sums(shares, som.grid_)
     around = (shares + around / around.sum(axis=1, keepdims=True)) / 2
     return (1 - _PRIOR_SHARE) * around + _PRIOR_SHARE * prior

@@ -50,7 +50,7 @@ class SOMClusterer(ClusterMixin, MapEstimator):
             som.grid_,
             *_as_repeats(rows, row_weights),
             hits=np.bincount(som.labels_ + 1, row_weights, som.grid_.n_units + 1)[1:],
-            metric=som._metric,
+            metric=som.weighted_metric,
             method=self.method,
         )
         return self.recut(self.n_clusters)

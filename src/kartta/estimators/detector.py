@@ -60,7 +60,7 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
         """Each row's score and, for the novel ones, the columns responsible, observed against expected."""
         rows = self._rows(X)
         if self._calibration is None:
-            return self.novelty_.check(rows, self.som_._metric)
+            return self.novelty_.check(rows, self.som_.weighted_metric)
         keys = fingerprints(rows)
         nearest = np.searchsorted(self._seen, keys) % len(self._seen)
         return self._calibration.check_by(
@@ -93,4 +93,4 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
 
         som = self._new_map()
         seed = int(generator(som.random_state).integers(2**31))
-        return calibrate_novelty(rows, train, self.false_alarm_rate, metric=som._metric, seed=seed)
+        return calibrate_novelty(rows, train, self.false_alarm_rate, metric=som.weighted_metric, seed=seed)

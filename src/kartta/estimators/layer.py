@@ -71,7 +71,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             serial_blas(),
         ):
             rng = self._rng if resuming else generator(self.random_state)
-            survey = Survey(source, self._metric, int(rng.integers(2**31)))
+            survey = Survey(source, self.weighted_metric, int(rng.integers(2**31)))
             shape_for = partial(_shape_for, source, survey)
             grid = self._same_grid() if resuming else self._make_grid(shape_for)
             if grid.n_units * source.n_features > MAX_WEIGHTS:
@@ -107,7 +107,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self._check_options()
         with open_source(self, X, sample_weight) as source, serial_blas():
             phase = follow_up(self._phases(self._same_grid(), self._n_rows, None)[-1])
-            fairness = self._fairness(self.grid_, Survey(source, self._metric, 0), resuming=True)
+            fairness = self._fairness(self.grid_, Survey(source, self.weighted_metric, 0), resuming=True)
             with self._with_memory(source) if phase.method == "batch" else source as taught:
                 run = self._train(taught, self.grid_, self.weights_, [phase], self._rng, fairness)
                 self._adopt(run, source, self.history_)
@@ -116,7 +116,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Each row's winning unit; -1 for a row with no values or, under cosine, no direction."""
         with self._open(X) as source:
-            return source.winners(self.weights_, self._metric)
+            return source.winners(self.weights_, self.weighted_metric)
 
     def fit_predict(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
@@ -127,12 +127,12 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def match(self, X: ArrayLike, *, second: bool = False) -> Match:
         """Each row's winning `unit`, its `distance` from it and, if asked for, the `second` best unit."""
         with self._open(X) as source:
-            return source.match(self.weights_, self._metric, second)
+            return source.match(self.weights_, self.weighted_metric, second)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Each row's distance to every unit, (n_rows, n_units)."""
         with self._open(X) as source:
-            return source.distances(self.weights_, self._metric)
+            return source.distances(self.weights_, self.weighted_metric)
 
     def quantization_error(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The mean distance of the rows to their winners."""
@@ -156,7 +156,8 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return tags
 
     @property
-    def _metric(self) -> Metric:
+    def weighted_metric(self) -> Metric:
+        """`metric` with `feature_weights`, as the functions of `kartta.analysis` take it."""
         return Metric(self.metric, self.feature_weights)
 
     @property
@@ -173,7 +174,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def _measure(self, X: ArrayLike, sample_weight: ArrayLike | None, second: bool = False) -> Fit:
         with self._open(X, sample_weight) as source:
-            return source.add_up(measure_fit, self.weights_, self._metric, self.grid_, second)
+            return source.add_up(measure_fit, self.weights_, self.weighted_metric, self.grid_, second)
 
     def _check_options(self) -> None:
         check_choice("fairness", self.fairness, FAIRNESS)
@@ -204,7 +205,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _fairness(self, grid: Grid, survey: Survey, resuming: bool) -> Fairness:
         if not (resuming and self._distance):
             needed = self.fairness == "conscience" and self.conscience_strength is None
-            self._distance = typical_distance(survey, self._metric) if needed else 0
+            self._distance = typical_distance(survey, self.weighted_metric) if needed else 0
         fairness = default_fairness(self.fairness, grid.n_units, self._distance)
         if self.conscience_strength is not None:
             fairness.strength = self.conscience_strength
@@ -223,17 +224,21 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         rng: np.random.Generator,
         fairness: Fairness,
     ) -> Training:
-        run = Training(source, grid, self._metric, start, rng, fairness, subsample=bool(self.subsample))
+        run = Training(
+            source, grid, self.weighted_metric, start, rng, fairness, subsample=bool(self.subsample)
+        )
         run.tol, run.callback, run.snapshot_every = self.tol, self.callback, self.snapshot_every
         run.run(phases)
         return run
 
     def _error_of(self, run: Training, source: AnySource) -> float:
-        return source.add_up(measure_fit, run.weights, self._metric, run.grid, False).quantization_error
+        return source.add_up(
+            measure_fit, run.weights, self.weighted_metric, run.grid, False
+        ).quantization_error
 
     def _adopt(self, run: Training, source: AnySource, earlier: Sequence[Record] = ()) -> None:
         done = earlier[-1].step if earlier else 0
-        self.labels_ = source.winners(run.weights, self._metric)
+        self.labels_ = source.winners(run.weights, self.weighted_metric)
         self.history_ = [*earlier, *(record._replace(step=done + record.step) for record in run.history)]
         self.snapshots_, self.win_frequencies_ = run.snapshots, run.fairness.frequencies
         self.grid_, self.weights_ = run.grid, run.weights

@@ -49,7 +49,7 @@ class SOMRegressor(RegressorMixin, MapEstimator):
         self.coef_ = _slopes(rows, targets, units, self.centres_, row_weights)
         trend = self.centres_ @ self.coef_
         rest = _pooled_means(som, targets - trend[units] - self._corrections(rows, units), row_weights)
-        self.unit_values_ = trend + rest.predicted(som.weights_, som._metric)
+        self.unit_values_ = trend + rest.predicted(som.weights_, som.weighted_metric)
         counted = targets if row_weights is None else targets[row_weights > 0]
         self._range = counted.min(axis=0), counted.max(axis=0)
         self.mean_ = np.average(targets, axis=0, weights=row_weights)

@@ -111,7 +111,7 @@ class SOM(KohonenLayer):
         som.grid_ = som._grid_of(shape)
         som.weights_ = checked_weights(weights, som.grid_)
         som.n_features_in_ = som.weights_.shape[1]
-        som._metric.weights_for(som.n_features_in_)
+        som.weighted_metric.weights_for(som.n_features_in_)
         som.history_, som.snapshots_ = [], []
         som.win_frequencies_ = np.full(som.grid_.n_units, 1 / som.grid_.n_units)
         som._rng, som._memory = generator(som.random_state), None
@@ -125,7 +125,7 @@ class SOM(KohonenLayer):
     def u_matrix(self) -> np.ndarray:
         """For each unit, the mean distance from its weights to those of the units one step away."""
         self._check_fitted()
-        return u_matrix(self.weights_, self.grid_, self._metric)
+        return u_matrix(self.weights_, self.grid_, self.weighted_metric)
 
     def _make_grid(self, default_shape: Callable[[bool], tuple[int, ...]]) -> Grid:
         if self.shape is not None:

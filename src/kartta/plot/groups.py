@@ -25,7 +25,6 @@ from kartta.plot.models import (
     commonest,
     grid_of,
     layer_of,
-    metric_of,
     numbers_in,
     one_each,
     refuse_rows_with_name,
@@ -141,7 +140,7 @@ def _mark_mixed(ax: Axes, grid: Grid, table: ClassTable, colors: list[str]) -> N
 def _class_borders(model: Model, table: ClassTable) -> np.ndarray:
     """Borders run on through empty cells, each of which sides with the class that it would predict."""
     layer = layer_of(model)
-    return layer.grid_.borders(table.predicted(layer.weights_, metric_of(layer)))
+    return layer.grid_.borders(table.predicted(layer.weights_, layer.weighted_metric))
 
 
 def _letters(names: list[str]) -> list[str]:

@@ -20,7 +20,6 @@ from kartta.plot.models import (
     grid_of,
     index_of,
     layer_of,
-    metric_of,
     names_of,
     numbers_in,
     one_each,
@@ -83,7 +82,7 @@ def u_matrix(model: Model, *, links: bool = False, ax: Axes | None = None, grey:
     With `links`, each link between two neighbours has its own shade.
     """
     layer, stops = layer_of(model), ramp("distances", grey)
-    grid, measured = layer.grid_, (layer.weights_, layer.grid_, metric_of(layer))
+    grid, measured = layer.grid_, (layer.weights_, layer.grid_, layer.weighted_metric)
     if not links:
         return _shade(ax, grid, quality.u_matrix(*measured), stops, "U-matrix", "distance to neighbours")
     ax, (drawn, sides) = tiles.map_axes(ax, grid), grid.cell_sides

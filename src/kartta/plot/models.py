@@ -13,7 +13,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from kartta.atlas import Atlas, RowSample
-from kartta.engine import Metric
 from kartta.errors import DataError, UsageError
 from kartta.estimators.base import MapEstimator
 from kartta.estimators.inputs import checked_rows
@@ -35,10 +34,6 @@ def layer_of(model: Model | Grid) -> KohonenLayer:
 
 def grid_of(model: Model | Grid) -> Grid:
     return model if isinstance(model, Grid) else layer_of(model).grid_
-
-
-def metric_of(layer: KohonenLayer) -> Metric:
-    return Metric(layer.metric, layer.feature_weights)
 
 
 def atlas_of(model: Model | Grid, otherwise: str) -> Atlas:

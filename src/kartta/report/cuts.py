@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kartta.analysis.comparisons import Comparison
-from kartta.analysis.profiles import Profile, Trait, typical_rows
+from kartta.analysis.profiles import Profile, Trait
 from kartta.analysis.summaries import group_sums, ratio, written_apart
 from kartta.analysis.verdict import Trust
 from kartta.atlas import Atlas, RowSample
@@ -44,9 +44,7 @@ class Cut:
         """For each cluster, where its typical training rows stand in the table."""
         if self.rows is None or self.applied:
             return [[] for _ in range(self.atlas.n_clusters)]
-        clusters = np.append(self.atlas.unit_clusters, -1)[self.rows.assigned["unit"]]
-        nearest = typical_rows(self.rows.scaled, clusters, self.atlas.n_clusters)
-        return [self.rows.table.index[rows].tolist() for rows in nearest]
+        return [positions.tolist() for positions in self.rows.typical(self.atlas.unit_clusters)]
 
     def for_script(self) -> dict[str, Any]:
         return {"clusters": self.atlas.unit_clusters, "names": self.atlas.cluster_names}

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kartta.analysis.classes import neighbour_sums
 from kartta.atlas import Atlas
 from kartta.grid import Grid
 
@@ -22,5 +23,4 @@ def with_rare_levels_unnamed(atlas: Atlas) -> Atlas:
 
 def rows_nearby(grid: Grid, mass: np.ndarray) -> np.ndarray:
     """The rows in each cell and its neighbours. Where they are few, its weights can be one row's values."""
-    first, second = grid.edges.T
-    return mass + np.bincount(np.append(first, second), mass[np.append(second, first)], grid.n_units)
+    return mass + neighbour_sums(mass, grid)

@@ -42,7 +42,7 @@ def embedded_rows(sample: RowSample, wanted: np.ndarray, with_predictions: bool)
         "novel": assigned["novel"].to_numpy(bool),
         "csv": {
             "header": list(join_columns(table.iloc[:0], pd.DataFrame(columns=_ADDED_COLUMNS))),
-            "sep": ";" if dialect.sep == ";" or dialect.decimal == "," else ",",
+            "sep": dialect.csv_sep,
             "decimal": dialect.decimal,
             "formulaStart": FORMULA_START,
         },

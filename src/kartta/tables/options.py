@@ -16,6 +16,11 @@ class Dialect:
     sep: str = ","
     decimal: str = "."
 
+    @property
+    def csv_sep(self) -> str:
+        """The separator of a .csv file that opens in the same Excel as this table."""
+        return ";" if self.sep == ";" or self.decimal == "," else ","
+
 
 @dataclass(frozen=True)
 class ReadOptions:

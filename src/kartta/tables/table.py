@@ -4,6 +4,7 @@ import pickle
 import tempfile
 import weakref
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Self
 
@@ -23,6 +24,18 @@ def _bytes(piece: Piece) -> int:
     return sum(column.nbytes for column in piece)
 
 
+@contextmanager
+def needing_room(what: str) -> Iterator[None]:
+    """Turn a failure to write a temporary file into its remedy."""
+    try:
+        yield
+    except OSError as error:
+        raise DataError(
+            f"Cannot keep {what} in {tempfile.gettempdir()} ({error.strerror}); "
+            "set TMPDIR to a folder with more room."
+        ) from None
+
+
 class Spool:
     """Pieces in memory up to a bound; past it, all go to a nameless file that no kill leaves behind."""
 
@@ -37,14 +50,9 @@ class Spool:
         self._room -= _bytes(piece)
         if self._room >= 0:
             return
-        try:
+        with needing_room("the table"):
             while self._held:
                 self._spill(self._held.pop(0))
-        except OSError as error:
-            raise DataError(
-                f"Cannot keep the table in {tempfile.gettempdir()} ({error.strerror}); "
-                "set TMPDIR to a folder with more room."
-            ) from None
 
     def _spill(self, piece: Piece) -> None:
         if self._file is None:

@@ -74,8 +74,7 @@ def write_table(
         case ".tsv":
             _write_text(names, chunks, path, Dialect("\t", dialect.decimal))
         case _:
-            sep = ";" if dialect.sep == ";" or dialect.decimal == "," else ","
-            _write_text(names, chunks, path, Dialect(sep, dialect.decimal))
+            _write_text(names, chunks, path, Dialect(dialect.csv_sep, dialect.decimal))
 
 
 def _columns(chunk: pd.DataFrame) -> list[pa.Array]:

@@ -101,7 +101,7 @@ class OnlineLearner:
         fairness.last_winner = learn(self._layer, self._rule(complete), steps, fairness.last_winner, errors)
         if fairness.rule == "conscience":
             fairness.frequencies = self._layer.frequencies[: len(self._start)].astype(float)
-        return errors.sum() / self._distance_scale, np.count_nonzero(stretches)
+        return errors.sum() / self._distance_scale, int(np.count_nonzero(stretches))
 
     @property
     def _distance_scale(self) -> float:
