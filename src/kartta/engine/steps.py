@@ -36,7 +36,6 @@ class Layer(NamedTuple):
     numbers: np.ndarray  # 0, 1, 2, …
     handicaps: np.ndarray  # infinite for padding and for a barred unit, else 0
     frequencies: np.ndarray  # of winning
-    classes: np.ndarray  # empty unless learning is supervised
     factors: np.ndarray  # for each feature
     grid_distances: np.ndarray  # these three are a DistanceTable, with `place` for each row's first unit
     origin: np.ndarray
@@ -58,7 +57,6 @@ class Steps(NamedTuple):
 
     rows: np.ndarray
     stretches: np.ndarray  # 1 / coverage, or for cosine 1 / length; 0 for a row that can have no winner
-    classes: np.ndarray
     rates: np.ndarray
     radii: np.ndarray
     reaches: np.ndarray  # units farther from the winner stay put
@@ -123,8 +121,6 @@ def _bell(x: Any) -> Any:
 def _find_pulls(layer: Layer, rule: Rule, steps: Steps, step: int, winner: int, pulls: np.ndarray) -> None:
     """Write the share of the way that each unit moves: the rate times the neighbourhood."""
     n_columns, rate, reach = len(layer.origin) // len(layer.place), steps.rates[step], steps.reaches[step]
-    if len(layer.classes) and layer.classes[winner] != steps.classes[step]:
-        rate = -rate
     steepness = -0.5 / 32 / steps.radii[step] ** 2
     for line in range(len(layer.place)):
         start = layer.origin[winner] + layer.place[line]

@@ -15,9 +15,8 @@ from kartta.estimators.base import MapEstimator, all_or_nothing, checked_targets
 from kartta.estimators.inputs import checked_row_weights, checked_rows, generator
 from kartta.estimators.som import SOM
 from kartta.options import check_choice
-from kartta.training import Classes, Phase, Training
+from kartta.training.lvq import refine
 
-_LVQ_STEPS_PER_UNIT, _LVQ_RATE = 50, 0.1
 _NEIGHBOUR_VOTE, _RUNNER_UP_VOTE, _PRIOR_SHARE = 0.2, 0.5, 0.05
 _MOST_OUTSIDE_ROWS = 3
 
@@ -97,26 +96,13 @@ def _checked_labels(y: ArrayLike, n_rows: int) -> np.ndarray:
 def _refined(
     som: SOM, table: ClassTable, rows: np.ndarray, codes: np.ndarray, row_weights: np.ndarray | None
 ) -> np.ndarray:
-    """The weights after LVQ1, in which a winner moves towards rows of its class and away from others."""
     which, row_weights = distinct_rows(rows, row_weights, codes)
     # With its neighbours' votes, a unit does not take the class of one mislabelled row and then defend it.
     around = _capped(_NEIGHBOUR_VOTE * neighbour_sums(table.counts.T, som.grid_), one_row(row_weights))
-    votes = ClassTable(table.counts + around.T)
-    classes = Classes(codes[which], votes.predicted(som.weights_, som.weighted_metric))
-    phase = Phase(
-        steps=_LVQ_STEPS_PER_UNIT * len(som.weights_),
-        radius=0,
-        learning_rate=(_LVQ_RATE, 0),
-        decay="linear",
-        neighborhood="winner",
-        method="online",
-    )
-    with Source(rows[which], row_weights, som.n_jobs) as source:
-        run = Training(
-            source, som.grid_, som.weighted_metric, som.weights_, generator(som.random_state), classes=classes
-        )
-        run.run([phase])
-    return run.weights
+    metric, rng = som.weighted_metric, generator(som.random_state)
+    unit_classes = ClassTable(table.counts + around.T).predicted(som.weights_, metric)
+    with Source(rows[which], row_weights) as source:
+        return refine(source, codes[which], som.weights_, unit_classes, metric, rng)
 
 
 def _capped(votes: np.ndarray, row_weight: float) -> np.ndarray:

@@ -2,11 +2,10 @@
 
 from kartta.training.defaults import complete_phases, default_shape
 from kartta.training.loop import Record, Snapshot, Training
-from kartta.training.online import Classes, Fairness
+from kartta.training.online import Fairness
 from kartta.training.phase import Phase
 
 __all__ = [
-    "Classes",
     "Fairness",
     "Phase",
     "Record",

@@ -12,7 +12,7 @@ from kartta.engine.threads import serial_blas
 from kartta.errors import UsageError
 from kartta.grid import Grid
 from kartta.training.batch import BatchLearner
-from kartta.training.online import Classes, Fairness, OnlineLearner
+from kartta.training.online import Fairness, OnlineLearner
 from kartta.training.order import RowOrder
 from kartta.training.phase import Phase
 
@@ -51,7 +51,6 @@ class Training:
     weights: np.ndarray
     rng: np.random.Generator
     fairness: Fairness = field(default_factory=Fairness)
-    classes: Classes | None = None
     subsample: bool = True
     tol: float | None = None
     callback: Callable[[Snapshot], object] | None = None
@@ -128,7 +127,7 @@ class Training:
         shared = self.grid, self.metric, self.weights, phase
         if phase.method == "batch":
             return BatchLearner(self.source, *shared, self.rng, self.subsample)
-        return OnlineLearner(self._local_source, *shared, self._order, self.fairness, self.classes)
+        return OnlineLearner(self._local_source, *shared, self._order, self.fairness)
 
     def _steps_to_snapshot(self, otherwise: int) -> int:
         return self.snapshot_every - self._step % self.snapshot_every if self.snapshot_every else otherwise

@@ -36,14 +36,6 @@ class Fairness:
     last_winner: int = -1
 
 
-@dataclass(frozen=True)
-class Classes:
-    """Class numbers that make learning supervised (LVQ1): a winner of another class is pushed away."""
-
-    of_rows: np.ndarray
-    of_units: np.ndarray
-
-
 class OnlineLearner:
     """Takes the steps of one phase, in the precision of the rows, centred and scaled to keep all of it."""
 
@@ -56,10 +48,9 @@ class OnlineLearner:
         phase: Phase,
         order: RowOrder,
         fairness: Fairness,
-        classes: Classes | None,
     ) -> None:
         self._source, self._metric, self._phase = source, metric, phase
-        self._order, self._fairness, self._classes = order, fairness, classes
+        self._order, self._fairness = order, fairness
         self._neighborhood = NEIGHBORHOODS[str(phase.neighborhood)]
         self._dtype = np.float32 if source.rows.dtype == np.float32 else np.float64
 
@@ -91,11 +82,8 @@ class OnlineLearner:
             refuse_infinity(rows)
         rows = (rows - self._centre) * self._scale
         stretches = np.ones(len(rows)) if complete and self._metric.kind != COSINE else self._stretches(rows)
-        classes = (
-            np.empty(0, np.intp) if self._classes is None else self._classes.of_rows[chosen].astype(np.intp)
-        )
         reaches = np.asarray(self._neighborhood.reach(radii, _BELL_RADII))
-        steps = Steps(np.ascontiguousarray(rows, self._dtype), stretches, classes, rates, radii, reaches)
+        steps = Steps(np.ascontiguousarray(rows, self._dtype), stretches, rates, radii, reaches)
 
         errors = np.zeros(len(rows))
         fairness.last_winner = learn(self._layer, self._rule(complete), steps, fairness.last_winner, errors)
@@ -141,14 +129,12 @@ class OnlineLearner:
         handicaps[:n_units], frequencies[:n_units] = 0, self._fairness.frequencies
         if self._bars_last and self._fairness.last_winner >= 0:
             handicaps[self._fairness.last_winner] = np.inf
-        classes = np.array([] if self._classes is None else self._classes.of_units, np.intp)
         distances, origin, place = grid.distance_table
         return Layer(
             tiles,
             np.arange(n_slots, dtype=dtype),
             handicaps,
             frequencies,
-            classes,
             self._metric.factors(n_features).astype(dtype),
             np.concatenate([distances, np.full(LANES, np.inf)], dtype=dtype),
             origin,

@@ -1,0 +1,34 @@
+"""Learning vector quantization (LVQ1), which sharpens the borders between labelled units."""
+
+import numpy as np
+
+from kartta.engine import Metric, Source
+from kartta.training.order import RowOrder
+
+_ROUNDS, _FIRST_RATE = 50, 0.1
+
+
+def refine(
+    source: Source,
+    row_classes: np.ndarray,
+    weights: np.ndarray,
+    unit_classes: np.ndarray,
+    metric: Metric,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """The weights after each winner has moved towards rows of its class and away from the others.
+
+    A round shows as many rows as there are units. Each unit then moves about once, as in the online
+    rule, but one search serves the whole round.
+    """
+    order, weights = RowOrder(source, rng), weights.copy()
+    for rate in np.linspace(_FIRST_RATE, 0, _ROUNDS, endpoint=False):
+        chosen = order.take(len(weights), "shuffle")
+        rows = source.take(chosen)[0]
+        with Source(rows, n_jobs=1) as shown:
+            units = shown.winners(weights, metric)
+        chosen, rows, units = (column[units >= 0] for column in (chosen, rows, units))
+        pulls = np.minimum(rate, 1 / np.bincount(units)[units])  # a busy unit must not overshoot
+        pulls[unit_classes[units] != row_classes[chosen]] *= -1
+        np.add.at(weights, units, pulls[:, None] * np.nan_to_num(rows - weights[units]))
+    return weights
