@@ -62,7 +62,7 @@ def batch(workloads, n_clusters, device="cpu"):
 
 
 def others(workloads, n_clusters):
-    """Show which batch peer is fastest, on a tenth of the rows since some take minutes."""
+    """Show which batch peer is fastest, in two epochs since ten would take some of them minutes."""
     import fastersom
     import somoclu
     from xpysom import XPySom
@@ -78,9 +78,7 @@ def others(workloads, n_clusters):
 
     print_header("Two epochs, seconds", "Workload", "fastersom", "XPySom", "somoclu")
     for n_rows, n_columns, side in workloads:
-        print_row(
-            label(n_rows // 10, n_columns, side), *race(make_rows(n_rows // 10, n_columns, n_clusters), side)
-        )
+        print_row(label(n_rows, n_columns, side), *race(make_rows(n_rows, n_columns, n_clusters), side))
 
 
 def default(workloads, n_clusters, device="cpu"):
