@@ -1,11 +1,7 @@
 """The winner search on PyTorch tensors, with float64's winners.
 
-Rows pass through up to three searches, each taking those that the one before left in doubt: a
-float32 Triton kernel where there is one, float64 tensor operations, and the CPU's exact kernel.
+Tensor operations rank the units, and the few rows that they leave in doubt go to the CPU's exact kernel.
 """
-
-from importlib.util import find_spec
-from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +14,7 @@ from kartta.engine.packing import Frame
 
 Ranking = tuple[Tensor, Tensor, Tensor]  # the best score, the second best, and the best's unit
 _TABLE_CELLS = 2**24
+_ROUNDING = 2.0**-50  # of float64, with room to spare
 
 
 class TorchCodebook:
@@ -43,24 +40,15 @@ class TorchCodebook:
         centre, factors, self._row_centre, self._row_factors, self._factors, self._shares = on_device[:6]
         self._weights = on_device[6 : 6 + len(weights)]
         self._points = (on_device[-len(weights) :] - centre) * factors
-        self._ranks: list[tuple[Any, torch.dtype, float]] = [(_rank, torch.float64, 2.0**-50)]
-        if device.type == "cuda" and find_spec("triton"):
-            from kartta.engine.triton_rank import ROUNDING, rank
 
-            self._ranks.insert(0, (rank, torch.float32, ROUNDING))
-
-    def winners(self, rows: Tensor, gaps: bool, barred: Tensor | None = None, level: int = 0) -> Tensor:
+    def winners(self, rows: Tensor, gaps: bool, barred: Tensor | None = None) -> Tensor:
         """The best unit for each row, other than the row's `barred` one; -1 if it has none."""
-        if level == len(self._ranks):
-            bars = () if barred is None else (barred.cpu().numpy(),)
-            return torch.from_numpy(self._host.winners(kernel_rows(rows.cpu().numpy()), *bars)).to(
-                rows.device
-            )
-        winners, sure = self._screen(rows, gaps, barred, *self._ranks[level])
+        winners, sure = self._screen(rows, gaps, barred)
         doubted = torch.nonzero(~sure)[:, 0]
         if len(doubted):
-            bars_left = None if barred is None else barred[doubted]
-            winners[doubted] = self.winners(rows[doubted], gaps, bars_left, level + 1)
+            bars = () if barred is None else (barred[doubted].cpu().numpy(),)
+            exact = self._host.winners(kernel_rows(rows[doubted].cpu().numpy()), *bars)
+            winners[doubted] = torch.from_numpy(exact).to(rows.device)
         return winners
 
     def distances(self, rows: Tensor, gaps: bool, units: Tensor) -> Tensor:
@@ -78,13 +66,10 @@ class TorchCodebook:
             distances /= (present.double() @ self._shares) ** (1 / order)
         return torch.where(units < 0, torch.nan, distances / self._host.ruler.scale)
 
-    def _screen(
-        self, rows: Tensor, gaps: bool, barred: Tensor | None, rank: Any, dtype: torch.dtype, rounding: float
-    ) -> tuple[Tensor, Tensor]:
+    def _screen(self, rows: Tensor, gaps: bool, barred: Tensor | None) -> tuple[Tensor, Tensor]:
         """The likely winners, and whether each leads by more than the scores' rounding error."""
         kind, points, width = self._kind, self._points, rows.shape[1]
-        values = torch.empty(rows.shape, dtype=dtype, device=rows.device)
-        torch.mul(rows - self._row_centre, self._row_factors, out=values)
+        values = (rows - self._row_centre) * self._row_factors
         present = ~values.isnan() if gaps else None
         known = values if present is None else torch.where(present, values, 0)
         # A unit's length depends on the row's gaps, so cosine leaves incomplete rows in doubt.
@@ -96,9 +81,9 @@ class TorchCodebook:
             values, points = torch.cat([values, present], dim=1), torch.cat([points, self._points**2], dim=1)
         elif kind == EUCLIDEAN:
             biases = (self._points**2).sum(dim=1)
-        best, second, winners = rank(values, points.to(dtype), biases.to(dtype), barred, kind)
+        best, second, winners = _rank(values, points, biases, barred, kind)
         size = length**2 if kind == EUCLIDEAN else length * width**0.5
-        sure = best + (size + best.abs()) * (rounding * (4 + width**0.5 + width / 8)) + 1e-30 < second
+        sure = best + (size + best.abs()) * (_ROUNDING * (4 + width**0.5 + width / 8)) + 1e-30 < second
         return winners, sure & second.isfinite()
 
 
