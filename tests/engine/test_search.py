@@ -11,7 +11,7 @@ import reference
 from numpy.testing import assert_allclose, assert_array_equal
 
 from kartta import DataError
-from kartta.engine import METRICS, Metric, Source, spread_sample
+from kartta.engine import METRICS, Metric, Source, stratified_indices
 from kartta.engine.codebook import Codebook
 from kartta.engine.compiling import kernel_rows
 from kartta.engine.simd import LANES
@@ -154,7 +154,7 @@ def test_infinity_is_refused(source, metric, n_rows, feature_weights):
 
 
 def test_a_sample_covers_the_table_evenly_without_repeats():
-    chosen = spread_sample(1003, 0.6, seed=1)
+    chosen = stratified_indices(1003, 0.6, seed=1)
     assert (np.diff(chosen) > 0).all()
     assert np.abs(np.bincount(chosen // 100)[:10] - 60).max() <= 1
 

@@ -9,7 +9,7 @@ from kartta.analysis.novelty import Findings, Novelty, Restore, paired, peak_and
 from kartta.analysis.quality import Train
 from kartta.analysis.scales import TAIL_ROWS, column_spreads, residual_scales
 from kartta.analysis.summaries import column_means, upper_quantile
-from kartta.engine import Metric, Source, spread_sample
+from kartta.engine import Metric, Source, stratified_indices
 from kartta.errors import DataError, UsageError
 from kartta.options import check_number
 
@@ -93,7 +93,7 @@ def _usable_sample(rows: np.ndarray, row_weights: np.ndarray | None, metric: Met
     """The positions of a bounded sample of the rows that have any weight and can be assigned."""
     chosen = np.arange(len(rows)) if row_weights is None else np.flatnonzero(row_weights)
     if len(chosen) > 1:
-        chosen = chosen[spread_sample(len(chosen), SAMPLE_ROWS / len(chosen), seed)]
+        chosen = chosen[stratified_indices(len(chosen), SAMPLE_ROWS / len(chosen), seed)]
         with Source(rows[chosen]) as source:
             chosen = chosen[source.winners(np.ones((1, rows.shape[1])), metric) >= 0]
     if len(chosen) < 2:

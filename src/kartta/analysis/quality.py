@@ -13,7 +13,7 @@ Train = Callable[[np.ndarray, np.ndarray | None], np.ndarray]  # rows and their 
 
 
 @dataclass(frozen=True)
-class Fit:
+class MapErrors:
     """Sums over assigned rows, from which the errors follow. Those of separate blocks add up."""
 
     hits: np.ndarray
@@ -21,7 +21,7 @@ class Fit:
     torn: float  # rows whose two best units do not touch
 
     @classmethod
-    def of(cls, match: Match, grid: Grid, row_weights: np.ndarray | None = None) -> "Fit":
+    def of(cls, match: Match, grid: Grid, row_weights: np.ndarray | None = None) -> "MapErrors":
         """Sum up a match; without runners-up in it, no row counts as torn."""
         assigned = match.unit >= 0
         units, weights = match.unit[assigned], None if row_weights is None else row_weights[assigned]
@@ -33,8 +33,8 @@ class Fit:
         hits = np.bincount(units, weights, minlength=grid.n_units)
         return cls(hits, float(np.sum(match.distance[assigned] * counts)), float(np.sum(torn * counts)))
 
-    def __add__(self, other: "Fit") -> "Fit":
-        return Fit(self.hits + other.hits, self.distance + other.distance, self.torn + other.torn)
+    def __add__(self, other: "MapErrors") -> "MapErrors":
+        return MapErrors(self.hits + other.hits, self.distance + other.distance, self.torn + other.torn)
 
     @property
     def quantization_error(self) -> float:
@@ -47,11 +47,11 @@ class Fit:
         return float(self.torn / self.hits.sum()) if self.hits.any() else np.nan
 
 
-def measure_fit(source: Source, weights: np.ndarray, metric: Metric, grid: Grid, second: bool) -> Fit:
+def measure_fit(source: Source, weights: np.ndarray, metric: Metric, grid: Grid, second: bool) -> MapErrors:
     """The fit of a source's rows, in memory that does not grow with them."""
-    total = Fit(np.zeros(grid.n_units, int), 0, 0)
+    total = MapErrors(np.zeros(grid.n_units, int), 0, 0)
     for block, match in source.matches(weights, metric, second):
-        total += Fit.of(match, grid, None if source.row_weights is None else source.row_weights[block])
+        total += MapErrors.of(match, grid, None if source.row_weights is None else source.row_weights[block])
     return total
 
 

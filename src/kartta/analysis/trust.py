@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from kartta.analysis.clusters import Clustering, cluster_units
-from kartta.analysis.quality import Fit, Train
+from kartta.analysis.quality import MapErrors, Train
 from kartta.analysis.verdict import MOST_CLUSTERS_CHECKED, Stability, Trust
 from kartta.engine import Match, Metric, Source
 from kartta.grid import Grid
@@ -21,8 +21,8 @@ _CUTS_CHECKED = 12
 class _Replica(NamedTuple):
     """A map trained without one fold of the sample."""
 
-    seen: Fit
-    unseen: Fit
+    seen: MapErrors
+    unseen: MapErrors
     clustering: Clustering
     winners: np.ndarray  # of the sample's rows, then of the original map's units
 
@@ -50,14 +50,14 @@ def assess_trust(
         size = min(_MOST_ROWS, _MOST_CELLS // source.n_features)
         sample, mass = source.sample(size / source.n_counted, 0)
     match = _match(sample, weights, metric, second=True)
-    fit, assigned = Fit.of(match, grid, mass), match.unit >= 0
+    fit, assigned = MapErrors.of(match, grid, mass), match.unit >= 0
     sample, mass, winners = sample[assigned], mass[assigned], match.unit[assigned]
 
     def replicate(held: np.ndarray) -> _Replica:
         seen, seen_mass = sample[~held], None if row_weights is None else mass[~held]
         trained = train(_with_every_column(seen, weights), seen_mass)
         match = _match(np.vstack([sample, weights]), trained, metric)
-        fits = [Fit.of(match, grid, np.pad(mass * part, (0, len(weights)))) for part in (~held, held)]
+        fits = [MapErrors.of(match, grid, np.pad(mass * part, (0, len(weights)))) for part in (~held, held)]
         clusters = cluster_units(
             trained, grid, seen, seen_mass, hits=fits[0].hits, metric=metric, method=method
         )
@@ -71,7 +71,7 @@ def assess_trust(
     votes = np.concatenate([mass, np.full(grid.n_units, 1e-9 * mass.sum() / grid.n_units)])
     counts = {k, clustering.n_found, *range(2, min(clustering.most, _CUTS_CHECKED) + 1)}
     checked = [n for n in sorted(counts) if replicas and 1 < n <= MOST_CLUSTERS_CHECKED]
-    nothing = Fit(np.zeros(grid.n_units), 0, 0)
+    nothing = MapErrors(np.zeros(grid.n_units), 0, 0)
     return Trust(
         n_rows=round(source.n_counted * assigned.mean()),
         n_checked=len(sample),

@@ -15,7 +15,7 @@ from kartta.analysis.quality import Train
 from kartta.analysis.trust import assess_trust
 from kartta.atlas.features import Encoder
 from kartta.atlas.model import Atlas
-from kartta.atlas.names import Names, counted
+from kartta.atlas.names import Names
 from kartta.atlas.opening import TableLike, file_name, files_of, open_for_map, open_for_training
 from kartta.atlas.origin import origin_of
 from kartta.atlas.placing import Placing
@@ -31,6 +31,7 @@ from kartta.grid import Grid
 from kartta.tables import ReadOptions, Table, check_writable_table, output_file
 from kartta.training import Snapshot
 from kartta.training.defaults import default_radii
+from kartta.wording import counted
 
 
 def fit(

@@ -19,7 +19,7 @@ from kartta.analysis.profiles import Profile, profile_clusters
 from kartta.analysis.verdict import Trust
 from kartta.atlas import codebooks, modelfile, results
 from kartta.atlas.features import Encoder
-from kartta.atlas.names import Names, checked_cluster_names, counted
+from kartta.atlas.names import Names, checked_cluster_names
 from kartta.atlas.opening import TableLike, as_trained, file_name, files_of, open_for_map
 from kartta.atlas.origin import with_cut
 from kartta.atlas.placing import Placing, unit_columns, with_unit_columns
@@ -31,6 +31,7 @@ from kartta.engine import Metric
 from kartta.estimators.som import SOM
 from kartta.grid import Grid
 from kartta.tables import ReadOptions, check_writable_table, output_file
+from kartta.wording import counted
 
 _FROM_FILE = ReadOptions()
 

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from kartta.errors import UsageError
 from kartta.tables import name_key
+from kartta.wording import listed
 
 
 class Names:
@@ -73,18 +74,6 @@ class Names:
 def is_unnamed(column: str) -> bool:
     """Whether the reader made this name up."""
     return bool(re.fullmatch("column_[0-9]+", column))
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """Names joined by commas, with the count of those past the first few."""
-    if len(names) <= most + 1:
-        return ", ".join(names)
-    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def checked_cluster_names(

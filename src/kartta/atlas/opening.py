@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from kartta.atlas.features import Encoder
-from kartta.atlas.names import Names, counted, is_unnamed, listed
+from kartta.atlas.names import Names, is_unnamed
 from kartta.atlas.roles import Roles
 from kartta.atlas.settings import Settings
 from kartta.errors import DataError
 from kartta.tables import ReadOptions, Table, name_key, open_table
+from kartta.wording import counted, listed
 
 TableLike: TypeAlias = str | PathLike[str] | pd.DataFrame | np.ndarray
 Output: TypeAlias = str | PathLike[str] | None

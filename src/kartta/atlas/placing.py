@@ -13,7 +13,7 @@ from kartta.analysis.calibration import Calibration
 from kartta.analysis.novelty import Findings
 from kartta.analysis.summaries import group_sums, ratio
 from kartta.atlas.features import level_codes
-from kartta.atlas.names import Names, counted, listed
+from kartta.atlas.names import Names
 from kartta.atlas.opening import as_trained
 from kartta.atlas.progress import Progress, silent, tracked
 from kartta.atlas.roles import RESULT_COLUMNS
@@ -22,6 +22,7 @@ from kartta.atlas.settings import DISTANCES
 from kartta.engine import Match, Source
 from kartta.options import check_choice
 from kartta.tables import Table, check_writable_table, join_columns, write_table
+from kartta.wording import counted, listed
 
 if TYPE_CHECKING:
     from kartta.atlas.model import Atlas

@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from kartta.atlas.names import Names, counted, listed
+from kartta.atlas.names import Names
 from kartta.atlas.settings import Settings
 from kartta.atlas.survey import TableSurvey
 from kartta.errors import DataError, UsageError
 from kartta.tables import Table
+from kartta.wording import counted, listed
 
 RESULT_COLUMNS = ("unit", "unit_row", "unit_col", "cluster", "distance", "novel")
 _CODE_WORDS = {"id": "an id", "code": "a code", "year": "a year", "yr": "a year"}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kartta.analysis.profiles import typical_rows
-from kartta.analysis.quality import Fit
+from kartta.analysis.quality import MapErrors
 from kartta.atlas.names import is_unnamed
 from kartta.atlas.survey import even_sample, within
 from kartta.engine import Match
@@ -39,7 +39,7 @@ class RowSample:
     most_novel: np.ndarray
     n_rows: int
     n_novel: int
-    fit: Fit
+    fit: MapErrors
     name: str
     dialect: Dialect
     notes: list[str]
@@ -96,7 +96,7 @@ class Sampler:
     def __post_init__(self) -> None:
         self._even = even_sample(self.table, _SAMPLE_ROWS, seed=0)
         self._unassigned = np.empty(0, int)
-        self._fit = Fit(np.zeros(self.grid.n_units, np.int64), 0, 0)
+        self._fit = MapErrors(np.zeros(self.grid.n_units, np.int64), 0, 0)
 
     def add(
         self, chunk: pd.DataFrame, assigned: pd.DataFrame, scaled: np.ndarray, match: Match, score: np.ndarray
@@ -104,7 +104,7 @@ class Sampler:
         novel = pd.Series(score, chunk.index)[assigned["novel"]]
         self._worst = pd.concat([self._worst, novel]).nlargest(_MOST_NOVEL)
         self._unassigned = np.append(self._unassigned, chunk.index[match.unit < 0])[:_MOST_UNASSIGNED]
-        self._fit += Fit.of(match, self.grid)
+        self._fit += MapErrors.of(match, self.grid)
         self._n_novel += len(novel)
         kept = within(self._wanted(), chunk)
         rows = chunk.iloc[kept][self.columns]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from kartta.atlas.names import listed
 from kartta.atlas.tails import Squeeze, choose_squeeze
+from kartta.wording import listed
 
 _NEARLY_CONSTANT = 0.8  # the share of rows that have one value
 _MOST_RARE_SCORE = 4

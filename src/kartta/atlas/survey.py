@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from kartta.engine import spread_sample
+from kartta.engine import stratified_indices
 from kartta.limits import MAX_CATEGORY_LEVELS
 from kartta.tables import Table
 
@@ -51,7 +51,7 @@ class TableSurvey:
 def even_sample(table: Table, most_rows: int, seed: int) -> np.ndarray:
     """The rising positions of a bounded sample: fewer rows of a wide table, and all of a small one."""
     size = min(most_rows, max(_LEAST_SAMPLE, _SAMPLE_CELLS // len(table.columns)))
-    return np.unique(spread_sample(table.n_rows, size / table.n_rows, seed))
+    return np.unique(stratified_indices(table.n_rows, size / table.n_rows, seed))
 
 
 def within(positions: np.ndarray, chunk: pd.DataFrame) -> np.ndarray:

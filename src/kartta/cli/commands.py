@@ -16,6 +16,7 @@ from kartta.cli.lab import lab
 from kartta.cli.saved import apply, export, import_, recut
 from kartta.cli.terminal import say, survive_any_locale, tell
 from kartta.errors import KarttaError, UsageError
+from kartta.wording import command_spelling
 
 app = typer.Typer(
     add_completion=False,
@@ -54,7 +55,8 @@ def run(arguments: list[str] | None) -> None:
     atexit.register(gc.freeze)  # spares the exit a sweep through all that Numba and pandas hold
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up too
     try:
-        app(arguments, prog_name="kartta")
+        with command_spelling():
+            app(arguments, prog_name="kartta")
     except KarttaError as error:
         _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except MemoryError:

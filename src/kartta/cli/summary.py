@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from kartta.atlas import Atlas, RowSample
-from kartta.atlas.names import counted, listed
 from kartta.cli.terminal import plain, say, say_beside
+from kartta.wording import counted, listed
 
 _MOST_CLUSTERS, _MOST_NOVEL, _WIDEST_NAME = 12, 3, 32
 Line = tuple[str, str]

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from kartta.atlas.names import Names, listed
+from kartta.atlas.names import Names
 from kartta.atlas.opening import open_for_training
 from kartta.atlas.roles import choose_roles
 from kartta.atlas.settings import Settings as FitSettings
@@ -17,6 +17,7 @@ from kartta.course.generators import CLASS
 from kartta.errors import DataError, UsageError
 from kartta.limits import MAX_CATEGORY_LEVELS, MAX_LAB_ROWS
 from kartta.tables import ReadOptions, Table, open_table
+from kartta.wording import listed
 
 
 @dataclass(frozen=True)

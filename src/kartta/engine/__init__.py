@@ -3,7 +3,7 @@
 from kartta.engine.codebook import Match
 from kartta.engine.compiling import on_compile
 from kartta.engine.metric import METRICS, Metric
-from kartta.engine.source import AnySource, Source, spread_sample
+from kartta.engine.source import AnySource, Source, stratified_indices
 from kartta.engine.totals import Totals
 
-__all__ = ["METRICS", "AnySource", "Match", "Metric", "Source", "Totals", "on_compile", "spread_sample"]
+__all__ = ["METRICS", "AnySource", "Match", "Metric", "Source", "Totals", "on_compile", "stratified_indices"]

@@ -108,14 +108,14 @@ class Source(AnySource):
 
     def sample(self, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
         if self.row_weights is None:
-            return self.take(spread_sample(self.n_rows, share, seed))
+            return self.take(stratified_indices(self.n_rows, share, seed))
         counted = np.flatnonzero(self.row_weights)
-        return self.take(counted[spread_sample(len(counted), share, seed)])
+        return self.take(counted[stratified_indices(len(counted), share, seed)])
 
     def totals(
         self, weights: np.ndarray, metric: Metric, origin: np.ndarray, share: float = 1, seed: int = 0
     ) -> Totals:
-        chosen = spread_sample(self.n_rows, share, seed) if share < 1 else None
+        chosen = stratified_indices(self.n_rows, share, seed) if share < 1 else None
         n_rows = self.n_rows if chosen is None else len(chosen)
         codebook = Codebook(weights, metric, n_rows)
 
@@ -157,7 +157,7 @@ class Source(AnySource):
         return kernel_rows(self.rows.take(which, axis=0) if gather else self.rows[which])  # type: ignore[arg-type]
 
 
-def spread_sample(n_rows: int, share: float, seed: int) -> np.ndarray:
+def stratified_indices(n_rows: int, share: float, seed: int) -> np.ndarray:
     """One random row from each of equal stretches, so that a sorted table is sampled evenly."""
     size = math.ceil(n_rows * share)
     if size >= n_rows:

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from kartta.engine.codebook import Match, refuse_infinity
 from kartta.engine.metric import Metric
-from kartta.engine.source import Source, spread_sample
+from kartta.engine.source import Source, stratified_indices
 from kartta.engine.torch_search import TorchCodebook
 from kartta.engine.totals import Totals
 from kartta.errors import UsageError
@@ -54,7 +54,7 @@ class TorchSource(Source):
     ) -> Totals:
         codebook, centre = TorchCodebook(weights, metric, self._device), self._upload(origin)
         blocks = (
-            self._sampled(spread_sample(self.n_rows, share, seed))
+            self._sampled(stratified_indices(self.n_rows, share, seed))
             if share < 1
             else map(self._block, self._slices)
         )

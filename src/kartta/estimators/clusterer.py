@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kartta.analysis.clusters import CLUSTER_METHODS, cluster_units
 from kartta.analysis.clusters.sample import MOST_ROWS
-from kartta.engine import spread_sample
+from kartta.engine import stratified_indices
 from kartta.estimators.base import MapEstimator, all_or_nothing, distinct_rows
 from kartta.estimators.som import SOM
 from kartta.options import check_choice, check_count
@@ -77,7 +77,7 @@ def _as_repeats(rows: np.ndarray, row_weights: np.ndarray | None) -> tuple[np.nd
     if weights is None or (weights % 1).any():
         return rows[which], weights
     ends = np.cumsum(weights)
-    drawn = spread_sample(int(ends[-1]), MOST_ROWS / ends[-1], 0)
+    drawn = stratified_indices(int(ends[-1]), MOST_ROWS / ends[-1], 0)
     return rows[which][np.searchsorted(ends, drawn, "right")], None
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from kartta.analysis.quality import Fit, measure_fit
+from kartta.analysis.quality import MapErrors, measure_fit
 from kartta.engine import AnySource, Match, Metric, Source
 from kartta.engine.threads import serial_blas
 from kartta.errors import UsageError
@@ -172,7 +172,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self._check_fitted()
         return open_source(self, X, sample_weight)
 
-    def _measure(self, X: ArrayLike, sample_weight: ArrayLike | None, second: bool = False) -> Fit:
+    def _measure(self, X: ArrayLike, sample_weight: ArrayLike | None, second: bool = False) -> MapErrors:
         with self._open(X, sample_weight) as source:
             return source.add_up(measure_fit, self.weights_, self.weighted_metric, self.grid_, second)
 

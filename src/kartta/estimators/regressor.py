@@ -9,7 +9,7 @@ from sklearn.linear_model import ridge_regression
 
 from kartta.analysis.classes import UnitMeans, neighbour_sums
 from kartta.analysis.summaries import ratio
-from kartta.engine import spread_sample
+from kartta.engine import stratified_indices
 from kartta.estimators.base import MapEstimator, all_or_nothing, checked_targets, one_row
 from kartta.estimators.inputs import checked_row_weights, checked_rows
 from kartta.estimators.som import SOM
@@ -84,7 +84,7 @@ def _slopes(
     """Ridge regression of the targets on the rows, both less their units' means."""
     means, row = UnitMeans.of(units, targets, len(centres), weights).means, one_row(weights)
     used = np.flatnonzero(units >= 0 if weights is None else (units >= 0) & (weights > 0))
-    used = used[spread_sample(len(used), _MOST_CELLS / (len(used) * rows.shape[1]), 0)]
+    used = used[stratified_indices(len(used), _MOST_CELLS / (len(used) * rows.shape[1]), 0)]
     counts = np.ones(len(used)) if weights is None else weights[used] / row
     offsets, rest = _offsets(rows[used], centres[units[used]]), targets[used] - means[units[used]]
     # The penalty is worth a row for each column. A column that varies only by rounding gets no slope.

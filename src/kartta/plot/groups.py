@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from kartta.analysis.classes import ClassTable
 from kartta.atlas import Atlas
-from kartta.atlas.names import counted
 from kartta.errors import DataError, UsageError
 from kartta.estimators.clusterer import SOMClusterer
 from kartta.grid import Grid
@@ -33,6 +32,7 @@ from kartta.plot.models import (
     winners,
 )
 from kartta.plot.text import one_line
+from kartta.wording import counted
 
 _MOST_CLASSES = 24
 _DISTINCT_COLORS, _DISTINCT_GREYS = 7, 3  # with more classes than these, letters tell them apart

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from kartta.atlas.names import counted
 from kartta.errors import DataError, UsageError
 from kartta.grid import Grid
 from kartta.plot import tiles
@@ -17,6 +16,7 @@ from kartta.plot.colors import EMPTY, INK
 from kartta.plot.lettering import NEARBY, Labels, Lettering
 from kartta.plot.models import Model, Rows, grid_of, numbers_in, one_each, sample_of, winners
 from kartta.plot.text import shortened, text_width
+from kartta.wording import counted
 
 _NAME_SIZE, _MOST_NAMED_CELLS, _MOST_MOVES = 7.0, 5000, 300
 

@@ -14,7 +14,7 @@ from sklearn.decomposition import PCA
 
 from kartta.atlas import Atlas
 from kartta.atlas.names import Names
-from kartta.engine import spread_sample
+from kartta.engine import stratified_indices
 from kartta.errors import DataError, UsageError
 from kartta.estimators.som import SOM
 from kartta.grid import ONE_STEP, Grid
@@ -159,7 +159,7 @@ class Scene:
             labels = table[Names(list(table.columns)).one("labels", labels)]
         if labels is not None:
             codes, classes = row_classes(labels, len(rows), _MOST_CLASSES)
-        chosen = spread_sample(len(rows), _MOST_ROWS / max(len(rows), 1), seed=0)[:_MOST_ROWS]
+        chosen = stratified_indices(len(rows), _MOST_ROWS / max(len(rows), 1), seed=0)[:_MOST_ROWS]
         rows = np.asarray(rows[chosen], dtype=float)
         view, names = _view(model, weights, rows, names)
         links = links if edges is None else np.asarray(edges, dtype=int).reshape(-1, 2)

@@ -12,11 +12,11 @@ from kartta.analysis.profiles import Profile, Trait
 from kartta.analysis.summaries import group_sums, ratio, written_apart
 from kartta.analysis.verdict import Trust
 from kartta.atlas import Atlas, RowSample
-from kartta.atlas.names import counted
 from kartta.plot.arrangement import region_anchors
 from kartta.plot.colors import category_colors, ink_on
 from kartta.report.layers import pooled_levels
 from kartta.report.page import percent
+from kartta.wording import counted
 
 _MOST_CLUSTERS = 12
 _MOST_TRAITS, _MOST_LABELS, _MOST_CLASSES, _MOST_TELLING = 6, 3, 3, 3

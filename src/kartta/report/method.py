@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from kartta.atlas import Atlas
-from kartta.atlas.names import counted, listed
 from kartta.atlas.roles import Roles
 from kartta.report.page import number, percent
+from kartta.wording import counted, listed
 
 _MOST_NAMES = 300
 _SCALINGS = {"auto": "z-scores, with extremes limited", "zscore": "z-scores", "minmax": "0 to 1", "none": ""}
