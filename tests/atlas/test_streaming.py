@@ -12,7 +12,7 @@ from kartta.tables import table as tables
 def small_bounds(monkeypatch):
     """Makes a few thousand rows take the road of a table that fits in no memory."""
     monkeypatch.setattr(tables, "CHUNK_BYTES", 1)
-    monkeypatch.setattr(tables, "MEMORY_BYTES", 0)
+    monkeypatch.setattr("kartta.tables.spool.MEMORY_BYTES", 0)
     monkeypatch.setattr(store, "MEMORY_BYTES", 0)
 
 

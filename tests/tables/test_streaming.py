@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from kartta import DataError, read_table
-from kartta.tables import delimited, open_table, source, table
+from kartta.tables import delimited, open_table, source, spool, table
 
 N = 600
 
@@ -15,7 +15,7 @@ def small_pieces(monkeypatch):
     def shrink():
         monkeypatch.setattr(delimited, "PIECE_CHARS", 500)
         monkeypatch.setattr(source, "BLOCK_CELLS", 100)
-        monkeypatch.setattr(table, "MEMORY_BYTES", 2000)
+        monkeypatch.setattr(spool, "MEMORY_BYTES", 2000)
         monkeypatch.setattr(table, "CHUNK_BYTES", 1000)
 
     return shrink

@@ -28,7 +28,8 @@ from kartta.atlas.tallies import Tallies, check_labels
 from kartta.errors import DataError, UsageError
 from kartta.estimators.som import SOM
 from kartta.grid import Grid
-from kartta.tables import ReadOptions, Table, check_writable_table, output_file
+from kartta.output import output_file
+from kartta.tables import ReadOptions, Table, check_writable_table
 from kartta.training import Snapshot
 from kartta.training.defaults import default_radii
 from kartta.wording import counted

@@ -30,7 +30,8 @@ from kartta.atlas.tallies import Coloring, Tallies
 from kartta.engine import Metric
 from kartta.estimators.som import SOM
 from kartta.grid import Grid
-from kartta.tables import ReadOptions, check_writable_table, output_file
+from kartta.output import output_file
+from kartta.tables import ReadOptions, check_writable_table
 from kartta.wording import counted
 
 _FROM_FILE = ReadOptions()

@@ -12,8 +12,8 @@ import pandas as pd
 from kartta.atlas.features import Encoder
 from kartta.atlas.opening import TableLike, as_trained, files_of, open_for_map
 from kartta.errors import DataError, UsageError
+from kartta.output import needing_room
 from kartta.tables import ReadOptions
-from kartta.tables.table import needing_room
 
 MEMORY_BYTES = 200 * 2**20
 _CONNECT_SECONDS = 10

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from kartta.errors import UsageError
 from kartta.options import check_choice
+from kartta.output import guarded_folder
 
 if TYPE_CHECKING:
     from kartta.atlas import Atlas
@@ -36,11 +37,9 @@ class ResultFolder:
 
     def staged(self, inputs: list[Path]) -> AbstractContextManager[Path]:
         """A staging folder. Entering it checks that the results can be written."""
-        from kartta.tables import output_folder
-
         tables = [f"{name}.{self.format}" for name in ("rows", "units", "clusters")]
         names = ["model.kartta", "report.html", "summary.json", *tables]
-        return output_folder(self.path, kind="fit", names=names, inputs=inputs)
+        return guarded_folder(self.path, kind="fit", names=names, inputs=inputs)
 
     def fill(self, stage: Path, atlas: "Atlas", progress: Callable[..., None]) -> None:
         """Write everything but the rows."""

@@ -9,6 +9,7 @@ from kartta.cli import options as o
 from kartta.cli.terminal import say
 from kartta.course import typed
 from kartta.options import check_count
+from kartta.output import guarded_file
 
 _DATA = "Data"
 generate = typer.Typer(no_args_is_help=True, help="Write a synthetic table, with each row's true class.")
@@ -90,12 +91,12 @@ def survey(
 
 def _write(name: str, generator: str, arguments: tuple[Any, ...], seed: int, output: Path | None) -> None:
     from kartta.course import generators
-    from kartta.tables import check_writable_table, output_file, write_table
+    from kartta.tables import check_writable_table, write_table
 
     check_count("--seed", seed, least=0)
     path = output or Path(f"synthetic-{name}.csv")
     table = getattr(generators, generator)(*arguments, seed=seed)
     check_writable_table(path, *table.shape)
-    with output_file(path) as temporary:
+    with guarded_file(path) as temporary:
         write_table(table, temporary)
     say(f"Wrote {len(table):,} synthetic rows to {path}; the column {table.columns[-1]} has the true labels.")

@@ -10,6 +10,7 @@ from kartta.cli import options as o
 from kartta.cli.folder import ResultFolder
 from kartta.cli.terminal import say, working
 from kartta.errors import DataError, UsageError
+from kartta.output import guarded_file
 from kartta.tables import ReadOptions
 
 
@@ -34,14 +35,14 @@ def apply(
 ) -> None:
     """Place new rows on a saved map: unit, cluster, novelty and predicted labels."""
     from kartta.cli.summary import print_apply
-    from kartta.tables import check_writable_table, output_file
+    from kartta.tables import check_writable_table
 
     read = ReadOptions(sheet, sep, decimal, header_row, missing or (), encoding)
     output = output or Path(f"{table.absolute().stem}-mapped.csv")
     check_writable_table(output)
     paths = [output, output.with_suffix(".html")][: 1 + report]
     with ExitStack() as stack, working() as progress:
-        staged = [stack.enter_context(output_file(path, [model, table])) for path in paths]
+        staged = [stack.enter_context(guarded_file(path, [model, table])) for path in paths]
         atlas = kartta.load(model, encoding=encoding)
         atlas = atlas if threshold is None else atlas.with_threshold(threshold)
         rows = atlas.place(table, staged[0], distances=distances, read=read, progress=progress)
@@ -115,12 +116,10 @@ def import_(
 
 
 def _convert(source: Path, output: Path | None, suffix: str, encoding: str = "utf-8") -> "kartta.Atlas":
-    from kartta.tables import output_file
-
     output = output or Path(source.stem + suffix)
     if output.suffix.lower() != suffix:
         raise UsageError(f"The name of the output must end in {suffix}.")
-    with output_file(output, [source]) as staged, working():
+    with guarded_file(output, [source]) as staged, working():
         atlas = kartta.load(source, encoding=encoding)
         atlas.save(staged)
     say(f"Wrote {output}")

@@ -11,8 +11,9 @@ from kartta import plot
 from kartta.course import spelling
 from kartta.course.replay import replay_data
 from kartta.course.result import Figure, Result, Table
+from kartta.output import guarded_folder
 from kartta.report.page import render
-from kartta.tables import output_folder, write_table
+from kartta.tables import write_table
 
 PAGE = "report.html"
 _MOST_ROWS, _MOST_COLUMNS = 400, 60
@@ -27,7 +28,7 @@ def write_lab(
 
     `origins` names the parameter file of each setting that came from one.
     """
-    with output_folder(folder, kind="lab", names=[PAGE], inputs=result.settings.inputs) as stage:
+    with guarded_folder(folder, kind="lab", names=[PAGE], inputs=result.settings.inputs) as stage:
         counts = {Figure: 0, Table: 0}
         sections = []
         for section in result.sections:
@@ -65,7 +66,7 @@ def write_index(results: Sequence[Result], folder: Path) -> Path:
         }
         for result in results
     ]
-    with output_folder(folder, kind="labs", names=["index.html"]) as stage:
+    with guarded_folder(folder, kind="labs", names=["index.html"]) as stage:
         (stage / "index.html").write_text(render("kartta.course", "index.html", labs=labs), encoding="utf-8")
     return folder / "index.html"
 

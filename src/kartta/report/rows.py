@@ -8,7 +8,7 @@ import pandas as pd
 
 from kartta.atlas import RowSample
 from kartta.tables import join_columns
-from kartta.tables.delimited import FORMULA_START
+from kartta.tables.formulas import FORMULA_START
 
 _MOST_ROWS, _MOST_CELLS, _MOST_BYTES = 20_000, 250_000, 4_500_000
 _EXACT_IN_JAVASCRIPT = 2**53

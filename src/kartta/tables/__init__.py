@@ -1,4 +1,4 @@
-"""Files to DataFrames and back, and outputs that appear whole or not at all."""
+"""Files to DataFrames and back."""
 
 from lazy_loader import attach_stub
 

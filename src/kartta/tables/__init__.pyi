@@ -1,8 +1,6 @@
 from .options import Dialect as Dialect
 from .options import ReadOptions as ReadOptions
 from .options import name_key as name_key
-from .output import output_file as output_file
-from .output import output_folder as output_folder
 from .reading import open_table as open_table
 from .reading import read_table as read_table
 from .sompak import Codebook as Codebook
@@ -11,4 +9,5 @@ from .sompak import write_codebook as write_codebook
 from .table import Table as Table
 from .writing import check_writable_table as check_writable_table
 from .writing import join_columns as join_columns
+from .writing import output_file as output_file
 from .writing import write_table as write_table

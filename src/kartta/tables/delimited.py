@@ -13,12 +13,10 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from kartta.errors import DataError
-from kartta.tables import margins
-from kartta.tables.cells import text_bytes
+from kartta.tables import formulas, margins
 from kartta.tables.layout import Layout, find_layout
 from kartta.tables.numerals import looks_numeric
 from kartta.tables.options import ReadOptions
@@ -27,7 +25,6 @@ from kartta.tables.source import Block, Source
 from kartta.tables.splitting import Rows, split_fast, split_lines, split_strictly
 
 PIECE_CHARS = 2 * 2**20
-FORMULA_START = "'*[-=+@\t\r]"  # text that the writer guards with one more apostrophe
 _SAMPLE_CHARS = 2**20
 
 
@@ -62,7 +59,7 @@ def delimited_source(path: Path, options: ReadOptions) -> Source:
     sep = sep or _find_separator(lines[max(0, (options.header_row or 1) - 1) :])
     layout = find_layout(_sample(lines, sep, options.header_row or 0), options)
     notes = list(layout.notes)
-    names = [re.sub(f"^'({FORMULA_START})", r"\1", name) for name in layout.names]
+    names = formulas.unescape(pa.array(layout.names, pa.string())).to_pylist()
     return Source(names, partial(_blocks, path, sep, layout, options, notes), notes, sep)
 
 
@@ -127,7 +124,7 @@ def _blocks(
             end = row + len(columns[0]) - 1
             block = Block(columns, np.arange(row, end + 1))
         if "'" in text:
-            block = Block([_unguard(column) for column in block.columns], block.rows)
+            block = Block([formulas.unescape(column) for column in block.columns], block.rows)
         yield margins.data_rows(block, options, notes, first=row == layout.first_row, last=not following[0])
         row, (text, columns) = end + 1, following
 
@@ -158,9 +155,3 @@ def _pieces(path: Path, encoding: str, first_row: int, size: int) -> Iterator[st
             yield text
             text = following
         yield (text + following).removesuffix("\n") + "\n"
-
-
-def _unguard(column: pa.Array) -> pa.Array:
-    if not pa.types.is_string(column.type) or ord("'") not in text_bytes(column)[0]:
-        return column
-    return pc.replace_substring_regex(column, f"^'({FORMULA_START})", r"\1")

@@ -22,7 +22,8 @@ from kartta.tables.extremes import Extremes
 from kartta.tables.options import Dialect, ReadOptions, name_key
 from kartta.tables.sompak import sompak_source
 from kartta.tables.source import Source
-from kartta.tables.table import Piece, Spool, Table
+from kartta.tables.spool import Spool
+from kartta.tables.table import Table
 
 _DEFAULTS = ReadOptions()
 Columns = Collection[str] | Callable[[list[str]], Collection[str]]
@@ -208,7 +209,7 @@ def _read(
     for block in source.blocks(proven):
         if not len(block.rows):
             continue
-        piece: Piece = []
+        piece = []
         for j, cells in enumerate(block.columns):
             if done.evidence[j].only_words:
                 done.evidence[j].add(sample_words(cells, block.rows, missing))
@@ -224,7 +225,7 @@ def _read(
                 if (spelling := done.evidence[j].plain_spelling()) is not None:
                     proven[j] = spelling
                 done.extremes.add(j, values, block.rows)
-        done.spool.append(piece)
+        done.spool.append(pa.record_batch(piece, names=[""] * len(piece)))
         done.n_rows += len(block.rows)
     return done
 

@@ -16,10 +16,10 @@ import pyarrow as pa
 
 from kartta import limits
 from kartta.errors import DataError, UsageError
+from kartta.output import output_file
 from kartta.tables.cells import read_cells
 from kartta.tables.delimited import open_text
 from kartta.tables.options import ReadOptions
-from kartta.tables.output import output_file
 from kartta.tables.source import Block, Source, block_rows, check_width
 
 _TOPOLOGIES = {"hexa": "hex", "rect": "rect"}

@@ -1,79 +1,17 @@
 """A table that was parsed once and can be gone over many times, in chunks of bounded size."""
 
-import pickle
-import tempfile
-import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import IO, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from kartta.errors import DataError
 from kartta.tables.options import Dialect
+from kartta.tables.spool import Spool
 
-MEMORY_BYTES = 200 * 2**20
 CHUNK_BYTES = 15 * 2**20
-Piece = list[np.ndarray | pa.Array]  # one block: numbers or text for each column
-
-
-def _bytes(piece: Piece) -> int:
-    return sum(column.nbytes for column in piece)
-
-
-@contextmanager
-def needing_room(what: str) -> Iterator[None]:
-    """Turn a failure to write a temporary file into its remedy."""
-    try:
-        yield
-    except OSError as error:
-        raise DataError(
-            f"Cannot keep {what} in {tempfile.gettempdir()} ({error.strerror}); "
-            "set TMPDIR to a folder with more room."
-        ) from None
-
-
-class Spool:
-    """Pieces in memory up to a bound; past it, all go to a nameless file that no kill leaves behind."""
-
-    def __init__(self, *, bounded: bool) -> None:
-        self._room = MEMORY_BYTES if bounded else float("inf")
-        self._held: list[Piece] = []
-        self._positions: list[int] = []
-        self._file: IO[bytes] | None = None
-
-    def append(self, piece: Piece) -> None:
-        self._held.append(piece)
-        self._room -= _bytes(piece)
-        if self._room >= 0:
-            return
-        with needing_room("the table"):
-            while self._held:
-                self._spill(self._held.pop(0))
-
-    def _spill(self, piece: Piece) -> None:
-        if self._file is None:
-            self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-            weakref.finalize(self, self._file.close)
-        self._positions.append(self._file.tell())
-        unwritten = memoryview(pickle.dumps(piece, pickle.HIGHEST_PROTOCOL))
-        while unwritten:
-            unwritten = unwritten[self._file.write(unwritten) :]
-
-    def __iter__(self) -> Iterator[Piece]:
-        if self._file is not None:
-            for position in self._positions:
-                self._file.seek(position)
-                yield pickle.load(self._file)
-        yield from self._held
-
-    def close(self) -> None:
-        self._held = []
-        if self._file is not None:
-            self._file.close()
 
 
 @dataclass(eq=False)
@@ -89,7 +27,7 @@ class Table:
     notes: list[str]
     row_names: str | None
     labels: list[str]
-    _layout: dict[str, tuple[int, np.dtype | None]] = field(repr=False)  # place in a piece; None for text
+    _layout: dict[str, tuple[int, np.dtype | None]] = field(repr=False)  # place in a batch; None for text
     _spool: Spool = field(repr=False)
 
     @property
@@ -103,13 +41,13 @@ class Table:
         return [name for name, (_, dtype) in self._layout.items() if dtype is not None]
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        start, end, size, pieces = 0, 0, 0, []
-        for piece in self._spool:
-            pieces.append(piece)
-            end, size = end + len(piece[0]), size + _bytes(piece)
+        start, end, size, batches = 0, 0, 0, []
+        for batch in self._spool:
+            batches.append(batch)
+            end, size = end + len(batch), size + batch.nbytes
             if size >= CHUNK_BYTES or end == self.n_rows:
-                yield self._join(pieces, start)
-                start, size, pieces = end, 0, []
+                yield self._join(batches, start)
+                start, size, batches = end, 0, []
 
     def frame(self) -> pd.DataFrame:
         """All rows at once. `attrs` holds the rest, so that `open_table` can restore it."""
@@ -134,13 +72,13 @@ class Table:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _join(self, pieces: list[Piece], start: int) -> pd.DataFrame:
+    def _join(self, batches: list[pa.RecordBatch], start: int) -> pd.DataFrame:
         columns = {}
         for name, (j, dtype) in self._layout.items():
-            parts = [piece[j] for piece in pieces]
+            parts = [batch[j] for batch in batches]
             if dtype is None:
                 columns[name] = pa.chunked_array(parts, pa.string()).to_pandas().array
             else:
-                columns[name] = np.concatenate(parts, dtype=dtype)
-        n_rows = sum(len(piece[0]) for piece in pieces)
+                columns[name] = np.concatenate([part.to_numpy() for part in parts], dtype=dtype)
+        n_rows = sum(len(batch) for batch in batches)
         return pd.DataFrame(columns, index=pd.RangeIndex(start, start + n_rows), copy=False)

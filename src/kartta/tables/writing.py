@@ -15,15 +15,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kartta.errors import DataError, UsageError
+from kartta.output import output_file
+from kartta.tables import formulas
 from kartta.tables.cells import text_bytes
-from kartta.tables.delimited import FORMULA_START
 from kartta.tables.options import Dialect, name_key
 from kartta.tables.source import block_rows
 from kartta.tables.typed import from_series
 
 _PLAIN = Dialect()
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARS = 1_048_575, 16_384, 32_767
-_NEGATIVE_NUMBER = "^-(?:[0-9][0-9., ]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?%?$|^-$"
 
 
 def join_columns(theirs: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
@@ -58,23 +58,23 @@ def write_table(
 ) -> None:
     """Write a DataFrame, or chunks with the same columns, in the format that the suffix names.
 
-    `dialect` is the input's, so that a CSV opens in the same user's Excel. The write is not
-    guarded: take `path` from `output_file` or `output_folder`.
+    `dialect` is the input's, so that a CSV opens in the same user's Excel.
     """
     path = Path(path)
     check_writable_table(path)
     chunks = iter([table] if isinstance(table, pd.DataFrame) else table)
     first = next(chunks)
     names, chunks = [str(name) for name in first.columns], chain([first], chunks)
-    match path.suffix.lower():
-        case ".parquet":
-            _write_parquet(names, chunks, path)
-        case ".xlsx":
-            _write_xlsx(names, chunks, path)
-        case ".tsv":
-            _write_text(names, chunks, path, Dialect("\t", dialect.decimal))
-        case _:
-            _write_text(names, chunks, path, Dialect(dialect.csv_sep, dialect.decimal))
+    with output_file(path) as path:
+        match path.suffix.lower():
+            case ".parquet":
+                _write_parquet(names, chunks, path)
+            case ".xlsx":
+                _write_xlsx(names, chunks, path)
+            case ".tsv":
+                _write_text(names, chunks, path, Dialect("\t", dialect.decimal))
+            case _:
+                _write_text(names, chunks, path, Dialect(dialect.csv_sep, dialect.decimal))
 
 
 def _columns(chunk: pd.DataFrame) -> list[pa.Array]:
@@ -118,11 +118,7 @@ def _spell_numbers(numbers: pa.Array, dialect: Dialect) -> pa.Array:
 
 def _spell_text(text: pa.Array, dialect: Dialect) -> pa.Array:
     """Text with an apostrophe before what Excel would run as a formula, and quotes where needed."""
-    formula = pc.and_not(
-        pc.match_substring_regex(text, f"^{FORMULA_START}"), pc.match_substring_regex(text, _NEGATIVE_NUMBER)
-    )
-    if pc.any(formula).as_py():
-        text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+    text = formulas.escape(text)
     # Another locale's Excel splits at the other separators, and would find a formula after one.
     special = pc.match_substring_regex(text, f'["\r\n\t;{re.escape(dialect.sep)}]|,[-=+@]')
     if pc.any(special).as_py():

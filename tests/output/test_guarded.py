@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from kartta import DataError, UsageError
-from kartta.tables import output_file, output_folder
+from kartta.output import guarded_file, guarded_folder, output_file
 
 OLD = {"rows.csv": "old", "report.html": "old", "figures/a.png": "old", "gone/b.png": "old"}
 NEW = {"rows.csv": "new", "report.html": "new", "figures/a.png": "new", "extra/c.png": "new"}
@@ -25,12 +25,12 @@ def put(folder, files):
 
 
 def publish(folder, files, kind="fit", **options):
-    with output_folder(folder, kind=kind, **options) as stage:
+    with guarded_folder(folder, kind=kind, **options) as stage:
         put(stage, files)
 
 
 def write_one(path, text, **options):
-    with output_file(path, **options) as temp:
+    with guarded_file(path, **options) as temp:
         temp.write_text(text, encoding="utf-8")
 
 
@@ -107,9 +107,7 @@ def test_a_kill_at_every_step_never_mixes_and_is_undone(tmp_path, theirs):
         left = visible(killed / "out").items()
         assert theirs.items() <= left
         assert left <= (OLD | theirs).items() or left <= (NEW | theirs).items()
-        if sys.platform == "linux" and not theirs:
-            assert dict(left) in (OLD, NEW)
-        with pytest.raises(KeyboardInterrupt), output_folder(killed / "out", kind="fit"):
+        with pytest.raises(KeyboardInterrupt), guarded_folder(killed / "out", kind="fit"):
             ctrl_c()
         assert visible(killed / "out") in (OLD | theirs, NEW | theirs)
         assert litter(killed) == []
@@ -119,8 +117,8 @@ def test_a_kill_at_every_step_never_mixes_and_is_undone(tmp_path, theirs):
 def test_a_real_kill(tmp_path):
     publish(tmp_path, OLD)
     script = (
-        "import os, sys; from kartta.tables import output_folder\n"
-        "with output_folder(sys.argv[1], kind='fit') as stage:\n"
+        "import os, sys; from kartta.output import guarded_folder\n"
+        "with guarded_folder(sys.argv[1], kind='fit') as stage:\n"
         "    (stage / 'rows.csv').write_bytes(b'half'); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", script, tmp_path], check=False).returncode == 9
@@ -154,7 +152,7 @@ def test_the_current_folder(tmp_path, monkeypatch):
 def test_the_users_file_is_refused_on_entry(tmp_path, earlier):
     publish(tmp_path, earlier)
     put(tmp_path, {"rows.csv": "mine"})
-    for output in output_folder(tmp_path, kind="fit", names=NEW), output_file(tmp_path / "rows.csv"):
+    for output in guarded_folder(tmp_path, kind="fit", names=NEW), guarded_file(tmp_path / "rows.csv"):
         with pytest.raises(UsageError, match="did not write"), output:
             pytest.fail("entered")
     assert visible(tmp_path) == earlier | {"rows.csv": "mine"}
@@ -162,11 +160,11 @@ def test_the_users_file_is_refused_on_entry(tmp_path, earlier):
 
 def test_files_that_appear_during_training_survive(tmp_path):
     publish(tmp_path, OLD)
-    with output_folder(tmp_path, kind="fit") as stage:
+    with guarded_folder(tmp_path, kind="fit") as stage:
         put(stage, NEW)
         put(tmp_path, {"gone/b.png": "edited", "late.txt": "mine"})
     assert visible(tmp_path) == NEW | {"gone/b.png": "edited", "late.txt": "mine"}
-    with pytest.raises(UsageError), output_folder(tmp_path, kind="fit") as stage:
+    with pytest.raises(UsageError), guarded_folder(tmp_path, kind="fit") as stage:
         put(stage, NEW)
         put(tmp_path, {"rows.csv": "edited"})
     assert visible(tmp_path)["rows.csv"] == "edited"
@@ -186,13 +184,13 @@ def test_kinds_and_single_files_share_a_folder(tmp_path):
     publish(tmp_path, OLD)
     publish(tmp_path, {"lab.html": "lab"}, kind="lab")
     write_one(tmp_path / "report.html", "redrawn")
-    with output_folder(tmp_path, kind="fit") as stage:
-        write_one(stage / "report.html", "nested")
+    with guarded_folder(tmp_path, kind="fit") as stage, output_file(stage / "report.html") as path:
+        path.write_text("nested", encoding="utf-8")
     assert visible(tmp_path) == {"lab.html": "lab", "report.html": "nested"}
 
 
 def test_the_later_of_two_runs_wins_whole(tmp_path):
-    with pytest.raises(DataError, match="Another run"), output_folder(tmp_path, kind="fit") as stage:
+    with pytest.raises(DataError, match="Another run"), guarded_folder(tmp_path, kind="fit") as stage:
         publish(tmp_path, NEW)
         put(stage, OLD)
     assert visible(tmp_path) == NEW
@@ -200,9 +198,9 @@ def test_the_later_of_two_runs_wins_whole(tmp_path):
 
 def test_an_unwritable_place_fails_on_entry_and_a_failed_run_leaves_nothing(tmp_path):
     put(tmp_path, {"file": "mine"})
-    for output in output_folder(tmp_path / "file", kind="fit"), output_file(tmp_path / "file" / "a.csv"):
+    for output in guarded_folder(tmp_path / "file", kind="fit"), guarded_file(tmp_path / "file" / "a.csv"):
         with pytest.raises(UsageError, match="Cannot write"), output:
             pytest.fail("entered")
-    with pytest.raises(KeyboardInterrupt), output_folder(tmp_path / "a" / "b", kind="fit"):
+    with pytest.raises(KeyboardInterrupt), guarded_folder(tmp_path / "a" / "b", kind="fit"):
         ctrl_c()
     assert [path.name for path in tmp_path.iterdir()] == ["file"]

@@ -5,29 +5,29 @@ A file counts as kartta's only while its bytes are those listed, so an edited on
 
 import hashlib
 import json
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+
+from kartta.output.atomic import sync
 
 PREFIX = ".kartta-"
 SINGLE_FILES = f"{PREFIX}files"
 Entry = tuple[str, str]  # a name relative to the folder, and a digest
 
 
-def digest(path: Path) -> str | None:
-    """The digest of a plain file, or None for anything else."""
+def digest(path: Path) -> str:
+    """The digest of a plain file, or "" for anything else."""
     if path.is_symlink() or not path.is_file():
-        return None
+        return ""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def seal(folder: Path, name: str) -> Entry:
-    """Force a new file to disk, where a full one shows at the latest, and give its entry."""
-    with (folder / name).open("rb+") as file:
-        os.fsync(file.fileno())
-        return name, hashlib.file_digest(file, "sha256").hexdigest()
+    """Force a new file to disk, and give its entry."""
+    sync(folder / name)
+    return name, digest(folder / name)
 
 
 def append(ledger: Path, entries: Iterable[Entry]) -> None:
