@@ -13,3 +13,6 @@ MAX_LAB_NEURONS = 400  # labs number every neuron in their figures
 MAX_LAB_ROWS = 20_000
 MAX_LAB_STEPS = 50_000  # where a lab keeps the weights after every step
 MAX_PLANES = 300  # in one figure, or in the files of one atlas
+
+# Not a refusal: the cuts into up to this many clusters are refined, checked, saved and shown.
+MOST_CUTS = 12

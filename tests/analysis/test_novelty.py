@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from kartta import SOM, DataError, UsageError
-from kartta.analysis import Novelty, calibrate_novelty, calibration
+from kartta.analysis import Novelty, calibrate_novelty
+from kartta.analysis.novelty import calibration
+from kartta.analysis.resampling import Budget
 from kartta.engine import Metric
 
 
@@ -72,11 +74,12 @@ def test_faults_in_the_training_table_are_named_then_and_later(n_columns, alike)
 def test_a_small_cluster_is_not_a_fault():
     rows = np.random.default_rng(0).normal(size=(2000, 5))
     rows[::20, 0] += 10
-    assert calibrate_novelty(rows[:1000], trainer()).novelty.check(rows[1000::20]).novel.mean() < 0.15
+    novelties = [calibrate_novelty(rows[:1000], trainer(), seed=seed).novelty for seed in range(10)]
+    assert np.mean([novelty.check(rows[1000::20]).novel for novelty in novelties]) < 0.15
 
 
 def test_streamed_rows_are_never_judged_by_a_map_that_saw_them(monkeypatch):
-    monkeypatch.setattr(calibration, "SAMPLE_ROWS", 100)
+    monkeypatch.setattr(calibration, "NOVELTY_BUDGET", Budget(100))
     rows = np.random.default_rng(0).normal(size=(600, 3))
     rows[7] = np.nan
     # A map that is its own training rows scores each of them 0.

@@ -10,6 +10,7 @@ from kartta import SOM, DataError
 from kartta.analysis import Trust, assess_trust
 from kartta.analysis import trust as checks
 from kartta.analysis.clusters import cluster_units
+from kartta.analysis.resampling import Budget
 
 BLOBS = make_blobs(300, centers=10 * np.eye(3), random_state=0)[0]
 CLOUD = np.random.default_rng(0).normal(size=(300, 6))
@@ -85,7 +86,7 @@ def test_an_unordered_map_is_called_folded():
 
 
 def test_a_large_table_is_checked_on_a_sample(monkeypatch):
-    monkeypatch.setattr(checks, "_MOST_ROWS", 100)
+    monkeypatch.setattr(checks, "TRUST_BUDGET", Budget(100))
     trained = []
     som, _, trust = assess(BLOBS, trained=trained)
     assert max(len(part) for part, _ in trained) == 80

@@ -6,7 +6,7 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 
 import kartta
-from kartta.atlas.tails import choose_squeeze
+from kartta.analysis.robust import fit_asinh
 
 
 def zscores(values):
@@ -51,10 +51,10 @@ def test_tails_wild_values_and_far_groups_are_told_apart(n, seed):
     rng = np.random.default_rng(seed)
     normal, first = rng.normal(size=n), np.arange(n) < n // 20
     for ordinary in (normal, rng.uniform(size=n), normal + 10 * first, normal - 40 * first):
-        assert choose_squeeze(np.sort(ordinary)) is None
+        assert fit_asinh(np.sort(ordinary)) is None
     for sign in (1, -1):
-        assert choose_squeeze(np.sort(sign * np.exp(2 * normal))).whole_tail
-    wild = choose_squeeze(np.sort(np.append(normal + 10 * first, 1e6)))
+        assert fit_asinh(np.sort(sign * np.exp(2 * normal))).whole_tail
+    wild = fit_asinh(np.sort(np.append(normal + 10 * first, 1e6)))
     assert (wild.low, wild.high) == (normal[~first].min(), normal[first].max() + 10)
 
 

@@ -4,6 +4,7 @@ import pytest
 from samples import MEASURES, birds
 
 import kartta
+from kartta.analysis.resampling import Budget
 from kartta.atlas import sample, store, survey
 from kartta.tables import table as tables
 
@@ -45,8 +46,8 @@ def test_chunks_and_a_memory_map_give_the_result_of_one_array(tmp_path, request)
 
 
 def test_samples_are_bounded_but_totals_and_outliers_are_of_all_rows(tmp_path, small_bounds, monkeypatch):
-    monkeypatch.setattr(survey, "_SAMPLE_ROWS", 500)
-    monkeypatch.setattr(sample, "_SAMPLE_ROWS", 100)
+    monkeypatch.setattr(survey, "TABLE_BUDGET", Budget(500))
+    monkeypatch.setattr(sample, "DISPLAY_BUDGET", Budget(100))
     table = birds(3000)
     table.loc[2001, "mass"] = 1e12
     table.loc[2002, MEASURES] = np.nan
@@ -63,7 +64,7 @@ def test_samples_are_bounded_but_totals_and_outliers_are_of_all_rows(tmp_path, s
 
 
 def test_sorted_rows_give_as_good_a_map(monkeypatch):
-    monkeypatch.setattr(survey, "_SAMPLE_ROWS", 1000)
+    monkeypatch.setattr(survey, "TABLE_BUDGET", Budget(1000))
     table = birds(20_000).sort_values("mass")
     ordered, shuffled = (kartta.fit(t, shape=(8, 10)) for t in (table, table.sample(frac=1, random_state=0)))
     assert ordered.quantization_error == pytest.approx(shuffled.quantization_error, rel=0.03)

@@ -18,7 +18,7 @@ from kartta import (
     SOMRegressor,
     UsageError,
 )
-from kartta.estimators.base import fingerprints
+from kartta.analysis.resampling import fingerprints
 
 KINDS = [SOMClassifier, SOMRegressor, SOMImputer, SOMNoveltyDetector]
 

@@ -1,13 +1,13 @@
-from .calibration import Calibration as Calibration
-from .calibration import calibrate_novelty as calibrate_novelty
 from .classes import ClassTable as ClassTable
 from .classes import UnitMeans as UnitMeans
 from .clusters import Clustering as Clustering
 from .clusters import cluster_units as cluster_units
 from .comparisons import Comparison as Comparison
 from .comparisons import compare_columns as compare_columns
+from .novelty import Calibration as Calibration
 from .novelty import Findings as Findings
 from .novelty import Novelty as Novelty
+from .novelty import calibrate_novelty as calibrate_novelty
 from .profiles import Profile as Profile
 from .profiles import Trait as Trait
 from .profiles import UnitSummary as UnitSummary
@@ -15,5 +15,8 @@ from .profiles import profile_clusters as profile_clusters
 from .profiles import typical_rows as typical_rows
 from .quality import edge_lengths as edge_lengths
 from .quality import u_matrix as u_matrix
+from .resampling import contiguous_folds as contiguous_folds
+from .resampling import group_folds as group_folds
+from .resampling import shuffled_folds as shuffled_folds
 from .trust import assess_trust as assess_trust
 from .verdict import Trust as Trust

@@ -128,6 +128,6 @@ def nearest_live(weights: np.ndarray, live: np.ndarray, metric: Metric | None = 
     """For each unit, itself if it is live or none is, or else the live unit with the nearest weights."""
     units = np.arange(len(weights))
     if live.any() and not live.all():
-        with Source(weights[~live]) as source:
+        with Source(weights[~live], n_jobs=1) as source:
             units[~live] = units[live][source.winners(weights[live], metric or Metric())]
     return units

@@ -1,6 +1,5 @@
 """How well a map fits: errors, hits and the U-matrix."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,6 @@ import numpy as np
 from kartta.engine import Match, Metric, Source
 from kartta.engine.codebook import Codebook
 from kartta.grid import Grid
-
-Train = Callable[[np.ndarray, np.ndarray | None], np.ndarray]  # rows and their weights, to a map's weights
 
 
 @dataclass(frozen=True)
@@ -45,6 +42,16 @@ class MapErrors:
     def topographic_error(self) -> float:
         """The share of rows whose two best units do not touch; NaN if no row has a winner."""
         return float(self.torn / self.hits.sum()) if self.hits.any() else np.nan
+
+
+def match_rows(
+    rows: np.ndarray, weights: np.ndarray, metric: Metric, n_jobs: int | None, second: bool = False
+) -> Match:
+    """The winners of an array's rows, of which there may be none."""
+    if not len(rows):
+        return Match(np.empty(0, int), np.empty(0))
+    with Source(rows, n_jobs=n_jobs) as source:
+        return source.match(weights, metric, second)
 
 
 def measure_fit(source: Source, weights: np.ndarray, metric: Metric, grid: Grid, second: bool) -> MapErrors:

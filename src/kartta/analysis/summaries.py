@@ -54,3 +54,10 @@ def _written(value: float, size: float, digits: int) -> str:
     if abs(value) <= 1e-9 * size:  # what rounding leaves of a zero
         return "0"
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+
+
+def passed_by(values: np.ndarray, share: float) -> np.ndarray:
+    """In each column, the value that this share of those present exceed; NaN if none is."""
+    ordered = np.sort(np.vstack([values, np.full(values.shape[1], np.nan)]).T)
+    counts = len(values) - np.isnan(values).sum(axis=0)
+    return ordered[np.arange(len(ordered)), counts - 1 - (share * counts).astype(int)]

@@ -1,21 +1,22 @@
 """Checks on a map and its clusters: train again without some of the rows, and see what holds."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from kartta.analysis.clusters import Clustering, cluster_units
-from kartta.analysis.quality import MapErrors, Train
+from kartta.analysis.quality import MapErrors, match_rows
+from kartta.analysis.resampling import TRUST_BUDGET, Splitter, Subsample, Train, refit_by_fold, shuffled_folds
 from kartta.analysis.verdict import MOST_CLUSTERS_CHECKED, Stability, Trust
-from kartta.engine import Match, Metric, Source
+from kartta.engine import Metric
 from kartta.grid import Grid
+from kartta.limits import MOST_CUTS
 
 _FOLDS, _FOLDS_RUN_ON_LARGE = 5, 3
 _LARGE = 2_000_000  # rows × units
 _FEWEST_ROWS = 10
-_MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
-_CUTS_CHECKED = 12
 
 
 class _Replica(NamedTuple):
@@ -38,43 +39,85 @@ def assess_trust(
     n_clusters: int | None = None,
     metric: Metric | None = None,
     method: str = "density",
+    splitter: Splitter = shuffled_folds,
+    seed: int = 0,
+    n_jobs: int | None = -1,
 ) -> Trust:
-    """Judge a map and its cut into `n_clusters`, by default the number found, on a bounded sample.
+    """Judge a map and one cut of it, by training again without each fold of a bounded sample.
 
-    `train(rows, row_weights)` must return the weights of a map like this one, on the same grid.
-    `metric` and `method` are those that `clustering` was made with.
+    Parameters
+    ----------
+    train : callable
+        ``train(rows, row_weights)`` returns the weights of a map like this one, on the same grid, that
+        has seen no other rows.
+    weights : ndarray of shape (n_units, n_features)
+        The map's weights.
+    grid : Grid
+        The map's grid.
+    rows : ndarray of shape (n_rows, n_features)
+        The training rows. Their order does not matter.
+    row_weights : ndarray of shape (n_rows,), optional
+        How much each row counts.
+    clustering : Clustering
+        The map's clusters.
+    n_clusters : int, optional
+        The cut to judge; by default the number found.
+    metric : Metric, optional
+        As `clustering` was made with.
+    method : str, default="density"
+        As `clustering` was made with.
+    splitter : callable, default=shuffled_folds
+        Makes the folds; see also `contiguous_folds` and `group_folds`.
+    seed : int, default=0
+        Chooses the sample and the folds.
+    n_jobs : int, default=-1
+        Threads for the winner search; -1 is every core.
+
+    Returns
+    -------
+    Trust
+        The figures, and the verdict in words.
     """
     metric = metric or Metric()
     k = int(clustering.cut(n_clusters).max()) + 1
-    with Source(rows, row_weights) as source:
-        size = min(_MOST_ROWS, _MOST_CELLS // source.n_features)
-        sample, mass = source.sample(size / source.n_counted, 0)
-    match = _match(sample, weights, metric, second=True)
-    fit, assigned = MapErrors.of(match, grid, mass), match.unit >= 0
-    sample, mass, winners = sample[assigned], mass[assigned], match.unit[assigned]
+    drawn = Subsample.draw(rows, row_weights, TRUST_BUDGET, seed)
+    match = match_rows(drawn.rows, weights, metric, n_jobs, second=True)
+    fit, assigned = MapErrors.of(match, grid, drawn.mass), match.unit >= 0
+    sample, winners = drawn.where(assigned), match.unit[assigned]
+    mass, n_checked = sample.mass, len(winners)
 
-    def replicate(held: np.ndarray) -> _Replica:
-        seen, seen_mass = sample[~held], None if row_weights is None else mass[~held]
-        trained = train(_with_every_column(seen, weights), seen_mass)
-        match = _match(np.vstack([sample, weights]), trained, metric)
+    def replicate(held: np.ndarray, trained: np.ndarray) -> _Replica:
+        seen, seen_mass, _ = sample.where(~held)
+        match = match_rows(np.vstack([sample.rows, weights]), trained, metric, n_jobs)
         fits = [MapErrors.of(match, grid, np.pad(mass * part, (0, len(weights)))) for part in (~held, held)]
         clusters = cluster_units(
-            trained, grid, seen, seen_mass, hits=fits[0].hits, metric=metric, method=method
+            trained,
+            grid,
+            seen,
+            seen_mass,
+            hits=fits[0].hits,
+            metric=metric,
+            method=method,
+            seed=seed,
+            n_jobs=n_jobs,
         )
         return _Replica(fits[0], fits[1], clusters, match.unit)
 
-    folds = np.random.default_rng(0).permutation(len(sample)) % _FOLDS
-    n_replicas = _FOLDS if len(sample) * grid.n_units < _LARGE else _FOLDS_RUN_ON_LARGE
-    replicas = [replicate(folds == fold) for fold in range(n_replicas) if len(sample) >= _FEWEST_ROWS]
+    replicas = []
+    if n_checked >= _FEWEST_ROWS:
+        n_replicas = _FOLDS if n_checked * grid.n_units < _LARGE else _FOLDS_RUN_ON_LARGE
+        refits = refit_by_fold(train, sample, splitter(sample.positions, _FOLDS))
+        replicas = [replicate(held, trained) for held, trained in islice(refits, n_replicas)]
     # A unit's own weights stand in for its rows where the sample has none.
     units = np.concatenate([winners, np.arange(grid.n_units)])
     votes = np.concatenate([mass, np.full(grid.n_units, 1e-9 * mass.sum() / grid.n_units)])
-    counts = {k, clustering.n_found, *range(2, min(clustering.most, _CUTS_CHECKED) + 1)}
+    counts = {k, clustering.n_found, *range(2, min(clustering.most, MOST_CUTS) + 1)}
     checked = [n for n in sorted(counts) if replicas and 1 < n <= MOST_CLUSTERS_CHECKED]
     nothing = MapErrors(np.zeros(grid.n_units), 0, 0)
+    n_counted = len(rows) if row_weights is None else np.count_nonzero(row_weights)
     return Trust(
-        n_rows=round(source.n_counted * assigned.mean()),
-        n_checked=len(sample),
+        n_rows=round(n_counted * assigned.mean()),
+        n_checked=n_checked,
         training_error=sum((replica.seen for replica in replicas), nothing).quantization_error,
         held_out_error=sum((replica.unseen for replica in replicas), nothing).quantization_error,
         topographic_error=fit.topographic_error,
@@ -84,16 +127,6 @@ def assess_trust(
         found_again=tuple(replica.clustering.n_found for replica in replicas),
         stabilities={n: _stability(clustering.cut(n), units, votes, replicas) for n in checked},
     )
-
-
-def _match(rows: np.ndarray, weights: np.ndarray, metric: Metric, second: bool = False) -> Match:
-    with Source(rows) as source:
-        return source.match(weights, metric, second)
-
-
-def _with_every_column(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """A fold can take away all the values of a sparse column, which training would refuse."""
-    return np.where(np.isnan(rows).all(axis=0), weights.mean(axis=0), rows)
 
 
 def _stability(

@@ -6,12 +6,10 @@ from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
-from kartta.analysis.calibration import SAMPLE_ROWS, Calibration, calibrate_novelty
 from kartta.analysis.clusters import cluster_units
-from kartta.analysis.novelty import Novelty
-from kartta.analysis.quality import Train
+from kartta.analysis.novelty import Calibration, Novelty, calibrate_novelty
+from kartta.analysis.resampling import NOVELTY_BUDGET
 from kartta.analysis.trust import assess_trust
 from kartta.atlas.features import Encoder
 from kartta.atlas.model import Atlas
@@ -26,6 +24,7 @@ from kartta.atlas.store import connected, remote_rows, stored_rows
 from kartta.atlas.survey import TableSurvey
 from kartta.atlas.tallies import Tallies, check_labels
 from kartta.errors import DataError, UsageError
+from kartta.estimators.refitting import refitter, seed_of
 from kartta.estimators.som import SOM
 from kartta.grid import Grid
 from kartta.output import output_file
@@ -75,7 +74,8 @@ def _learn(
 ) -> tuple[Atlas, Calibration | None]:
     if (settings.clusters or 1) > table.n_rows:
         raise UsageError(f"--clusters is more than the table's {counted(table.n_rows, 'row')}.")
-    som, seed = settings.make_som(), settings.seed or 0
+    som = settings.make_som()
+    seed = seed_of(som)
     if settings.som is None and som.shape is not None:
         som.set_params(radius=_sparse_radius(Grid(som.shape, topology="rect"), table.n_rows))
     labels = Names(table.columns).select("--label", settings.label)
@@ -101,13 +101,14 @@ def _learn(
     progress("Finding clusters", None)
     weights, grid = som.weights_, som.grid_
     how: dict[str, Any] = {"metric": som.weighted_metric, "method": settings.cluster_method}
+    how |= {"seed": seed, "n_jobs": som.n_jobs}
     clustering = cluster_units(weights, grid, sample, hits=tallies.hits, **how)
     k = settings.clusters or clustering.n_found
     atlas = Atlas(som, roles, encoder, tallies, clustering, k, origin_of(source, settings), table.n_rows)
     atlas = atlas.rename(settings.names)
     progress("Checking the map", None)
     trust = assess_trust(
-        _again(som, grid.shape), weights, grid, sample, clustering=clustering, n_clusters=k, **how
+        refitter(som, grid.shape), weights, grid, sample, clustering=clustering, n_clusters=k, **how
     )
     if settings.threshold is not None:
         return replace(atlas, trust=trust, novelty=Novelty.fixed(weights, settings.threshold)), None
@@ -153,12 +154,6 @@ def _train(som: SOM, rows: Any, progress: Progress) -> None:
     som.set_params(callback=theirs, device="cpu")  # so that the atlas works wherever it is taken
 
 
-def _again(som: SOM, shape: tuple[int, ...] | None) -> Train:
-    """Trains a map like this one on some of a sample."""
-    fresh = clone(som).set_params(shape=shape, callback=None, snapshot_every=None)
-    return lambda rows, row_weights: clone(fresh).fit(rows, sample_weight=row_weights).weights_
-
-
 def _calibrate(
     atlas: Atlas, sample: np.ndarray, positions: np.ndarray, settings: Settings
 ) -> Calibration | None:
@@ -166,13 +161,14 @@ def _calibrate(
         return None
     som = atlas.som
     # A map sized for a large table would be too large for the sample of it that calibrates.
-    resize = atlas.n_rows > SAMPLE_ROWS and isinstance(som.init, str) and np.ndim(som.wrap) == 0
+    resize = atlas.n_rows > NOVELTY_BUDGET.most_rows and isinstance(som.init, str) and np.ndim(som.wrap) == 0
     return calibrate_novelty(
         sample,
-        _again(som, None if resize else atlas.grid.shape),
+        refitter(som, None if resize else atlas.grid.shape),
         settings.false_alarm_rate,
         row_numbers=positions,
         metric=atlas.metric,
         restore=atlas.encoder.unscale,
-        seed=settings.seed or 0,
+        seed=seed_of(som),
+        n_jobs=som.n_jobs,
     )

@@ -10,6 +10,7 @@ from kartta.analysis.classes import ClassTable, UnitMeans
 from kartta.analysis.clusters import Clustering
 from kartta.analysis.novelty import Novelty
 from kartta.analysis.profiles import UnitSummary
+from kartta.analysis.robust import AsinhTransform
 from kartta.analysis.verdict import Trust
 from kartta.atlas.archive import read_archive, write_archive
 from kartta.atlas.features import Encoder
@@ -18,7 +19,6 @@ from kartta.atlas.pooling import pooled
 from kartta.atlas.roles import Roles
 from kartta.atlas.scaling import Scaling
 from kartta.atlas.settings import SCALES, TRANSFORMS
-from kartta.atlas.tails import Squeeze
 from kartta.atlas.tallies import Coloring, Tallies
 from kartta.errors import DataError
 from kartta.estimators.som import SOM
@@ -112,7 +112,7 @@ def _roles(saved: dict[str, Any]) -> Roles:
 
 def _encoder(document: dict[str, Any], roles: Roles) -> Encoder:
     saved, n = document["scaling"], len(roles.numeric)
-    squeezes = {j: Squeeze(*map(float, _array(np.array(ends), 3))) for j, *ends in saved["squeezes"]}
+    squeezes = {j: AsinhTransform(*map(float, _array(np.array(ends), 3))) for j, *ends in saved["squeezes"]}
     centre, spread = _array(saved["centre"], n), _array(saved["spread"], n)
     scaling = Scaling(saved["scale"], saved["transform"], centre, spread, squeezes, list(saved["shrunk"]))
     levels = {name: _texts(document["levels"][name]) for name in roles.categorical}

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from kartta.analysis.calibration import Calibration
-from kartta.analysis.novelty import Findings
+from kartta.analysis.novelty import Calibration, Findings
 from kartta.analysis.summaries import group_sums, ratio
 from kartta.atlas.features import level_codes
 from kartta.atlas.names import Names
@@ -91,7 +90,9 @@ class Placing:
         if self.calibration is not None:
             findings = self.calibration.check(scaled, start)
         elif atlas.novelty is not None:
-            findings = atlas.novelty.check(scaled, atlas.metric, atlas.encoder.unscale)
+            findings = atlas.novelty.check(
+                scaled, atlas.metric, atlas.encoder.unscale, n_jobs=atlas.som.n_jobs
+            )
         else:
             return Findings(np.zeros(len(scaled)), *np.empty((3, 0, 0), int))
         observed, expected = (
@@ -111,7 +112,7 @@ class Placing:
     def _with_distances(self, assigned: pd.DataFrame, scaled: np.ndarray) -> pd.DataFrame:
         if self.distances is None:
             return assigned
-        with Source(scaled) as source:
+        with Source(scaled, n_jobs=self.atlas.som.n_jobs) as source:
             distances = source.distances(self._centres, self.atlas.metric)
         names = [f"distance_to_{self.distances[:-1]}_{n}" for n in range(len(self._centres))]
         return pd.concat([assigned, pd.DataFrame(distances, assigned.index, names)], axis=1)

@@ -8,12 +8,11 @@ import numpy as np
 from kartta.analysis.classes import ClassTable, UnitMeans
 from kartta.analysis.summaries import ratio
 from kartta.atlas.tallies import Tallies, without_lone_values
+from kartta.limits import MOST_CUTS
 
 if TYPE_CHECKING:
     from kartta.analysis.profiles import UnitSummary
     from kartta.atlas.model import Atlas
-
-_FINEST_CUT = 12
 
 
 def pooled(atlas: "Atlas") -> Tallies:
@@ -42,7 +41,7 @@ def pooled(atlas: "Atlas") -> Tallies:
 def _groupings(atlas: "Atlas") -> list[np.ndarray]:
     """Ever coarser groups of units: those that share a cluster in all common cuts, down to the saved cut."""
     clustering = atlas.clustering
-    counts = dict.fromkeys([atlas.n_clusters, clustering.n_found, *range(2, _FINEST_CUT + 1)])
+    counts = dict.fromkeys([atlas.n_clusters, clustering.n_found, *range(2, MOST_CUTS + 1)])
     cuts = [clustering.cut(k) for k in counts if k <= clustering.most]
     return [np.unique(cuts[:n], axis=1, return_inverse=True)[1].ravel() for n in range(len(cuts), 0, -1)]
 

@@ -7,13 +7,14 @@ import pandas as pd
 
 from kartta.analysis.profiles import typical_rows
 from kartta.analysis.quality import MapErrors
+from kartta.analysis.resampling import DISPLAY_BUDGET
 from kartta.atlas.names import is_unnamed
-from kartta.atlas.survey import even_sample, within
+from kartta.atlas.survey import within
 from kartta.engine import Match
 from kartta.grid import Grid
 from kartta.tables import Dialect, Table
 
-_SAMPLE_ROWS, _MOST_NOVEL, _MOST_UNASSIGNED = 20_000, 200, 10
+_MOST_NOVEL, _MOST_UNASSIGNED = 200, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +95,7 @@ class Sampler:
     _n_novel: int = 0
 
     def __post_init__(self) -> None:
-        self._even = even_sample(self.table, _SAMPLE_ROWS, seed=0)
+        self._even = DISPLAY_BUDGET.positions(self.table.n_rows, len(self.table.columns), seed=0)
         self._unassigned = np.empty(0, int)
         self._fit = MapErrors(np.zeros(self.grid.n_units, np.int64), 0, 0)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from kartta.atlas.tails import Squeeze, choose_squeeze
+from kartta.analysis.robust import AsinhTransform, fit_asinh
 from kartta.wording import listed
 
 _NEARLY_CONSTANT = 0.8  # the share of rows that have one value
@@ -23,7 +23,7 @@ class Scaling:
     transform: str | None
     centre: np.ndarray
     spread: np.ndarray
-    squeezes: dict[int, Squeeze] = field(default_factory=dict)
+    squeezes: dict[int, AsinhTransform] = field(default_factory=dict)
     shrunk: list[int] = field(default_factory=list)
 
     @classmethod
@@ -46,9 +46,9 @@ class Scaling:
         squeezes, shrunk = {}, []
         for j in np.flatnonzero(most > least).tolist() if scale == "auto" else ():
             values = _sorted_between(sample[:, j], least[j], most[j])
-            if squeeze := choose_squeeze(values):
+            if squeeze := fit_asinh(values):
                 squeezes[j], values = squeeze, squeeze(values)
-                values = values[values == values.clip(*squeeze.credible)]
+                values = values[values == values.clip(*squeeze.extreme_bounds)]
                 shares = (values - values[0]) / np.ptp(values)
                 centre[j], spread[j] = values.mean(), shares.std() * np.ptp(values)
             needed = np.abs(values[[0, -1]] - centre[j]).max() / _MOST_RARE_SCORE
@@ -72,7 +72,7 @@ class Scaling:
         A row with several such cells may be a true giant, and one with no other value has nothing to go by.
         """
         wild = [j for j, squeeze in self.squeezes.items() if not squeeze.whole_tail]
-        ends = np.reshape([self.squeezes[j].credible for j in wild], (-1, 2)).T
+        ends = np.reshape([self.squeezes[j].extreme_bounds for j in wild], (-1, 2)).T
         low, high = (ends - self.centre[wild]) / self.spread[wild] * factors[wild]
         beyond = (scaled[:, wild] < low) | (scaled[:, wild] > high)
         rows = np.flatnonzero(beyond.sum(axis=1) == 1)
@@ -83,7 +83,7 @@ class Scaling:
         """Undo all but the transform."""
         values = scaled * self.spread + self.centre
         for j, squeeze in self.squeezes.items():
-            values[:, j] = squeeze.undo(values[:, j])
+            values[:, j] = squeeze.inverse(values[:, j])
         return values
 
     def untransform(self, values: np.ndarray) -> np.ndarray:

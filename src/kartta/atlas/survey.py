@@ -7,11 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from kartta.engine import stratified_indices
+from kartta.analysis.resampling import TABLE_BUDGET
 from kartta.limits import MAX_CATEGORY_LEVELS
 from kartta.tables import Table
-
-_SAMPLE_ROWS, _SAMPLE_CELLS, _LEAST_SAMPLE = 100_000, 2_000_000, 200
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ class TableSurvey:
     def of(
         cls, table: Table, chunks: Iterable[pd.DataFrame], labels: Iterable[str], seed: int
     ) -> "TableSurvey":
-        chosen = even_sample(table, _SAMPLE_ROWS, seed)
+        chosen = TABLE_BUDGET.positions(table.n_rows, len(table.columns), seed)
         parts, sums, numeric = [], [], table.numeric
         seen: dict[str, set] = {name: set() for name in {*table.columns} - {*numeric} | {*labels}}
         for chunk in chunks:
@@ -46,12 +44,6 @@ class TableSurvey:
         facts["counter"] = facts["whole"] & (least_lead == most_lead) & (count == table.n_rows) & (count > 2)
         levels = {name: sorted(found, key=_natural) for name, found in seen.items()}
         return cls(pd.concat(parts), pd.DataFrame(facts, index=numeric), levels)
-
-
-def even_sample(table: Table, most_rows: int, seed: int) -> np.ndarray:
-    """The rising positions of a bounded sample: fewer rows of a wide table, and all of a small one."""
-    size = min(most_rows, max(_LEAST_SAMPLE, _SAMPLE_CELLS // len(table.columns)))
-    return np.unique(stratified_indices(table.n_rows, size / table.n_rows, seed))
 
 
 def within(positions: np.ndarray, chunk: pd.DataFrame) -> np.ndarray:

@@ -104,7 +104,7 @@ def without_lone_values(column: UnitMeans, weights: np.ndarray) -> UnitMeans:
         return column
     if live.size == 1:
         return UnitMeans(*np.zeros((2, len(weights))))
-    with Source(weights[live[lone]]) as source:
+    with Source(weights[live[lone]], n_jobs=1) as source:
         match = source.match(weights[live], Metric(), second=True)
     nearest = np.where(match.unit == lone, match.second, match.unit)  # type: ignore[arg-type]
     links = coo_array((np.ones(len(lone)), (lone, nearest)), shape=(len(live), len(live)))

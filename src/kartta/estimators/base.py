@@ -9,14 +9,16 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from kartta.analysis.resampling import fingerprints
 from kartta.engine import Source
 from kartta.errors import DataError, UsageError
 from kartta.estimators.inputs import checked_row_weights, checked_rows, undone_on_failure
+from kartta.estimators.refitting import seed_of
 from kartta.estimators.som import SOM
 from kartta.training import default_shape
 from kartta.training.survey import Survey
 
-_MOST_CELLS_TO_MERGE, _HASHED_AT_ONCE = 2**20, 4096
+_MOST_CELLS_TO_MERGE = 2**20
 Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 
@@ -70,7 +72,7 @@ class MapEstimator(BaseEstimator):
         taught = rows[which]
         if large and som.shape is None and isinstance(som.init, str):
             with Source(taught, weights, som.n_jobs) as source:
-                spreads = Survey(source, som.weighted_metric, 0).principal_axes[0]
+                spreads = Survey(source, som.weighted_metric, seed_of(som)).principal_axes[0]
                 som.shape = default_shape(source.n_counted, spreads, bool(np.any(som.wrap)), per_root=10)
         som.fit(taught, sample_weight=weights)
         if isinstance(which, np.ndarray):
@@ -105,19 +107,6 @@ def distinct_rows(
 def one_row(row_weights: np.ndarray | None) -> float:
     """The weight that stands for one observation: 1, unless some rows weigh less."""
     return 1 if row_weights is None else float(row_weights[row_weights > 0].min(initial=1))
-
-
-def fingerprints(rows: np.ndarray) -> np.ndarray:
-    """A 64-bit hash of each row."""
-    keys = np.zeros(len(rows), np.uint64)
-    for start in range(0, len(rows), _HASHED_AT_ONCE):
-        part = keys[start : start + _HASHED_AT_ONCE]
-        for column in rows[start : start + _HASHED_AT_ONCE].astype(float).view(np.uint64).T:
-            part ^= column
-            for _ in range(2):  # once would carry a change of sign to too few bits
-                part ^= part >> np.uint64(32)
-                part *= np.uint64(0x9E3779B97F4A7C15)
-    return keys
 
 
 def checked_targets(y: Any, n_rows: int, **options: Any) -> np.ndarray:

@@ -101,7 +101,7 @@ def _refined(
     around = _capped(_NEIGHBOUR_VOTE * neighbour_sums(table.counts.T, som.grid_), one_row(row_weights))
     metric, rng = som.weighted_metric, generator(som.random_state)
     unit_classes = ClassTable(table.counts + around.T).predicted(som.weights_, metric)
-    with Source(rows[which], row_weights) as source:
+    with Source(rows[which], row_weights, som.n_jobs) as source:
         return refine(source, codes[which], som.weights_, unit_classes, metric, rng)
 
 

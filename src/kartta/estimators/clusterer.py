@@ -8,9 +8,10 @@ from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from kartta.analysis.clusters import CLUSTER_METHODS, cluster_units
-from kartta.analysis.clusters.sample import MOST_ROWS
+from kartta.analysis.resampling import CLUSTER_BUDGET
 from kartta.engine import stratified_indices
 from kartta.estimators.base import MapEstimator, all_or_nothing, distinct_rows
+from kartta.estimators.refitting import seed_of
 from kartta.estimators.som import SOM
 from kartta.options import check_choice, check_count
 
@@ -44,14 +45,16 @@ class SOMClusterer(ClusterMixin, MapEstimator):
         _count(self.n_clusters)
         check_choice("method", self.method, CLUSTER_METHODS)
         rows, row_weights = self._fit_map(X, sample_weight)
-        som = self.som_
+        som, seed = self.som_, seed_of(self.som_)
         self.clustering_ = cluster_units(
             som.weights_,
             som.grid_,
-            *_as_repeats(rows, row_weights),
+            *_as_repeats(rows, row_weights, seed),
             hits=np.bincount(som.labels_ + 1, row_weights, som.grid_.n_units + 1)[1:],
             metric=som.weighted_metric,
             method=self.method,
+            seed=seed,
+            n_jobs=som.n_jobs,
         )
         return self.recut(self.n_clusters)
 
@@ -71,13 +74,15 @@ class SOMClusterer(ClusterMixin, MapEstimator):
         return np.append(self.unit_labels_, -1)[units]
 
 
-def _as_repeats(rows: np.ndarray, row_weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
+def _as_repeats(
+    rows: np.ndarray, row_weights: np.ndarray | None, seed: int
+) -> tuple[np.ndarray, np.ndarray | None]:
     """To scikit-learn, whole weights and repeated rows are the same, so both give the same sample."""
     which, weights = distinct_rows(rows, row_weights)
     if weights is None or (weights % 1).any():
         return rows[which], weights
     ends = np.cumsum(weights)
-    drawn = stratified_indices(int(ends[-1]), MOST_ROWS / ends[-1], 0)
+    drawn = stratified_indices(int(ends[-1]), CLUSTER_BUDGET.most_rows / ends[-1], seed)
     return rows[which][np.searchsorted(ends, drawn, "right")], None
 
 

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 
-from kartta.analysis.calibration import Calibration, calibrate_novelty
-from kartta.analysis.novelty import Findings, Novelty
-from kartta.estimators.base import MapEstimator, all_or_nothing, fingerprints
-from kartta.estimators.inputs import checked_rows, generator
+from kartta.analysis.novelty import Calibration, Findings, Novelty, calibrate_novelty
+from kartta.analysis.novelty.calibration import look_up
+from kartta.analysis.resampling import fingerprints
+from kartta.estimators.base import MapEstimator, all_or_nothing
+from kartta.estimators.inputs import checked_rows
+from kartta.estimators.refitting import refitter, seed_of
 from kartta.estimators.som import SOM
 
 
@@ -42,17 +44,25 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Train on the rows of X, a few of which may be faulty. NaN is a missing value; `y` is ignored."""
         rows = checked_rows(self, X, reset=True)
+        self.som_ = som = self._new_map()
         self._calibration: Calibration | None = None
         if self.threshold is None:
-            self._calibration = self._calibrate(rows)
+            self._calibration = calibrate_novelty(
+                rows,
+                refitter(som, som.shape),
+                self.false_alarm_rate,
+                metric=som.weighted_metric,
+                train_reference=lambda some, _: som.fit(some).weights_,
+                seed=seed_of(som),
+                n_jobs=som.n_jobs,
+            )
             self._seen, first = np.unique(
                 fingerprints(rows[self._calibration.row_numbers]), return_index=True
             )
             self._judges = self._calibration.row_folds[first]
             self.novelty_ = self._calibration.novelty
         else:
-            self.som_ = self._new_map().fit(rows)
-            self.novelty_ = Novelty.fixed(self.som_.weights_, self.threshold)
+            self.novelty_ = Novelty.fixed(som.fit(rows).weights_, self.threshold)
         self.offset_ = -1.0
         return self
 
@@ -60,12 +70,8 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
         """Each row's score and, for the novel ones, the columns responsible, observed against expected."""
         rows = self._rows(X)
         if self._calibration is None:
-            return self.novelty_.check(rows, self.som_.weighted_metric)
-        keys = fingerprints(rows)
-        nearest = np.searchsorted(self._seen, keys) % len(self._seen)
-        return self._calibration.check_by(
-            rows, np.where(self._seen[nearest] == keys, self._judges[nearest], -1)
-        )
+            return self.novelty_.check(rows, self.som_.weighted_metric, n_jobs=self.som_.n_jobs)
+        return self._calibration.check_by(rows, look_up(rows, self._seen, self._judges))
 
     def explain(self, X: ArrayLike) -> np.ndarray:
         """For each row, text such as "pH 9.1 (expected 7.2)", which is empty unless the row is novel."""
@@ -85,12 +91,3 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """`score_samples` less `offset_`, which is negative for a novel row."""
         return self.score_samples(X) - self.offset_
-
-    def _calibrate(self, rows: np.ndarray) -> Calibration:
-        def train(some: np.ndarray, _: object) -> np.ndarray:
-            self.som_ = self._new_map().fit(some)  # the reference map is the last to be trained
-            return self.som_.weights_
-
-        som = self._new_map()
-        seed = int(generator(som.random_state).integers(2**31))
-        return calibrate_novelty(rows, train, self.false_alarm_rate, metric=som.weighted_metric, seed=seed)

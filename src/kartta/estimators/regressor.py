@@ -12,6 +12,7 @@ from kartta.analysis.summaries import ratio
 from kartta.engine import stratified_indices
 from kartta.estimators.base import MapEstimator, all_or_nothing, checked_targets, one_row
 from kartta.estimators.inputs import checked_row_weights, checked_rows
+from kartta.estimators.refitting import seed_of
 from kartta.estimators.som import SOM
 
 _NEIGHBOUR_WEIGHTS = (0.001, 0.02, 0.06, 1 / 6)  # at most, six neighbours count as much as the unit
@@ -46,7 +47,7 @@ class SOMRegressor(RegressorMixin, MapEstimator):
         som = self._trained(rows, row_weights, large=True)
         units, means = som.labels_, UnitMeans.of(som.labels_, rows, len(som.weights_), row_weights).means
         self.som_, self.centres_ = som, np.where(np.isnan(means), som.weights_, means)
-        self.coef_ = _slopes(rows, targets, units, self.centres_, row_weights)
+        self.coef_ = _slopes(rows, targets, units, self.centres_, row_weights, seed_of(som))
         trend = self.centres_ @ self.coef_
         rest = _pooled_means(som, targets - trend[units] - self._corrections(rows, units), row_weights)
         self.unit_values_ = trend + rest.predicted(som.weights_, som.weighted_metric)
@@ -79,12 +80,17 @@ def _offsets(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 
 def _slopes(
-    rows: np.ndarray, targets: np.ndarray, units: np.ndarray, centres: np.ndarray, weights: np.ndarray | None
+    rows: np.ndarray,
+    targets: np.ndarray,
+    units: np.ndarray,
+    centres: np.ndarray,
+    weights: np.ndarray | None,
+    seed: int,
 ) -> np.ndarray:
     """Ridge regression of the targets on the rows, both less their units' means."""
     means, row = UnitMeans.of(units, targets, len(centres), weights).means, one_row(weights)
     used = np.flatnonzero(units >= 0 if weights is None else (units >= 0) & (weights > 0))
-    used = used[stratified_indices(len(used), _MOST_CELLS / (len(used) * rows.shape[1]), 0)]
+    used = used[stratified_indices(len(used), _MOST_CELLS / (len(used) * rows.shape[1]), seed)]
     counts = np.ones(len(used)) if weights is None else weights[used] / row
     offsets, rest = _offsets(rows[used], centres[units[used]]), targets[used] - means[units[used]]
     # The penalty is worth a row for each column. A column that varies only by rounding gets no slope.

@@ -12,20 +12,20 @@ from kartta.analysis.profiles import Profile, Trait
 from kartta.analysis.summaries import group_sums, ratio, written_apart
 from kartta.analysis.verdict import Trust
 from kartta.atlas import Atlas, RowSample
+from kartta.limits import MOST_CUTS
 from kartta.plot.arrangement import region_anchors
 from kartta.plot.colors import category_colors, ink_on
 from kartta.report.layers import pooled_levels
 from kartta.report.page import percent
 from kartta.wording import counted
 
-_MOST_CLUSTERS = 12
 _MOST_TRAITS, _MOST_LABELS, _MOST_CLASSES, _MOST_TELLING = 6, 3, 3, 3
 _LEAST_CLASS_SHARE = 0.1
 
 
 def offered_cuts(atlas: Atlas) -> list[Atlas]:
     """The atlas cut into 1 to 12 clusters, and into the numbers that were found and chosen."""
-    most = min(atlas.clustering.most, _MOST_CLUSTERS)
+    most = min(atlas.clustering.most, MOST_CUTS)
     return [atlas.recut(k) for k in sorted({*range(1, most + 1), atlas.clustering.n_found, atlas.n_clusters})]
 
 

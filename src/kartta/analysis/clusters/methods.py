@@ -13,10 +13,10 @@ from kartta.engine import Metric, Source
 from kartta.engine.threads import serial_blas
 from kartta.errors import DataError
 from kartta.grid import Grid
+from kartta.limits import MOST_CUTS
 from kartta.options import check_choice
 
 CLUSTER_METHODS = ("density", "ward", "kmeans")
-_CUTS_REFINED = 12
 
 
 def cluster_units(
@@ -28,6 +28,8 @@ def cluster_units(
     hits: np.ndarray | None = None,
     metric: Metric | None = None,
     method: str = "density",
+    seed: int = 0,
+    n_jobs: int | None = -1,
 ) -> Clustering:
     """Cluster the units of a map that was trained on `rows`, of which a bounded sample is used.
 
@@ -36,7 +38,7 @@ def cluster_units(
     """
     check_choice("The clustering method", method, CLUSTER_METHODS)
     metric = metric or Metric()
-    with Source(rows, row_weights) as source, serial_blas():
+    with Source(rows, row_weights, n_jobs) as source, serial_blas():
         if hits is None:
             hits = source.add_up(measure_fit, weights, metric, grid, False).hits
         leaves = np.flatnonzero(hits)
@@ -44,7 +46,7 @@ def cluster_units(
             raise DataError("No row has a value to cluster by.")
         leaf_of = _nearest_leaves(edge_lengths(weights, grid, metric), grid, leaves)
         points, mass = euclidean(weights[leaves], weights, metric), hits[leaves].astype(float)
-        sample, touching = draw_sample(source, weights, leaf_of, metric), leaf_of[grid.edges]
+        sample, touching = draw_sample(source, weights, leaf_of, metric, seed, n_jobs), leaf_of[grid.edges]
         # Units that share a row as its best two are neighbours in the data, even across a fold.
         links = np.vstack([touching, np.column_stack([sample.leaf, sample.second])])
         found = find_clusters(sample, points, links)
@@ -67,7 +69,7 @@ def _density_cuts(
     clusters, sample = found.labels[guides], sample.where(found.labels[sample.leaf] >= 0)
     bridges = _joining_order(found, np.bincount(clusters, mass))
     merges = np.vstack([ward_merges(points[guides], mass, links_within(clusters, links)), bridges])
-    cuts = np.array([cut_tree(merges, k) for k in range(1, min(len(mass), _CUTS_REFINED) + 1)], int)
+    cuts = np.array([cut_tree(merges, k) for k in range(1, min(len(mass), MOST_CUTS) + 1)], int)
     mixtures = Mixtures(sample.projected(points), sample.counts)
     for cut in cuts[len(bridges) + 1 :]:
         moved = refined_cut(mixtures, sample.leaf, cut, clusters)[guides]
@@ -93,7 +95,7 @@ def _joining_order(found: Found, sizes: np.ndarray) -> np.ndarray:
 def _nearest_labelled(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     nearest, labelled = np.arange(len(points)), np.flatnonzero(labels >= 0)
     if len(labelled) < len(points):
-        with Source(points[labels < 0]) as source:
+        with Source(points[labels < 0], n_jobs=1) as source:
             nearest[labels < 0] = labelled[source.winners(points[labelled], Metric())]
     return nearest
 

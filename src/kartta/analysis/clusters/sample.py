@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kartta.analysis.resampling import CLUSTER_BUDGET
 from kartta.engine import Metric, Source
 from kartta.engine.metric import COSINE
 
-MOST_ROWS, _MOST_CELLS = 5_000, 5_000_000
 _MOST_AXES = 10
 _TOLERATED_GAPS = 0.25
 _CHANCE_REPEATS = 100  # among fewer distinct rows than this, repeats are observations rather than copies
@@ -49,10 +49,12 @@ def euclidean(values: np.ndarray, weights: np.ndarray, metric: Metric) -> np.nda
     return points
 
 
-def draw_sample(source: Source, weights: np.ndarray, leaf_of: np.ndarray, metric: Metric) -> Sample:
+def draw_sample(
+    source: Source, weights: np.ndarray, leaf_of: np.ndarray, metric: Metric, seed: int, n_jobs: int | None
+) -> Sample:
     """An even sample of the assigned rows, with missing cells taken from the winner."""
-    rows, mass = source.sample(min(MOST_ROWS, _MOST_CELLS // source.n_features) / source.n_counted, 0)
-    with Source(rows) as drawn:
+    rows, mass = source.sample(CLUSTER_BUDGET.share(source.n_counted, source.n_features), seed)
+    with Source(rows, n_jobs=n_jobs) as drawn:
         unit, _, second = drawn.match(weights, metric, second=True)
     assert second is not None
     # A row with many gaps can win a unit far from its cluster, and would fill the valleys.
@@ -61,7 +63,7 @@ def draw_sample(source: Source, weights: np.ndarray, leaf_of: np.ndarray, metric
     if usable.any():
         usable &= gaps <= max(_TOLERATED_GAPS, np.median(gaps[usable]))
         mass = mass / mass[usable].sum() * _independent_rows(rows[usable], mass[usable])
-        rows = euclidean(np.where(np.isnan(rows), weights[unit], _unrounded(rows)), weights, metric)
+        rows = euclidean(np.where(np.isnan(rows), weights[unit], _unrounded(rows, seed)), weights, metric)
     return Sample(rows, mass, leaf_of[unit], leaf_of[np.where(second < 0, unit, second)]).where(usable)
 
 
@@ -71,7 +73,7 @@ def _independent_rows(rows: np.ndarray, mass: np.ndarray) -> float:
     return min(1 / (shares @ shares), max(distinct, _CHANCE_REPEATS))
 
 
-def _unrounded(rows: np.ndarray) -> np.ndarray:
+def _unrounded(rows: np.ndarray, seed: int) -> np.ndarray:
     """Spread each value over its column's usual step, so that counts and ratings show no false valleys."""
     size = np.fmax.reduce(np.abs(rows), axis=None) or 1
     steps = np.zeros(rows.shape[1])
@@ -80,6 +82,6 @@ def _unrounded(rows: np.ndarray) -> np.ndarray:
         if (gaps > 0).any():
             steps[i] = min(np.median(gaps[gaps > 0]), _WIDEST_STEP * np.nanstd(column))
     # The offsets are dealt in an order that the values set, so the order of the table does not matter.
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     ranks = np.argsort(np.argsort(np.nan_to_num(rows / size) @ rng.random(rows.shape[1])))
     return rows + size * steps * rng.uniform(-0.5, 0.5, rows.shape)[ranks]

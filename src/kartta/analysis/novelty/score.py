@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kartta.analysis.quality import match_rows
 from kartta.analysis.summaries import ratio, written_apart
-from kartta.engine import Metric, Source
+from kartta.engine import Metric
 from kartta.errors import UsageError
 from kartta.options import check_number
 
@@ -30,6 +31,38 @@ class Pairs(NamedTuple):
     observed: np.ndarray
     expected: np.ndarray
     distance: np.ndarray
+
+
+class Space(NamedTuple):
+    """Where residuals are taken: winners are found under `metric`, and `restore` then undoes compression."""
+
+    metric: Metric
+    restore: Restore | None
+    n_jobs: int | None
+
+    def compared(self, points: np.ndarray) -> np.ndarray:
+        """Points as the metric sees them, which under cosine is as directions."""
+        points = np.asarray(points, dtype=float)
+        if self.metric.name == "cosine":
+            return ratio(points, np.sqrt(np.nansum(points**2, axis=1, keepdims=True)))
+        return points
+
+    def restored(self, points: np.ndarray) -> np.ndarray:
+        """Points of the map's space, in the units of the residuals."""
+        return self.compared(points) if self.restore is None else self.restore(self.compared(points))
+
+    def paired(self, rows: np.ndarray, weights: np.ndarray) -> Iterator[Pairs]:
+        """Each row beside its winner, a block at a time. An unassigned row's winner is all NaN."""
+        unit, distance, _ = match_rows(rows, weights, self.metric, self.n_jobs)
+        winners = np.vstack([self.restored(weights), np.full(weights.shape[1], np.nan)])
+        step = max(256, _BLOCK_CELLS // weights.shape[1])
+        for start in range(0, max(len(rows), 1), step):
+            block = slice(start, start + step)
+            yield Pairs(self.restored(rows[block]), winners.take(unit[block], axis=0), distance[block])
+
+    def residuals(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """How far each cell lies from its winner's weight."""
+        return np.vstack([np.abs(pairs.observed - pairs.expected) for pairs in self.paired(rows, weights)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,15 +125,19 @@ class Novelty:
         return cls(weights, np.ones(weights.shape[1]), np.array([np.inf, np.inf, threshold]))
 
     def check(
-        self, rows: np.ndarray, metric: Metric | None = None, restore: Restore | None = None
+        self,
+        rows: np.ndarray,
+        metric: Metric | None = None,
+        restore: Restore | None = None,
+        *,
+        n_jobs: int | None = -1,
     ) -> Findings:
         """Score rows that are in the map's space. `restore` must be the one it was calibrated with."""
         calibrated = np.isinf(self.limits[2])
-        parts = []
         # An accept threshold is a distance on the map, so the columns are blamed there too.
-        for pairs in paired(rows, self.weights, metric or Metric(), restore if calibrated else None):
-            parts.append(self._findings(pairs, None if calibrated else restore))
-        return Findings.joined(parts)
+        early, late = (restore, None) if calibrated else (None, restore)
+        blocks = Space(metric or Metric(), early, n_jobs).paired(rows, self.weights)
+        return Findings.joined([self._findings(pairs, late) for pairs in blocks])
 
     def _findings(self, pairs: Pairs, restore: Restore | None) -> Findings:
         sizes = np.abs(pairs.observed - pairs.expected) / self.scales
@@ -114,30 +151,6 @@ class Novelty:
             for values in (shown if restore is None else map(restore, shown))
         )
         return Findings(score, columns, observed, expected)
-
-
-def paired(rows: np.ndarray, weights: np.ndarray, metric: Metric, restore: Restore | None) -> Iterator[Pairs]:
-    """Each row beside its winner, a block at a time. An unassigned row's winner is all NaN."""
-    unit, distance = np.empty(0, int), np.empty(0)
-    if len(rows):
-        with Source(rows) as source:
-            unit, distance, _ = source.match(weights, metric)
-
-    winners = np.vstack([restored(weights, metric, restore), np.full(weights.shape[1], np.nan)])
-    step = max(256, _BLOCK_CELLS // weights.shape[1])
-    for start in range(0, max(len(rows), 1), step):
-        block = slice(start, start + step)
-        yield Pairs(
-            restored(rows[block], metric, restore), winners.take(unit[block], axis=0), distance[block]
-        )
-
-
-def restored(points: np.ndarray, metric: Metric, restore: Restore | None) -> np.ndarray:
-    """Points of the map's space, in the units of the residuals."""
-    points = np.asarray(points, dtype=float)
-    if metric.name == "cosine":  # which sees directions only
-        points = ratio(points, np.sqrt(np.nansum(points**2, axis=1, keepdims=True)))
-    return points if restore is None else restore(points)
 
 
 def peak_and_total(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,20 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kartta.analysis.novelty import Restore, paired, peak_and_total
-from kartta.analysis.scales import centres_and_spreads
+from kartta.analysis.novelty.score import Space, peak_and_total
+from kartta.analysis.robust import LEAST_POWER
 from kartta.analysis.summaries import column_means, ratio, upper_quantile
-from kartta.engine import Metric
 
 _DRAWS, _MOST_ANCHORS = 11, 100
 _ROW_LEVELS, _COLUMN_LEVELS = (0.5, 0.15), (0.25, 0.05)  # the shares through which tails are drawn
-_LEAST_POWER = 0.1
 _SUSPECT_CHANCE = 0.03
 _FALSE_DISCOVERIES, _COLUMN_DISCOVERIES = 0.3, 0.5
 _FEWEST_ROWS = 20
 _LEAST_FAULT = 1.5  # spreads from the winner
-_LEAST_WILD = 5  # spreads from the median
-_FALSE_GAPS = 2  # expected by chance; generous, since few of those lie so far out
 
 
 @dataclass(frozen=True)
@@ -34,40 +30,16 @@ class Tail:
         """The law through the levels that these shares pass. Zeros say nothing of a tail."""
         scores = scores[scores > 0]
         if not len(scores):
-            return cls(0, shares[1], _LEAST_POWER)
+            return cls(0, shares[1], LEAST_POWER)
         near, far = (upper_quantile(scores, share, np.ones(len(scores))) for share in shares)
-        return cls(far, shares[1], max(math.log(far / near) / math.log(shares[0] / shares[1]), _LEAST_POWER))
+        return cls(far, shares[1], max(math.log(far / near) / math.log(shares[0] / shares[1]), LEAST_POWER))
 
     def chance(self, scores: np.ndarray) -> np.ndarray:
         """The chance of passing each score; at most `share`."""
         return self.share * np.fmin(ratio(self.level, scores), 1) ** (1 / self.power)
 
 
-def wild_rows(values: np.ndarray) -> np.ndarray:
-    """Which rows are among a few that lie, in some column, beyond a gap too wide for that column's tail.
-
-    In a power-law tail, k · log(kth largest / next largest) is exponential with the same mean for every k.
-    """
-    n_rows, n_columns = values.shape
-    wild = np.zeros(n_rows, bool)
-    most = min(n_rows // 10, max(math.isqrt(n_rows) * 2 // 3, n_rows // 80))
-    n_below, k = max(_FEWEST_ROWS, n_rows // 20), np.arange(1, most + 1)
-    centres, spreads, tied = centres_and_spreads(values)
-    gaps = np.nan_to_num(ratio(np.abs(values - centres), spreads))
-    for column in gaps.T[~tied & (gaps.max(axis=0) > _LEAST_WILD)]:
-        top = np.sort(column[column > 0])[::-1][: most + n_below + 1]
-        if len(top) > most + n_below:
-            steps = -np.diff(np.log(top)) * np.arange(1, len(top))
-            usual = np.fmax((steps.cumsum()[n_below:] - steps.cumsum()[:most]) / n_below, _LEAST_POWER)
-            chances = (1 + steps[:most] / (n_below * usual)) ** -n_below
-            cuts = top[:most][(chances * k**2 * n_columns < _FALSE_GAPS) & (top[:most] > _LEAST_WILD)]
-            wild |= column >= cuts.min(initial=np.inf)
-    return wild
-
-
-def isolated_rows(
-    rows: np.ndarray, scales: np.ndarray, metric: Metric, restore: Restore | None, rng: np.random.Generator
-) -> np.ndarray:
+def isolated_rows(rows: np.ndarray, scales: np.ndarray, space: Space, rng: np.random.Generator) -> np.ndarray:
     """Which rows are far from the nearest row of most of several small, separate samples.
 
     Faults that resemble each other vouch for one another on a map, but seldom reach most samples.
@@ -81,7 +53,7 @@ def isolated_rows(
         np.concatenate(
             [
                 np.fmax.reduce(np.abs(seen - near) / scales, axis=1)
-                for seen, near, _ in paired(rows, draw, metric, restore)
+                for seen, near, _ in space.paired(rows, draw)
             ]
         )
         for draw in np.split(anchors, _DRAWS)

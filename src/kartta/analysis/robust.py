@@ -1,0 +1,129 @@
+"""Centres, spreads and wild values, measured so that a few far values cannot sway them.
+
+Two questions are asked of a wild value, and each has its test:
+
+- `wild_rows`: is it a fault? Only if the gap before it is too wide for its column's tail.
+- `fit_asinh`: would it distort a map? So does any value past a fence, unless it lies in a far group.
+
+A far group has an empty stretch before it and is worth finding, a long tail thins out steadily, and
+wild values are few and lie beyond an otherwise ordinary column.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kartta.analysis.summaries import column_means, passed_by, ratio
+
+LEAST_POWER = 0.1  # of a power-law tail
+_CLIPPED_SHARE = 0.1
+_LEAST_WILD = 5  # spreads from the median
+_FEWEST_BELOW = 20  # values from which the tail below a gap is measured
+_FALSE_GAPS = 2  # expected by chance; generous, since few of those lie so far out
+_MAD_TO_DEVIATION = 1.4826
+_FAR = 4  # robust deviations from the median, past which a value may belong to a far group
+_LEAST_GROUP, _LEAST_GROUP_SHARE = 4, 0.01
+_FENCE = 1.5  # times the span of the middle 90%, beyond its ends: 6.6 deviations of a normal column
+_LONG_REACH, _LONG_SKEW = 3, 2  # an exponential column has 3.2 and 2, a normal one 1.6 and 0
+_WILD_WIDTH = 0.1  # in deviations: each tenfold of a wild value then adds a quarter of one
+_EXTREME = 10  # times the range of all other values past it: a mixed-up unit, or a code for "missing"
+
+
+def centres_and_spreads(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's median, its clipped deviation from that, and whether most values equal it."""
+    centres = np.nan_to_num(passed_by(points, 0.5))
+    gaps, ones = np.abs(points - centres), np.ones(len(points))
+    clip = passed_by(gaps, _CLIPPED_SHARE)
+    spreads = np.nan_to_num(clip * np.sqrt(column_means(ratio(np.minimum(gaps, clip), clip) ** 2, ones)))
+    return centres, spreads, 2 * (gaps > 0).sum(axis=0) <= (gaps >= 0).sum(axis=0)
+
+
+def wild_rows(values: np.ndarray) -> np.ndarray:
+    """Which rows are among a few that lie, in some column, beyond a gap too wide for that column's tail.
+
+    In a power-law tail, k · log(kth largest / next largest) is exponential with the same mean for every k.
+    """
+    n_rows, n_columns = values.shape
+    wild = np.zeros(n_rows, bool)
+    most = min(n_rows // 10, max(math.isqrt(n_rows) * 2 // 3, n_rows // 80))
+    n_below, k = max(_FEWEST_BELOW, n_rows // 20), np.arange(1, most + 1)
+    centres, spreads, tied = centres_and_spreads(values)
+    gaps = np.nan_to_num(ratio(np.abs(values - centres), spreads))
+    for column in gaps.T[~tied & (gaps.max(axis=0) > _LEAST_WILD)]:
+        top = np.sort(column[column > 0])[::-1][: most + n_below + 1]
+        if len(top) > most + n_below:
+            steps = -np.diff(np.log(top)) * np.arange(1, len(top))
+            usual = np.fmax((steps.cumsum()[n_below:] - steps.cumsum()[:most]) / n_below, LEAST_POWER)
+            chances = (1 + steps[:most] / (n_below * usual)) ** -n_below
+            cuts = top[:most][(chances * k**2 * n_columns < _FALSE_GAPS) & (top[:most] > _LEAST_WILD)]
+            wild |= column >= cuts.min(initial=np.inf)
+    return wild
+
+
+class AsinhTransform(NamedTuple):
+    """Leaves values from `low` to `high` alone, and turns an excess e into width · asinh(e / width)."""
+
+    low: float
+    high: float
+    width: float
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        inner = np.clip(values, self.low, self.high)
+        return inner + self.width * np.arcsinh((values - inner) / self.width)
+
+    def inverse(self, values: np.ndarray) -> np.ndarray:
+        inner = np.clip(values, self.low, self.high)
+        return inner + self.width * np.sinh(np.clip((values - inner) / self.width, -700, 700))
+
+    @property
+    def whole_tail(self) -> bool:
+        """Whether this is the remedy for a long tail, not for a few wild values."""
+        return self.low == self.high
+
+    @property
+    def extreme_bounds(self) -> tuple[float, float]:
+        """The transformed values beyond which a wild one says nothing of where its row belongs."""
+        excess = np.inf if self.whole_tail else _EXTREME * (self.high - self.low)
+        reach = self.width * np.arcsinh(excess / self.width)
+        return self.low - reach, self.high + reach
+
+
+def fit_asinh(values: np.ndarray) -> AsinhTransform | None:
+    """The transform that some sorted values need, if any."""
+    median = np.median(values)
+    gaps = np.abs(values - median)
+    if not gaps.any():
+        return None
+    # Where most values are equal, as in counts of a rare species, the others give the scale.
+    spread = _MAD_TO_DEVIATION * (np.median(gaps) or np.median(gaps[gaps > 0]))
+    scores = (values - median) / spread
+    grouped = _in_far_group(scores) | _in_far_group(-scores[::-1])[::-1]
+    low, high = np.quantile(scores[~grouped], [0.05, 0.95])
+    margin = max(_FENCE * (high - low), _FAR)
+    tame = (low - margin <= scores) & (scores <= high + margin)
+    if max(-low, high) > _LONG_REACH and abs(_skew(scores[tame & ~grouped])) > _LONG_SKEW:
+        return AsinhTransform(float(median), float(median), float(spread))
+    kept = values[tame | grouped]
+    if kept[0] == values[0] and kept[-1] == values[-1]:
+        return None
+    deviation = spread * (scores[tame | grouped].std() or 1)
+    return AsinhTransform(float(kept[0]), float(kept[-1]), float(_WILD_WIDTH * deviation))
+
+
+def _in_far_group(scores: np.ndarray) -> np.ndarray:
+    """Which sorted scores lie, on the high side, in a crowd that has few values on the way to it."""
+    far = scores[scores > _FAR]
+
+    def count(start: float, stop: float) -> np.ndarray:
+        return np.searchsorted(scores, far * stop) - np.searchsorted(scores, far * start)
+
+    crowd = count(0.75, 1.3)
+    least = max(_LEAST_GROUP, _LEAST_GROUP_SHARE * len(scores))
+    centres = far[(crowd >= least) & (crowd > 3 * count(0.35, 0.65))]
+    return np.searchsorted(centres, scores / 0.65) > np.searchsorted(centres, scores / 1.4)
+
+
+def _skew(values: np.ndarray) -> float:
+    centred = values - values.mean()
+    return float(np.mean(centred**2 * centred) / (centred.std() ** 3 or 1))
