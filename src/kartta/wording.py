@@ -1,5 +1,6 @@
 """How lists, counts and options are written in a sentence."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -26,9 +27,11 @@ def flag(name: str) -> str:
 
 def option(name: str, value: object = None) -> str:
     """An option as its user types it: `clusters=4` in Python, and `--clusters 4` in the command."""
-    if _in_command.get():
-        return flag(name) if value is None or value is True else f"{flag(name)} {value}"
-    return f"{name}=" if value is None else f"{name}={value!r}"
+    if not _in_command.get():
+        return f"{name}=" if value is None else f"{name}={value!r}"
+    if value is None or value is True:
+        return flag(name)
+    return f"{flag(name)}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}"
 
 
 @contextmanager

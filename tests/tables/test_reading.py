@@ -7,6 +7,7 @@ import pytest
 import kartta
 from kartta import DataError, UsageError, limits
 from kartta.tables import Dialect, ReadOptions, open_table
+from kartta.wording import command_spelling
 
 NAN = np.nan
 CLEAN = "site,depth,count\nnorth,1.5,3\nsouth,-20.25,7\neast,1234.5,11\nwest,0.5,2\n"
@@ -79,8 +80,7 @@ SAME = {
     "padded footnote": CLEAN + ",,\nPreliminary,,\n",
     "total": CLEAN + "Total,1216.25,23\n",
     "total that is no sum": CLEAN + "Итого:,304.06,\n",
-    "unlabelled total": CLEAN + ",1216.25,23\n",
-    "total on top": under_header("All sites,1216.25,23"),
+    "total on top": under_header("Total,1216.25,23"),
     "mean and deviation": CLEAN + "Mean,304.06,5.75\nSD,620.4,4.1\n",
     "subtotals": CLEAN.replace("east", "Inland total,-18.75,10\neast") + "Coast total,1235,13\n",
 }
@@ -142,7 +142,7 @@ def test_text_stays_as_written(read, cells):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN.replace("-20.25", "2O.25"), r"'depth' .* '2O.25' in row 3 .* --missing=2O.25"),
+        (CLEAN.replace("-20.25", "2O.25"), r"'depth' .* '2O.25' in row 3 .* missing='2O.25'"),
         (CLEAN.replace("1.5", "broken"), r"'depth' .* 'broken' in row 2"),
         (CLEAN.replace("0.5", "inf"), r"'depth' .* 'inf' in row 5"),
         (CLEAN.replace("0.5", "1e999"), r"'depth' .* '1e999' in row 5"),
@@ -152,23 +152,23 @@ def test_text_stays_as_written(read, cells):
         (CLEAN + CLEAN, r"'depth' .* 'depth' in row 6"),
         (EUROPEAN.replace("0,5", "0.5"), r"two ways, '1,5' in row 2 and '0.5' in row 5"),
         (CLEAN.replace("0.5", "50%"), r"two ways, '1.5' in row 2 and '50%' in row 5"),
-        ("a;b\nx;1.234\ny;567\n", r"'1.234' in row 2 .* --decimal"),
-        ("a\tb\nx\t1,234\ny\t2,567\n", r"'1,234' in row 2 .* --decimal"),
-        ("a\tb\nx\t1.234\ny\t567\n", r"'1.234' in row 2 .* --decimal"),
+        ("a;b\nx;1.234\ny;567\n", r"'1.234' in row 2 .* decimal=','"),
+        ("a\tb\nx\t1,234\ny\t2,567\n", r"'1,234' in row 2 .* decimal=','"),
+        ("a\tb\nx\t1.234\ny\t567\n", r"'1.234' in row 2 .* decimal=','"),
         (CLEAN.replace("1234.5", "1,234.5"), "Row 4 has 4 cells"),
         (CLEAN.replace("-20.25,", ""), "Row 3 has 2 cells"),
         (CLEAN[:-3], "Row 5 has 2 cells"),
         ("a,b\n1,5,2,5\n3,5,4,5\n", "Row 2 has 4 cells"),
         (CLEAN.replace("south", '"south').replace("west", '"west'), "Row 3 has a quote"),
         ('a,b\n1,x\n2,"y\n3,z\n', "Row 3 has a quote"),
-        ("site,10,20,50\na,3,1,2\nb,5,9,4\nc,2,2,8\n", "--header-row 1 .* --header-row 0"),
-        ("name,101,57\n" + "".join(f"s{i},0.{i},1.{i}\n" for i in range(5)), "--header-row 1"),
+        ("site,10,20,50\na,3,1,2\nb,5,9,4\nc,2,2,8\n", "header_row=1 .* header_row=0"),
+        ("name,101,57\n" + "".join(f"s{i},0.{i},1.{i}\n" for i in range(5)), "header_row=1"),
         ("s,a,b\nx,bdl,bdl\ny,1.5,2.5\nz,2.5,3.5\n", "'bdl' in row 2"),
         ("x,y,kind\n1,2,a\n3,45,b\n5,6", "Row 4 has 2 cells"),
         ("a,b\n", "no rows"),
         ("site;d.0,5,25;d.0,1\n", "no rows"),
         ("", "empty"),
-        ("вид,n\nа,1\n".encode("cp1251"), "--encoding cp1251"),
+        ("вид,n\nа,1\n".encode("cp1251"), "encoding='cp1251'"),
         (CLEAN.encode("utf-16"), "utf-16"),
         (CLEAN.encode("utf-16-le"), "utf-16"),
         (b"\x1f\x8b\x08\x00", "compressed"),
@@ -194,7 +194,7 @@ def test_options_settle_what_a_message_asked(read):
 def test_missing_option_applies_to_every_column(read):
     content = "sex,x\nNA,-9999.0\nmale,2.5\nmale,bdl\n"
     assert read(content, missing=["NA", "bdl", -9999]).isna().sum().tolist() == [1, 2]
-    assert "--missing=-9999" in read(content, missing="bdl").attrs["notes"][0]
+    assert "missing=-9999" in read(content, missing="bdl").attrs["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -293,9 +293,15 @@ def test_a_class_called_mean_is_data(read):
     assert (len(last), "Row 7" in last.attrs["notes"][0]) == (6, True)
 
 
-def test_small_counts_that_add_up_by_chance_are_data(read):
-    table = read("s,a,b\np,3,4\nq,1,1\nr,1,0\ns,0,2\nt,1,1\n")
-    assert (len(table), "Row 2" in table.attrs["notes"][0]) == (5, True)
+def test_a_sum_with_no_label_is_data(read):
+    assert read(CLEAN + ",1216.25,23\n")["count"].tolist() == [*EXPECTED["count"], 23]
+
+
+def test_the_command_gets_remedies_that_a_shell_takes(read):
+    with command_spelling():
+        assert "--missing=-9999." in read("a,b\nx,-9999\ny,2\n").attrs["notes"][0]
+        with pytest.raises(DataError, match=r"--missing '<0.1' .* --ignore 'b c'"):
+            read("a,b c\nx,<0.1\ny,2\n")
 
 
 @pytest.mark.parametrize(
@@ -307,7 +313,7 @@ def test_small_counts_that_add_up_by_chance_are_data(read):
     ],
 )
 def test_whole_numbers_that_may_be_names_are_asked_about(read, content):
-    with pytest.raises(DataError, match="--header-row 1"):
+    with pytest.raises(DataError, match="header_row=1"):
         read(content)
 
 
@@ -317,7 +323,7 @@ def test_numbers_in_the_range_of_years_are_no_header(read):
 
 def test_a_column_that_looks_like_numbers_is_never_text_quietly(read):
     assert "'1.5 kg' in row 2 has a unit" in read("a,b\n1.5 kg,1\n2 kg,5\n").attrs["notes"][0]
-    assert "1 number(s)" in read("a,b\n" + "low,1\n" * 9 + "0.7,2\n").attrs["notes"][0]
+    assert "1 number," in read("a,b\n" + "low,1\n" * 9 + "0.7,2\n").attrs["notes"][0]
 
 
 def test_remarks_under_no_name_are_kept(read):

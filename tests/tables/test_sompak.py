@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kartta import DataError, UsageError, read_table
-from kartta.tables import Codebook, open_table, read_codebook, write_codebook
+from kartta.tables import SompakCodebook, open_table, read_codebook, write_codebook
 
 CODEBOOK = "2 hexa 3 2 bubble\n# a comment\n0 0 ant\n1 0\n2 0 bee wasp \n0.5 1\n1.5 1\n2.5 1e-13 07\n"
 
@@ -40,7 +40,9 @@ def test_codebook_axes_and_labels(tmp_path):
 
 def test_codebook_round_trip_is_exact(tmp_path):
     weights = np.random.default_rng(0).normal(size=(6, 2)) * [1e-20, 1e20]
-    write_codebook(Codebook(weights, (2, 3), "rect", names=["sepal length", "pH"]), tmp_path / "map.cod")
+    write_codebook(
+        SompakCodebook(weights, (2, 3), "rect", names=["sepal length", "pH"]), tmp_path / "map.cod"
+    )
     assert (tmp_path / "map.cod").read_text(encoding="utf-8").startswith("2 rect 3 2 gaussian\n")
     book = read_codebook(tmp_path / "map.cod")
     np.testing.assert_array_equal(book.weights, weights)
@@ -64,4 +66,4 @@ def test_bad_codebook(tmp_path, old, new, message):
 
 def test_a_map_that_the_format_cannot_hold(tmp_path):
     with pytest.raises(UsageError, match="hex or rect"):
-        write_codebook(Codebook(np.zeros((4, 1)), (2, 2), "random"), tmp_path / "map.cod")
+        write_codebook(SompakCodebook(np.zeros((4, 1)), (2, 2), "random"), tmp_path / "map.cod")

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from kartta import DataError, read_table
-from kartta.tables import delimited, open_table, source, spool, table
+from kartta.tables import open_table, raw, spool, table
+from kartta.tables.formats.delimited import reading as delimited
 
 N = 600
 
@@ -14,7 +15,7 @@ N = 600
 def small_pieces(monkeypatch):
     def shrink():
         monkeypatch.setattr(delimited, "PIECE_CHARS", 500)
-        monkeypatch.setattr(source, "BLOCK_CELLS", 100)
+        monkeypatch.setattr(raw, "BLOCK_CELLS", 100)
         monkeypatch.setattr(spool, "MEMORY_BYTES", 2000)
         monkeypatch.setattr(table, "CHUNK_BYTES", 1000)
 

@@ -1,7 +1,7 @@
 """The one function that types cells, whatever file they came from.
 
-`read_cells` sees one block of one column. It returns the numbers, and the evidence from which
-`kinds.py` decides what the whole column is once every block has been seen.
+`read_cells` sees one block of one column. It returns the numbers, and the counts from which
+`inference/column_types.py` decides what the whole column is.
 """
 
 import re
@@ -30,7 +30,7 @@ class Cell(NamedTuple):
 
 
 @dataclass
-class Evidence:
+class CellCounts:
     """What the cells of a column have shown. Each example is the first of its kind."""
 
     numbers: int = 0
@@ -44,8 +44,8 @@ class Evidence:
     unmarked: bool = False
     units: dict[str, Cell] = field(default_factory=dict)
 
-    def add(self, later: "Evidence") -> None:
-        """Take in the evidence of a later block."""
+    def add(self, later: "CellCounts") -> None:
+        """Take in the counts of a later block."""
         self.numbers += later.numbers
         self.near_numbers += later.near_numbers
         self.words += later.words
@@ -71,13 +71,13 @@ class Evidence:
 
 def read_cells(
     cells: pa.Array, rows: np.ndarray, missing: Sequence[str] = (), decimal: str | None = None
-) -> tuple[np.ndarray, Evidence]:
-    """The number in each cell, NaN where there is none, and the evidence that they give.
+) -> tuple[np.ndarray, CellCounts]:
+    """The number in each cell, NaN where there is none, and the counts of what they hold.
 
     `cells` holds text, numbers, or a workbook's mixture (a struct of `text` and `number`).
     With no `decimal`, each cell is read by the mark that fits it, and 1.234 as a decimal.
     """
-    seen = Evidence()
+    seen = CellCounts()
     if pa.types.is_string(cells.type):
         values = _read_text(cells, rows, missing, decimal, seen)
     elif pa.types.is_struct(cells.type):
@@ -100,12 +100,12 @@ def read_cells(
     return values, seen
 
 
-def sample_words(cells: pa.Array, rows: np.ndarray, missing: Sequence[str]) -> Evidence:
-    """The evidence of a block in a column that is text so far: from a sample, unless that has numbers."""
+def sample_words(cells: pa.Array, rows: np.ndarray, missing: Sequence[str]) -> CellCounts:
+    """The counts of a block in a column that is text so far: from a sample, unless that has numbers."""
     seen = read_cells(cells.take(np.arange(0, len(cells), _STRIDE)), rows[::_STRIDE], missing)[1]
     if seen.numbers or seen.near_numbers:
         return read_cells(cells, rows, missing)[1]
-    return Evidence(words=seen.words * _STRIDE)
+    return CellCounts(words=seen.words * _STRIDE)
 
 
 def as_text(cells: pa.Array, missing: Sequence[str] = ()) -> pa.Array:
@@ -127,7 +127,7 @@ def text_bytes(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _read_text(
-    cells: pa.Array, rows: np.ndarray, missing: Sequence[str], decimal: str | None, seen: Evidence
+    cells: pa.Array, rows: np.ndarray, missing: Sequence[str], decimal: str | None, seen: CellCounts
 ) -> np.ndarray:
     cells = _without_missing_marks(as_text(cells, missing))
     if _are_months(cells):
@@ -179,7 +179,9 @@ def _respell(cells: pa.Array, data: np.ndarray, valid: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(cells), [pa.py_buffer(buffer) for buffer in buffers])
 
 
-def _read_plain(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: Evidence) -> np.ndarray | None:
+def _read_plain(
+    cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: CellCounts
+) -> np.ndarray | None:
     """The fast path: every cell is digits with one and the same mark. Otherwise None."""
     data, _ = text_bytes(cells)
     raw = data.tobytes()
@@ -210,7 +212,7 @@ def _holds(cells: pa.Array, mark: str) -> bool:
     return any(_mask(pc.match_substring(part, mark)).any() for part in (cells[:_PROBE], cells))
 
 
-def _weigh_mark(cells: pa.Array, rows: np.ndarray, mark: str, seen: Evidence) -> None:
+def _weigh_mark(cells: pa.Array, rows: np.ndarray, mark: str, seen: CellCounts) -> None:
     """Find a cell that proves `mark` to be decimal, or else record that none does."""
     for row, cell in zip(rows, cells[:4].to_pylist(), strict=False):  # spares a wide table many Arrow calls
         if cell and mark in cell and not re.match(_TWO_WAY, cell):
@@ -225,11 +227,11 @@ def _weigh_mark(cells: pa.Array, rows: np.ndarray, mark: str, seen: Evidence) ->
     seen.unmarked = bool((_mask(cells.is_valid()) & ~marked).any())
 
 
-def _read_any(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: Evidence) -> np.ndarray:
+def _read_any(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: CellCounts) -> np.ndarray:
     """The general path, for cells that may be no numbers at all."""
     values = np.full(len(cells), np.nan)
     if (likely := _matches(cells, numerals.ANY_NUMERAL)).any():
-        values[likely] = _read_dressed(cells.filter(likely), rows[likely], decimal, seen)
+        values[likely] = _read_formatted(cells.filter(likely), rows[likely], decimal, seen)
     strays = _mask(cells.is_valid()) & np.isnan(values)
     seen.stray = _first(cells, rows, strays)
     seen.near_numbers = int(np.count_nonzero(strays & likely))
@@ -237,7 +239,7 @@ def _read_any(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: Evid
     return values
 
 
-def _read_dressed(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: Evidence) -> np.ndarray:
+def _read_formatted(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: CellCounts) -> np.ndarray:
     """Numbers with thousands groups, typographic signs, brackets or units."""
     values = np.full(len(cells), np.nan)
     fits = {mark: _matches(cells, numerals.NUMERAL[mark]) & (decimal in (None, mark)) for mark in ".,"}
@@ -248,13 +250,13 @@ def _read_dressed(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: 
         _keep_first(seen.marks, mark, cells, rows, fits[mark] & ~both & ~plain)
         _keep_first(seen.two_way, mark, cells, rows, both & holds[mark])
         chosen = fits[mark] & (~both | holds[mark] | plain)
-        values[chosen] = _undress(cells.filter(chosen), mark)
+        values[chosen] = parse_formatted(cells.filter(chosen), mark)
     values[np.isinf(values)] = np.nan
     _record_units(cells, rows, ~np.isnan(values), seen)
     return values
 
 
-def _undress(cells: pa.Array, decimal: str) -> np.ndarray:
+def parse_formatted(cells: pa.Array, decimal: str) -> np.ndarray:
     """The values of cells that match `NUMERAL[decimal]`."""
     negative = _matches(cells, f"^[^0-9]*[{numerals.MINUSES}(]|-$")
     percent = _mask(pc.match_substring(cells, "%"))
@@ -265,7 +267,7 @@ def _undress(cells: pa.Array, decimal: str) -> np.ndarray:
     return np.where(negative, -values, values) / np.where(percent, 100, 1)
 
 
-def _record_units(cells: pa.Array, rows: np.ndarray, is_number: np.ndarray, seen: Evidence) -> None:
+def _record_units(cells: pa.Array, rows: np.ndarray, is_number: np.ndarray, seen: CellCounts) -> None:
     with_unit = is_number & _matches(cells, f"[{numerals.UNITS}]")
     _keep_first(seen.units, "", cells, rows, is_number & ~with_unit)
     for unit in numerals.UNITS if with_unit.any() else "":

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kartta.errors import UsageError
+from kartta.wording import option
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
@@ -43,16 +44,17 @@ class ReadOptions:
         if self.sep is not None:
             sep = _SEPARATOR_NAMES.get(self.sep, self.sep)
             if len(sep) != 1 or sep in '"\r\n':
-                raise UsageError(f"--sep must be one character, tab or space, not {self.sep!r}.")
+                raise UsageError(f"{option('sep')} must be one character, tab or space, not {self.sep!r}.")
             object.__setattr__(self, "sep", sep)
         if self.decimal not in (None, ".", ","):
-            raise UsageError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+            raise UsageError(f"{option('decimal')} must be '.' or ',', not {self.decimal!r}.")
         if self.header_row is not None and self.header_row < 0:
-            raise UsageError("--header-row counts from 1, and 0 means that there is no header.")
+            raise UsageError(f"{option('header_row')} counts from 1, and 0 means that there is no header.")
         try:
             "a".encode(self.encoding)
         except LookupError:
-            raise UsageError(f"{self.encoding!r} is not an encoding; try --encoding cp1252.") from None
+            example = option("encoding", "cp1252")
+            raise UsageError(f"{self.encoding!r} is not an encoding; try {example}.") from None
 
 
 def name_key(name: object) -> str:

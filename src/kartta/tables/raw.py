@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from kartta import limits
 from kartta.errors import DataError
+from kartta.tables.cells import as_text
 
 BLOCK_CELLS = 2_000_000
 
@@ -19,6 +20,10 @@ class Block:
     columns: Sequence[pa.Array]
     rows: np.ndarray
 
+    def cells(self, position: int) -> Iterator[str]:
+        """The text of each cell in one row."""
+        return (as_text(column[position : position + 1])[0].as_py() or "" for column in self.columns)
+
     def without(self, unwanted: np.ndarray) -> "Block":
         """The block less the rows at these positions."""
         if not len(unwanted):
@@ -29,11 +34,11 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Source:
+class RawTable:
     """An opened file. `blocks` starts again from the top on each call, and may add to `notes`.
 
     The reader keeps the argument of `blocks` up to date with the columns that have proved to be
-    plain numbers, and their decimal mark ("" if whole). A source may convert those as it splits.
+    plain numbers, and their decimal mark ("" if whole). A format may convert those as it splits.
     """
 
     names: Sequence[str]  # "" where the file gives none
@@ -54,3 +59,8 @@ def check_width(n_columns: int) -> None:
 def block_rows(n_columns: int) -> int:
     """How many rows of this width make a block."""
     return max(1, BLOCK_CELLS // max(1, n_columns))
+
+
+def row_numbers(start: int, count: int) -> np.ndarray:
+    """The numbers, from 1, of `count` rows that follow the first `start`."""
+    return np.arange(start + 1, start + count + 1)

@@ -3,7 +3,7 @@
 import re
 import reprlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
@@ -11,8 +11,8 @@ from typing import Self
 
 from kartta.tables.numerals import looks_numeric
 
-SAMPLE_ROWS = 400
-SAMPLE_CELLS = 5_000
+PREVIEW_ROWS = 400
+PREVIEW_CELLS = 5_000
 _ELEMENTS = ("Na", "Nd")  # column names, though NA and ND mean missing
 UNIT = re.compile(r"[(\[].*[)\]]|[°%‰$€£].?|[kcmµμn]?[gmlLsVAW][23²³]?(/\w{1,3})?|pp[mb]|k?Pa|Hz")
 
@@ -50,10 +50,6 @@ class Row:
         units = {word for word in words if UNIT.fullmatch(word)}
         return len(words - units if 2 * len(units) >= len(words) else words)
 
-    @property
-    def gist(self) -> str:
-        return reprlib.repr(" ".join(filter(None, self.cells)))
-
     def is_just_above(self, other: "Row") -> bool:
         return self.number + 1 == other.number
 
@@ -63,7 +59,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Body:
-    """The lower half of a sample, whose rows are surely data, and what they have in common."""
+    """The lower half of a preview, whose rows are surely data, and what they have in common."""
 
     rows: list[Row]
     width: int
@@ -96,3 +92,8 @@ def usual_width(widths: list[int], numbers: list[int]) -> int:
 def shared_words(row: Row, others: list[Row]) -> int:
     """How many of a row's words recur in their columns, as categories do and names do not."""
     return sum(any(other is not row and other.cell(j) == row.cells[j] for other in others) for j in row.words)
+
+
+def gist(cells: Iterable[str]) -> str:
+    """A row in a few characters, for a message."""
+    return reprlib.repr(" ".join(filter(None, cells)))

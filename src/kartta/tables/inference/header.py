@@ -5,7 +5,8 @@ import re
 from itertools import pairwise
 
 from kartta.errors import DataError, UsageError
-from kartta.tables.sample import Body, Row, shared_words
+from kartta.tables.inference.preview import Body, Row, gist, shared_words
+from kartta.wording import option
 
 _LONG_NAME = 25
 _HEADING = re.compile(r"(?i)id|name|sample|site|station|plot|species|subject|date|time")
@@ -18,7 +19,7 @@ def choose_header(rows: list[Row], body: Body, told: int | None) -> int | None:
         return None
     if told is not None:
         if told not in (numbers := [row.number for row in rows]):
-            raise UsageError(f"--header-row {told} names an empty row.")
+            raise UsageError(f"{option('header_row', told)} names an empty row.")
         return numbers.index(told)
     if not body.numeric:
         fullest = max(row.filled for row in body.rows)
@@ -31,8 +32,9 @@ def choose_header(rows: list[Row], body: Body, told: int | None) -> int | None:
         return at
     if header is None and _may_be_names(rows[at], rows[at + 1 :], body):
         raise DataError(
-            f"Row {rows[at].number} ({rows[at].gist}) could be column names or data; "
-            f"pass --header-row {rows[at].number} if it is names, or --header-row 0 if the table has none."
+            f"Row {rows[at].number} ({gist(rows[at].cells)}) could be column names or data; "
+            f"pass {option('header_row', rows[at].number)} if it is names, "
+            f"or {option('header_row', 0)} if the table has none."
         )
     return header
 

@@ -4,6 +4,8 @@ from collections import Counter
 
 import numpy as np
 
+from kartta.wording import option
+
 _SENTINELS = (-999, -9999, -99999, -999.25, -999.9, -9999.9, -32768)
 
 
@@ -32,9 +34,8 @@ class Extremes:
         notes = []
         for code in _SENTINELS:
             if holders := [name for j, name in names.items() if self._low[j] == code]:
-                notes.append(
-                    f"Column {holders[0]!r} holds {code}; if that means no value, pass --missing={code}."
-                )
+                remedy = f"if that means no value, pass {option('missing', code)}"
+                notes.append(f"Column {holders[0]!r} holds {code}; {remedy}.")
         towering = Counter(self._high_row[j] for j in names if 0 < self._sum[j] / 4 < self._high[j])
         for row, count in towering.most_common(1):
             if n_rows >= 20 and count >= 2 and count > 0.75 * len(names):

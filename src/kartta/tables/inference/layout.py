@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kartta.errors import DataError
-from kartta.tables.header import choose_header
+from kartta.tables.inference.header import choose_header
+from kartta.tables.inference.preview import UNIT, Body, Row, gist, shared_words
 from kartta.tables.numerals import MISSING
 from kartta.tables.options import ReadOptions
-from kartta.tables.sample import UNIT, Body, Row, shared_words
-from kartta.tables.source import check_width
+from kartta.tables.raw import check_width
+from kartta.wording import listed, option
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,11 @@ class Layout:
     notes: list[str]
 
 
-def find_layout(sample: Sequence[tuple[int, Sequence[str]]], options: ReadOptions) -> Layout:
+def find_layout(preview: Sequence[tuple[int, Sequence[str]]], options: ReadOptions) -> Layout:
     """The layout of a table, from its first rows and their numbers."""
-    check_width(max((len(cells) for _, cells in sample), default=0))
+    check_width(max((len(cells) for _, cells in preview), default=0))
     absent = MISSING | {"", *(str(marker).lower() for marker in options.missing)}
-    rows = [row for number, cells in sample if (row := Row.of(number, cells, absent)).filled]
+    rows = [row for number, cells in preview if (row := Row.of(number, cells, absent)).filled]
     if not rows:
         raise DataError("The table is empty.")
     body = Body.of([row for row in rows if row.number > (options.header_row or 0)] or rows)
@@ -112,20 +113,14 @@ def _fewest_cells(names: list[str], data: list[Row]) -> int:
 
 
 def _guess_notes(rows: list[Row], header: int | None, start: int) -> list[str]:
+    row = rows[start if header is None else header]
     if header is None:
-        return [
-            f"Found no header; if row {rows[start].number} is one, pass --header-row {rows[start].number}."
-        ]
-    if len(rows[header].numerals) > len(rows[header].words):
-        return [
-            f"Took the numbers in row {rows[header].number} as names; if they are data, pass --header-row 0."
-        ]
-    return []
+        return [f"Found no header; if row {row.number} is one, pass {option('header_row', row.number)}."]
+    note = f"Took the numbers in row {row.number} as names; if they are data, pass {option('header_row', 0)}."
+    return [note] if len(row.numerals) > len(row.words) else []
 
 
 def _skip_notes(rows: list[Row], header: int | None, start: int) -> list[str]:
-    skipped = [row for i, row in enumerate(rows[:start]) if i != header]
-    listed = ", ".join(f"row {row.number} ({row.gist})" for row in skipped[:3])
-    more = f" and {len(skipped) - 3} more" if len(skipped) > 3 else ""
+    skipped = [f"row {row.number} ({gist(row.cells)})" for i, row in enumerate(rows[:start]) if i != header]
     used = "" if header is None else f"; the column names are from row {rows[header].number}"
-    return [f"Skipped {listed}{more} above the data{used}."] if skipped else []
+    return [f"Skipped {listed(skipped, 3)} above the data{used}."] if skipped else []

@@ -1,44 +1,53 @@
 """Excel and OpenDocument workbooks."""
 
 import datetime
+import math
 import re
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from kartta import limits
 from kartta.errors import DataError, UsageError
-from kartta.tables import margins
-from kartta.tables.layout import find_layout
+from kartta.tables.formats import Format
+from kartta.tables.frames import typed_columns
+from kartta.tables.inference import footer
+from kartta.tables.inference.layout import find_layout
+from kartta.tables.inference.preview import PREVIEW_CELLS, PREVIEW_ROWS
 from kartta.tables.numerals import looks_numeric
-from kartta.tables.options import ReadOptions, name_key
-from kartta.tables.sample import SAMPLE_CELLS, SAMPLE_ROWS
-from kartta.tables.source import Block, Source
+from kartta.tables.options import Dialect, ReadOptions, name_key
+from kartta.tables.raw import Block, RawTable
+from kartta.wording import option
 
 _Sheet = list[list[Any]]
+_SIGNATURES = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # zip, for xlsx and ods; OLE, for xls
+_XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARS = 1_048_575, 16_384, 32_767
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})([0-9]{1,9})"[^>]*[^/>]?(?<!/)>')
 
 
-def workbook_source(path: Path, options: ReadOptions) -> Source:
+def read(path: Path, options: ReadOptions) -> RawTable:
     """Open one sheet of a workbook: the one asked for, or the first that holds a table."""
     with _damage_as_error(path), path.open("rb") as file:
         if zipfile.is_zipfile(file):
-            _check_size(path)
+            _check_unpacked_size(path)
         file.seek(0)
         sheet, notes = _choose_sheet(CalamineWorkbook.from_filelike(file), options.sheet)
-    layout = find_layout(_sample(sheet, options.header_row or 0), options)
+    layout = find_layout(_preview(sheet, options.header_row or 0), options)
     notes += layout.notes
     columns = [_column(cells) for cells in zip(*sheet[layout.first_row - 1 :], strict=True)]
     block = Block(columns, np.arange(layout.first_row, len(sheet) + 1))
-    block = margins.data_rows(block, options, notes, first=True, last=True)
-    return Source(layout.names, lambda _: iter([block]), notes)
+    block = footer.data_rows(block, options, notes, last=True)
+    return RawTable(layout.names, lambda _: iter([block]), notes)
 
 
 @contextmanager
@@ -55,7 +64,7 @@ def _damage_as_error(path: Path) -> Iterator[None]:
         ) from None
 
 
-def _check_size(path: Path) -> None:
+def _check_unpacked_size(path: Path) -> None:
     """Refuse before the reader unpacks the file, or fills the rectangle out to a far stray cell."""
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
@@ -93,7 +102,8 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | int | None) -> tuple[_Sh
         if isinstance(wanted, str):
             choices |= {name_key(name): name for name in names}
         if name_key(wanted) not in choices:
-            raise UsageError(f"There is no sheet {wanted!r}; --sheet can be {', '.join(map(repr, names))}.")
+            known = ", ".join(map(repr, names))
+            raise UsageError(f"There is no sheet {wanted!r}; {option('sheet')} can be {known}.")
         return _cells(book, choices[name_key(wanted)]), []
     hidden = {sheet.name for sheet in book.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
     filled = {name: cells for name in names if name not in hidden and (cells := _cells(book, name))}
@@ -103,7 +113,8 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | int | None) -> tuple[_Sh
     # A cover sheet may hold a date or a version, but few numbers beside the data's.
     chosen = next(name for name in filled if numbers[name] >= min(12, max(numbers.values())))
     others = ", ".join(repr(name) for name in filled if name != chosen)
-    return filled[chosen], [f"Read sheet {chosen!r}; --sheet chooses another: {others}."] if others else []
+    note = f"Read sheet {chosen!r}; {option('sheet')} chooses another: {others}."
+    return filled[chosen], [note] if others else []
 
 
 def _cells(book: CalamineWorkbook, name: str) -> _Sheet:
@@ -112,11 +123,11 @@ def _cells(book: CalamineWorkbook, name: str) -> _Sheet:
 
 
 def _count_numbers(sheet: _Sheet) -> int:
-    return sum(looks_numeric(cell.strip()) for _, cells in _sample(sheet) for cell in cells)
+    return sum(looks_numeric(cell.strip()) for _, cells in _preview(sheet) for cell in cells)
 
 
-def _sample(sheet: _Sheet, above: int = 0) -> list[tuple[int, list[str]]]:
-    n_rows = above + max(6, min(SAMPLE_ROWS, SAMPLE_CELLS // len(sheet[0]))) if sheet else 0
+def _preview(sheet: _Sheet, above: int = 0) -> list[tuple[int, list[str]]]:
+    n_rows = above + max(6, min(PREVIEW_ROWS, PREVIEW_CELLS // len(sheet[0]))) if sheet else 0
     return [(i + 1, [_text(cell) for cell in row]) for i, row in enumerate(sheet[:n_rows])]
 
 
@@ -135,3 +146,47 @@ def _text(cell: Any) -> str:
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(" ")
     return str(cell)
+
+
+def write(names: list[str], chunks: Iterator[pd.DataFrame], path: Path, dialect: Dialect) -> None:
+    import xlsxwriter
+
+    with tempfile.TemporaryDirectory(dir=path.parent, ignore_cleanup_errors=True) as scratch:
+        book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        rows = (
+            row
+            for chunk in chunks
+            for row in zip(*(c.to_pylist() for c in typed_columns(chunk)), strict=True)
+        )
+        for i, row in enumerate(chain([names], rows)):
+            if i == 0 or i > _XLSX_ROWS:
+                check_size(i, len(row))
+            for j, value in enumerate(row):
+                if isinstance(value, bool):
+                    sheet.write_boolean(i, j, value)
+                elif isinstance(value, int | float) and _fits_a_cell(value):
+                    sheet.write_number(i, j, value)
+                elif value not in (None, "") and sheet.write_string(i, j, str(value)):
+                    raise DataError(
+                        f"Row {i + 1} has a text of over {_XLSX_CHARS:,} characters; write .csv instead."
+                    )
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+
+
+def _fits_a_cell(number: float) -> bool:
+    return abs(number) < 1e15 if isinstance(number, int) else math.isfinite(number)
+
+
+def check_size(n_rows: int, n_columns: int) -> None:
+    if n_rows > _XLSX_ROWS or n_columns > _XLSX_COLUMNS:
+        raise UsageError(
+            f"A sheet holds {_XLSX_ROWS:,} rows of {_XLSX_COLUMNS:,} columns; write .csv or .parquet instead."
+        )
+
+
+FORMAT = Format(read, _SIGNATURES, writers={".xlsx": write}, check_size=check_size, has_sheets=True)

@@ -15,10 +15,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from kartta.errors import DataError
-from kartta.tables import margins
-from kartta.tables.layout import Layout
+from kartta.tables.inference import footer
+from kartta.tables.inference.layout import Layout
+from kartta.tables.inference.preview import PREVIEW_CELLS
 from kartta.tables.numerals import looks_numeric
-from kartta.tables.source import Block
+from kartta.tables.raw import Block
+from kartta.wording import option
 
 Rows = list[tuple[int, list[str]]]
 # Arrow builds a table of these for every column, so only the commonest. Others go by way of text.
@@ -45,8 +47,20 @@ def split_lines(
             ) from None
 
 
+def split_preview(lines: list[str], sep: str, above: int = 0) -> Rows:
+    """The first rows below line `above`, and all down to it."""
+    rows: Rows = []
+    n_cells = 0
+    for number, _, cells in split_lines(lines, sep, 1, strict=False):
+        rows.append((number, cells))
+        n_cells += len(cells) * (number > above)
+        if n_cells > PREVIEW_CELLS and len(rows) >= above + 6:
+            break
+    return rows
+
+
 def split_fast(text: str, sep: str, width: int, proven: dict[int, str]) -> list[pa.Array] | None:
-    """The piece's columns, or None unless each line is a whole row. `Source` explains `proven`."""
+    """The piece's columns, or None unless each line is a whole row. `RawTable` explains `proven`."""
     quoted = '"' in text
     if not sep.isascii() or (quoted and (sep == " " or f'{sep} "' in text)):
         return None
@@ -57,7 +71,7 @@ def split_fast(text: str, sep: str, width: int, proven: dict[int, str]) -> list[
     columns = _arrow_columns(data, sep, width, proven)
     # Once converted, a row of NA could not be told from a blank row.
     if proven and not (
-        columns and all(map(_ordinary, columns)) and margins.blank_rows(columns).size == quoted
+        columns and all(map(_ordinary, columns)) and footer.blank_rows(columns).size == quoted
     ):
         columns = _arrow_columns(data, sep, width, {})
     if columns is None or not quoted:
@@ -114,7 +128,7 @@ def split_strictly(
                 break
             rows.append((number, cells + [""] * (width - len(cells))))
         elif sep.join(cells).startswith(("# ", "##")):
-            notes.append(margins.footnote_note(number, cells))
+            notes.append(footer.set_aside_note(number, cells))
         elif "".join(cells).strip():
             ragged.append((number, cells))
         if last >= end and not ragged:
@@ -123,13 +137,13 @@ def split_strictly(
             break
     else:
         if all(_is_remark(cells) for _, cells in ragged):
-            notes += [margins.footnote_note(number, cells) for number, cells in ragged]
+            notes += [footer.set_aside_note(number, cells) for number, cells in ragged]
             return _columns(rows, width), last
     number, cells = ragged[0]
     shown = {"\t": "tabs", " ": "spaces"}.get(sep, repr(sep))
     raise DataError(
         f"Row {number} has {len(cells)} cells when split at {shown}, but the table has {width} columns; "
-        "correct the row, or pass --sep or --header-row if those were misjudged."
+        f"correct the row, or pass {option('sep')} or {option('header_row')} if those were misjudged."
     )
 
 

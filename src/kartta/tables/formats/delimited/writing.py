@@ -1,0 +1,60 @@
+"""Text tables that open in the user's Excel."""
+
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kartta.tables import formulas
+from kartta.tables.cells import text_bytes
+from kartta.tables.frames import from_series
+from kartta.tables.options import Dialect
+from kartta.tables.raw import block_rows
+
+
+def write(names: list[str], chunks: Iterator[pd.DataFrame], path: Path, dialect: Dialect) -> None:
+    dialect = Dialect("\t" if path.suffix.lower() == ".tsv" else dialect.csv_sep, dialect.decimal)
+    header = dialect.sep.join(_spell_text(pa.array(names, pa.string()), dialect).to_pylist())
+    step = max(2_000, block_rows(8 * len(names)))
+    # Spelling floats is most of the work, and Arrow does it without the interpreter lock.
+    with path.open("wb") as file, ThreadPoolExecutor(min(8, pa.cpu_count())) as pool:
+        file.write(f"{header}\n".encode("utf-8-sig"))
+        for chunk in chunks:
+            columns = [from_series(series) for _, series in chunk.items()]
+            parts = ([column[i : i + step] for column in columns] for i in range(0, len(chunk), step))
+            for lines in pool.map(partial(_spell_lines, dialect=dialect), parts):
+                file.write(text_bytes(lines)[0].data)
+
+
+def _spell_lines(columns: list[pa.Array], dialect: Dialect) -> pa.Array:
+    cells = [(_spell_text if pa.types.is_string(c.type) else _spell_numbers)(c, dialect) for c in columns]
+    join = partial(pc.binary_join_element_wise, null_handling="replace")
+    cells[-1] = join(cells[-1], "\n", "")
+    return join(*cells, dialect.sep)
+
+
+def _spell_numbers(numbers: pa.Array, dialect: Dialect) -> pa.Array:
+    """The shortest text that reads back as the same number; whole numbers never get an exponent."""
+    if pa.types.is_floating(numbers.type):
+        values = numbers.drop_null().to_numpy()
+        if ((values == np.rint(values)) & (np.abs(values) < 1e15)).all():
+            numbers = numbers.cast(pa.int64())
+    text = numbers.cast(pa.string())
+    return pc.replace_substring(text, ".", ",") if dialect.decimal == "," else text
+
+
+def _spell_text(text: pa.Array, dialect: Dialect) -> pa.Array:
+    """Text with an apostrophe before what Excel would run as a formula, and quotes where needed."""
+    text = formulas.escape(text)
+    # Another locale's Excel splits at the other separators, and would find a formula after one.
+    special = pc.match_substring_regex(text, f'["\r\n\t;{re.escape(dialect.sep)}]|,[-=+@]')
+    if pc.any(special).as_py():
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+        text = pc.if_else(special, quoted, text)
+    return text
