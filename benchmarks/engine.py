@@ -15,6 +15,8 @@ from kartta.engine import Metric
 from kartta.engine.codebook import Codebook
 from kartta.engine.compiling import kernel_rows
 
+GPU_WORKLOADS = [(20_000_000, 16, 30), (1_000_000, 128, 100)]
+
 
 def ten_epochs(rows, side, sample_weight=None, **options):
     options = {"topology": "rect", "epochs": 10, "subsample": False} | options
@@ -115,7 +117,21 @@ def scaling():
         print_row("Dask, two workers, with reading and labels", spread, f"{local / spread:.0%}")
 
 
+def gpu():
+    """Needs CUDA, so it runs only when named. Times include the copy to the device."""
+    names = "Two threads, s", "All threads, s", "GPU, s", "Against all threads", "Largest difference"
+    print_header("Ten full epochs", "Workload", *names)
+    for n_rows, n_columns, side in [(10_000, 16, 10), *WORKLOADS, *GPU_WORKLOADS]:
+        rows = make_rows(n_rows, n_columns)
+        job = partial(ten_epochs, rows, side, init=starting_weights(rows, side))
+        two = timed(partial(job, n_jobs=2), 2)[0]
+        (cpu, expected), (cuda, found) = timed(job), timed(partial(job, device="cuda"))
+        difference = np.abs(found.weights_ - expected.weights_).max()
+        print_row(label(n_rows, n_columns, side), two, cpu, cuda, f"{cpu / cuda:.1f}×", f"{difference:.0e}")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rate, skipping, variants, threads, scaling)}
-    for name in sys.argv[1:] or parts:
+    usual = rate, skipping, variants, threads, scaling
+    parts = {part.__name__: part for part in (*usual, gpu)}
+    for name in sys.argv[1:] or [part.__name__ for part in usual]:
         parts[name]()
