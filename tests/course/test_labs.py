@@ -6,7 +6,7 @@ import pytest
 
 from kartta import DataError, Grid, UsageError
 from kartta.analysis.classes import ClassTable
-from kartta.course import generators, measures, run_lab
+from kartta.course import generators, measures, run_lab, write_lab
 from kartta.course.catalogue import LABS
 
 
@@ -143,21 +143,33 @@ def test_the_variants_of_the_newsom_practicum():
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("clusters", {"neurons": 0}, "--neurons must be a whole number from 1"),
-        ("clusters", {"rate": float("nan")}, "--rate must be a number from 0.0001 to 1"),
+        ("clusters", {"neurons": 0}, "neurons= must be a whole number from 1"),
+        ("clusters", {"rate": float("nan")}, "rate= must be a number from 0.0001 to 1"),
         ("clusters", {"size": "3x3"}, "no option 'size'"),
         ("classify", {"query": ("1,1",)}, r"2 numbers \(x, y\) with spaces between them"),
-        ("sheet", {"size": "1000x1000"}, "--size must be written like 6x5"),
-        ("situations", {"ranges": "5 1"}, "--ranges must be a minimum and a larger maximum"),
-        ("situations", {"data": "a.csv", "points": 20}, "cannot go with --data"),
-        ("classes", {"label": "kind"}, "--data FILE"),
-        ("survey", {"plane": ("salt",)}, "--plane"),
+        ("sheet", {"size": "1000x1000"}, "size= must be written like 6x5"),
+        ("situations", {"ranges": "5 1"}, "ranges= must be a minimum and a larger maximum"),
+        ("situations", {"data": "a.csv", "points": 20}, "cannot go with data="),
+        ("classes", {"label": "kind"}, "name that with data="),
+        ("survey", {"plane": ("salt",)}, "plane="),
         ("lab7", {}, ", ".join(map(repr, LABS))),
     ],
 )
 def test_impossible_options(name, options, message):
     with pytest.raises(UsageError, match=message):
         run_lab(name, **options)
+
+
+def test_writing_from_python_replaces_files_but_never_the_data(tmp_path):
+    (tmp_path / "report.html").write_text("earlier", encoding="utf-8")
+    generators.banded_situations().to_csv(data := tmp_path / "centres.csv", index=False)
+    result = run_lab("situations", data=data, restarts=1)
+    with pytest.raises(UsageError, match="is an input"):
+        write_lab(result, tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {"report.html", "centres.csv"}
+    data.rename(tmp_path / "data.csv")
+    assert write_lab(result, tmp_path).read_text(encoding="utf-8") != "earlier"
+    assert not list(tmp_path.glob(".*"))
 
 
 def test_gaps_are_left_out_of_training_and_refused_in_new_samples(tmp_path):

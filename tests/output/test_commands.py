@@ -1,4 +1,4 @@
-"""Every command that writes one file goes through the ledger."""
+"""The commands write through the ledger."""
 
 from pathlib import Path
 
@@ -14,11 +14,12 @@ from kartta.cli import main
         "export absent.kartta -o mine.cod",
         "import absent.cod -o mine.kartta",
         "generate line -o mine.csv",
+        "lab chain -o .",
     ],
 )
 def test_the_users_file_is_kept(tmp_path, monkeypatch, capsys, command):
     monkeypatch.chdir(tmp_path)
-    mine = Path(command.split()[-1])
+    mine = Path("report.html" if command.startswith("lab") else command.split()[-1])
     mine.write_text("mine", encoding="utf-8")
     with pytest.raises(SystemExit, match="2"):
         main(command.split())

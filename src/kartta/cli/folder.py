@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from kartta.errors import UsageError
 from kartta.options import check_choice
 from kartta.output import guarded_folder
+from kartta.wording import option
 
 if TYPE_CHECKING:
     from kartta.atlas import Atlas
@@ -25,11 +26,11 @@ class ResultFolder:
     report_rows: bool = True
 
     def __post_init__(self) -> None:
-        check_choice("--format", self.format, ("csv", "xlsx", "parquet"))
+        check_choice(option("format"), self.format, ("csv", "xlsx", "parquet"))
         if self.figures is not None:
-            check_choice("--figures", self.figures, ("png", "svg", "pdf"))
+            check_choice(option("figures"), self.figures, ("png", "svg", "pdf"))
         elif self.grey:
-            raise UsageError("--grey is for figures; add --figures png.")
+            raise UsageError(f"{option('grey')} is for figures; add {option('figures', 'png')}.")
 
     @property
     def rows(self) -> str:

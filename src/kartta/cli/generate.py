@@ -7,9 +7,10 @@ import typer
 
 from kartta.cli import options as o
 from kartta.cli.terminal import say
-from kartta.course import typed
+from kartta.course import parsing
 from kartta.options import check_count
 from kartta.output import guarded_file
+from kartta.wording import option
 
 _DATA = "Data"
 generate = typer.Typer(no_args_is_help=True, help="Write a synthetic table, with each row's true class.")
@@ -32,7 +33,7 @@ def clusters(
     output: Output = None,
 ) -> None:
     """Gaussian clusters around random centres."""
-    arguments = clusters, points, typed.number(std_dev, "--std-dev"), typed.ranges(bounds, "--bounds")
+    arguments = clusters, points, parsing.number(std_dev, "std_dev"), parsing.ranges(bounds, "bounds")
     _write("clusters", "gaussian_clusters", arguments, seed, output)
 
 
@@ -47,7 +48,7 @@ def rectangle(
     points: Points = 1000, bounds: Bounds = "0 1; 0 1", seed: Seed = 0, output: Output = None
 ) -> None:
     """Points spread uniformly over a rectangle."""
-    _write("rectangle", "rectangle", (points, typed.ranges(bounds, "--bounds")), seed, output)
+    _write("rectangle", "rectangle", (points, parsing.ranges(bounds, "bounds")), seed, output)
 
 
 @generate.command()
@@ -64,7 +65,7 @@ def situations(
     output: Output = None,
 ) -> None:
     """Rows in each combination of a low, a middle and a high band of every range."""
-    _write("situations", "banded_situations", (typed.ranges(ranges, "--ranges"), points), seed, output)
+    _write("situations", "banded_situations", (parsing.ranges(ranges, "ranges"), points), seed, output)
 
 
 @generate.command()
@@ -76,7 +77,7 @@ def curves(
     output: Output = None,
 ) -> None:
     """Rising, peaking and decaying curves, one to a row."""
-    _write("curves", "curve_families", (curves, values, typed.number(noise, "--noise")), seed, output)
+    _write("curves", "curve_families", (curves, values, parsing.number(noise, "noise")), seed, output)
 
 
 @generate.command()
@@ -93,7 +94,7 @@ def _write(name: str, generator: str, arguments: tuple[Any, ...], seed: int, out
     from kartta.course import generators
     from kartta.tables import check_writable_table, write_table
 
-    check_count("--seed", seed, least=0)
+    check_count(option("seed"), seed, least=0)
     path = output or Path(f"synthetic-{name}.csv")
     table = getattr(generators, generator)(*arguments, seed=seed)
     check_writable_table(path, *table.shape)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import Field
+from functools import partial
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,10 +11,12 @@ import typer
 
 from kartta.cli import options as o
 from kartta.cli.terminal import console, say, working
-from kartta.course import typed
+from kartta.course import parsing
 from kartta.course.catalogue import LABS
 from kartta.course.parameter_files import read_parameter_files, write_starter
-from kartta.course.settings import Option, Settings, flag
+from kartta.course.settings import Option, Settings
+from kartta.output import guarded_folder
+from kartta.wording import flag
 
 if TYPE_CHECKING:
     from kartta.course.result import Result, Table
@@ -32,11 +35,13 @@ def _file_options(names: tuple[str, ...]) -> dict[str, Any]:
     listed = ", ".join(names)
     read = o.option(_FILES, "DIR", f"Read {listed} from this folder; options override them.", "none")
     write = o.option(_FILES, "DIR", f"Write {listed} with the default values to edit, and stop.", "none")
-    return (
-        {"params": Annotated[Path | None, read], "write_params": Annotated[Path | None, write]}
-        if names
-        else {}
-    )
+    options = {"params": Annotated[Path | None, read], "write_params": Annotated[Path | None, write]}
+    return options if names else {}
+
+
+def _output_option(default: str) -> dict[str, Any]:
+    where = o.option(_FILES, "DIR", "The folder for the results.", default, "--output", "-o")
+    return {"output": Annotated[Path | None, where]}
 
 
 def _option(field: Field[Any], about: Option) -> Any:
@@ -70,33 +75,31 @@ def _command(kind: type[Settings]) -> Callable[..., None]:
         _print(result, list(files))
         return say(f"Wrote {page}, with the figures and tables beside it.", "bold")
 
-    where = o.option(_FILES, "DIR", "The folder for the results.", f"{_FOLDER}/{kind.name}", "--output", "-o")
     annotations = {field.name: _option(field, about) for field, about in kind.options()}
-    return _taking(run, annotations | _file_options(kind.files) | {"output": Annotated[Path | None, where]})
+    return _taking(run, annotations | _file_options(kind.files) | _output_option(f"{_FOLDER}/{kind.name}"))
 
 
 def _all(output: Path | None, params: Path | None, write_params: Path | None, seed: int | None) -> None:
     if write_params is not None:
         return _write_starters(write_params, _ALL_FILES)
-    from kartta.course.writeup import write_index
+    from kartta.course.writeup import index_page
 
-    files, results = {} if params is None else read_parameter_files(params, _ALL_FILES), []
+    files = {} if params is None else read_parameter_files(params, _ALL_FILES)
+    folder, results = output or _FOLDER, []
     for name, kind in LABS.items():
         own = {file: values for file, values in files.items() if file in kind.files}
-        results.append(_run(kind, own, {"seed": seed or 0}, (output or _FOLDER) / name)[0])
+        results.append(_run(kind, own, {"seed": seed or 0}, folder / name)[0])
         _print(results[-1], list(own))
-    return say(f"Wrote {write_index(results, output or _FOLDER)}, which leads to each lab.", "bold")
+    with guarded_folder(folder, kind="labs") as stage:
+        (stage / "index.html").write_text(index_page(results, folder), encoding="utf-8")
+    return say(f"Wrote {folder / 'index.html'}, which leads to each lab.", "bold")
 
 
 def _taking(function: Any, annotations: dict[str, Any]) -> Any:
     """The function, showing Typer these options."""
     function.__annotations__ = annotations
-    function.__signature__ = Signature(
-        [
-            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=each)
-            for name, each in annotations.items()
-        ]
-    )
+    keyword = partial(Parameter, kind=Parameter.KEYWORD_ONLY, default=None)
+    function.__signature__ = Signature([keyword(name, annotation=each) for name, each in annotations.items()])
     return function
 
 
@@ -105,7 +108,7 @@ def _parsed(kind: type[Settings], given: dict[str, Any]) -> dict[str, Any]:
     for field, _ in kind.options():
         value = given[field.name]
         if isinstance(value, str) and field.type in (float, float | None):
-            values[field.name] = typed.number(value, flag(field.name))
+            values[field.name] = parsing.number(value, field.name)
         elif value not in (None, []):
             values[field.name] = value
     return values
@@ -116,22 +119,19 @@ def _run(
 ) -> tuple["Result", Path]:
     origins = {name: file for file, values in files.items() for name in values if name not in given}
     options = {name: files[file][name] for name, file in origins.items()} | given
-    kind(**options)  # refuses a wrong option before the engine loads
-    with working() as progress:
+    inputs = kind(**options).inputs  # refuses a wrong option before the engine loads
+    staging = guarded_folder(folder, kind="lab", names=["report.html"], inputs=inputs)
+    with staging as stage, working() as progress:
         progress(kind.title)
         from kartta.course import run_lab, write_lab
 
         result = run_lab(kind.name, **options)
-        return result, write_lab(result, folder, origins)
+        return result, folder / write_lab(result, stage, origins).name
 
 
 def _write_starters(folder: Path, names: tuple[str, ...]) -> None:
-    for name in names:
-        say(
-            f"Wrote {folder / name}"
-            if write_starter(folder / name)
-            else f"Kept {folder / name}, which exists"
-        )
+    for path in (folder / name for name in names):
+        say(f"Wrote {path}" if write_starter(path) else f"Kept {path}, which exists")
     say(f"Edit them, and run the lab again with --params {folder}")
 
 
@@ -175,16 +175,5 @@ def _print_table(table: "Table") -> None:
 
 for _kind in LABS.values():
     lab.command(_kind.name, help=_kind.__doc__)(_command(_kind))
-lab.command("all", help="Every lab, and a page that leads to them.")(
-    _taking(
-        _all,
-        {
-            "seed": _option(*Settings.options()[0]),
-            **_file_options(_ALL_FILES),
-            "output": Annotated[
-                Path | None,
-                o.option(_FILES, "DIR", "The folder for the results.", str(_FOLDER), "--output", "-o"),
-            ],
-        },
-    )
-)
+_shared = {"seed": _option(*Settings.options()[0])} | _file_options(_ALL_FILES) | _output_option(str(_FOLDER))
+lab.command("all", help="Every lab, and a page that leads to them.")(_taking(_all, _shared))

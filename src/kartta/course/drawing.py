@@ -130,14 +130,8 @@ def situations(samples: Samples, winners: np.ndarray, centres: np.ndarray, queri
     ax = _mesh(_SIZE, centres, names=samples.names, numbers=True)
     ax.lines[0].set_label("centres")
     for neuron, color in enumerate(category_colors(len(centres))):
-        look: dict[str, Any] = {
-            "marker": plot.MARKERS[neuron % len(plot.MARKERS)],
-            "color": color,
-            "ms": 5.5,
-            "alpha": 0.85,
-        }
-        label = _key(f"class {neuron + 1}", len(centres))
-        ax.plot(*samples.values[winners == neuron].T, linestyle="none", mew=0, label=label, **look)
+        marker, label = plot.MARKERS[neuron % len(plot.MARKERS)], _key(f"class {neuron + 1}", len(centres))
+        ax.plot(*samples.values[winners == neuron].T, marker, c=color, ms=5.5, mew=0, alpha=0.85, label=label)
     if len(queries):
         _mark(ax, queries, "new samples", "+", 11, _GREEN)
     return plot.legend(ax)
@@ -154,19 +148,9 @@ def curves(samples: Samples, winners: np.ndarray, centres: np.ndarray, queries: 
         ax.plot(x, row, color=colors[winner], lw=0.6, alpha=alpha, marker="." if n_values == 1 else "")
     for number, (centre, color) in enumerate(zip(centres, colors, strict=True), 1):
         label = _key(f"centre {number}", len(centres))
-        ax.plot(
-            x, centre, color=color, lw=2.2, marker=marker, ms=5, mec=EMPTY, label=label, path_effects=_HALO
-        )
+        ax.plot(x, centre, c=color, lw=2.2, marker=marker, ms=5, mec=EMPTY, label=label, path_effects=_HALO)
     for number, query in enumerate(queries[:_MOST_CURVES]):
-        ax.plot(
-            x,
-            query,
-            "--+",
-            color=INK,
-            lw=1.3,
-            ms=0 if marker == "" else 5,
-            label="" if number else "new samples",
-        )
+        ax.plot(x, query, "--+", c=INK, lw=1.3, ms=5 if marker else 0, label="" if number else "new samples")
     ticks = x[:: -(-n_values // 12)]
     ax.set_xticks(ticks, [literal(samples.names[tick][:14]) for tick in ticks])
     ax.tick_params("x", labelrotation=45 if max(map(len, samples.names)) > 4 else 0)
@@ -208,17 +192,7 @@ def _labels(samples: Samples, always: bool = False) -> Any:
 
 
 def _mark(ax: Axes, points: np.ndarray, label: str, marker: str, size: float, color: str) -> None:
-    ax.plot(
-        *points.T,
-        linestyle="none",
-        marker=marker,
-        ms=size,
-        mfc="none",
-        mec=color,
-        mew=1.6,
-        zorder=5,
-        label=label,
-    )
+    ax.plot(*points.T, marker, ms=size, mfc="none", mec=color, mew=1.6, zorder=5, label=label)
 
 
 def _number(

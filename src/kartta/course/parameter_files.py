@@ -5,10 +5,11 @@ from dataclasses import Field
 from pathlib import Path
 from typing import Any
 
-from kartta.course import typed
+from kartta.course import parsing
 from kartta.course.catalogue import Chain, Classify
 from kartta.course.settings import Settings, check_span
 from kartta.errors import DataError, UsageError
+from kartta.wording import option
 
 _TEST_POINTS = "test.dat"
 _LAYOUTS: dict[str, tuple[type[Settings], tuple[str, ...]]] = {
@@ -25,8 +26,8 @@ def read_parameter_files(folder: Path, names: Iterable[str]) -> dict[str, dict[s
     present = {path.name.lower(): path for path in folder.iterdir()} if folder.is_dir() else {}
     if not present.keys() & names:
         raise UsageError(
-            f"--params must be a folder with {' or '.join(names)}, and {folder} is not; "
-            "--write-params DIR writes copies to edit."
+            f"{option('params')} must be a folder with {' or '.join(names)}, and {folder} is not; "
+            f"{option('write_params', 'DIR')} writes copies to edit."
         )
     try:
         return {name: _read(present[name], name) for name in names if name in present}
@@ -67,7 +68,7 @@ def _read(path: Path, name: str) -> dict[str, Any]:
     if "\0" in text or len(text) == _MOST_BYTES:
         raise DataError(f"{path} must be a short file of plain text; save it as UTF-8.")
     lines = [line for line in text.splitlines() if line.strip()]
-    has_names = bool(lines) and not any(map(typed.is_number, typed.words(lines[0])))
+    has_names = bool(lines) and not any(map(parsing.is_number, parsing.words(lines[0])))
     heading = lines.pop(0).lower().replace(",", " ").replace(";", " ").split() if has_names else []
     if name == _TEST_POINTS:
         return {"query": _test_points(path, lines)}
@@ -77,7 +78,7 @@ def _read(path: Path, name: str) -> dict[str, Any]:
 def _values(path: Path, fields: dict[str, Field[Any]], heading: list[str], text: str) -> dict[str, Any]:
     example = " ".join(str(field.default) for field in fields.values())
     what = f"{path} must hold {len(fields)} numbers ({', '.join(fields)}), such as {example}"
-    numbers = typed.numbers(text, what)
+    numbers = parsing.numbers(text, what)
     if len(numbers) != len(fields):
         raise DataError(f"{what}, but it holds {len(numbers)}.")
     values = {}
@@ -90,7 +91,7 @@ def _values(path: Path, fields: dict[str, Field[Any]], heading: list[str], text:
 
 def _test_points(path: Path, lines: list[str]) -> tuple[str, ...]:
     what = f"{path} must hold a line of x values and then a line of as many y values"
-    rows = [typed.numbers(line, what) for line in lines]
+    rows = [parsing.numbers(line, what) for line in lines]
     numbers, lengths = [number for row in rows for number in row], {len(row) for row in rows}
     if len(rows) > 2 and lengths == {2}:  # one point to a line
         rows = [numbers[::2], numbers[1::2]]
@@ -100,4 +101,4 @@ def _test_points(path: Path, lines: list[str]) -> tuple[str, ...]:
         raise DataError(f"{what}, but it has {len(rows)} lines.")
     if not numbers or len(rows[0]) != len(rows[1]):
         raise DataError(f"{what}, but it holds {len(rows[0])} and {len(rows[1])}.")
-    return tuple(f"{typed.spelled(x)} {typed.spelled(y)}" for x, y in zip(*rows, strict=True))
+    return tuple(f"{parsing.spelled(x)} {parsing.spelled(y)}" for x, y in zip(*rows, strict=True))

@@ -86,7 +86,7 @@ def numbered(name: str, count: int, **columns: Any) -> pd.DataFrame:
     return pd.DataFrame({name: np.arange(1, count + 1), **columns})
 
 
-def listed(chosen: np.ndarray) -> str:
+def numbers_of(chosen: np.ndarray) -> str:
     """The numbers, from 1, of the places where `chosen` is true, with runs shortened: "1, 2, 7–9"."""
     numbers = np.flatnonzero(chosen) + 1
     runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)

@@ -41,20 +41,14 @@ def newsom_phases(
     left = 1 - max(ordering - 1, 0) / order_steps
     radius = (ONE_STEP + diameter - 1, ONE_STEP + (diameter - 1) * left)
     rate = (order_lr, tune_lr + (order_lr - tune_lr) * left)
-    phases = [
-        Phase(
-            steps=ordering, radius=radius, learning_rate=rate, decay="linear", neighborhood="winner-and-half"
-        )
-    ]
-    if steps > ordering:
-        tuning = Phase(
-            steps=steps - ordering,
-            radius=tune_nd + ONE_STEP - 1,
-            learning_rate=(tune_lr, tune_lr * order_steps / (steps - 1)),
-            decay="inverse",
-        )
-        phases.append(tuning.completed_by(phases[0]))
-    return phases
+    first = Phase(
+        steps=ordering, radius=radius, learning_rate=rate, decay="linear", neighborhood="winner-and-half"
+    )
+    if steps <= ordering:
+        return [first]
+    rate = (tune_lr, tune_lr * order_steps / (steps - 1))
+    tuning = Phase(steps=steps - ordering, radius=tune_nd + ONE_STEP - 1, learning_rate=rate, decay="inverse")
+    return [first, tuning.completed_by(first)]
 
 
 def selforgmap_phases(epochs: int, cover_steps: int = 100, init_neighbor: float = 3) -> list[Phase]:

@@ -11,13 +11,14 @@ from kartta.atlas.opening import open_for_training
 from kartta.atlas.roles import choose_roles
 from kartta.atlas.settings import Settings as FitSettings
 from kartta.atlas.survey import TableSurvey
-from kartta.course import typed
+from kartta.course import parsing
 from kartta.course.catalogue import OwnData
 from kartta.course.generators import CLASS
 from kartta.errors import DataError, UsageError
 from kartta.limits import MAX_CATEGORY_LEVELS, MAX_LAB_ROWS
+from kartta.plot.models import coded
 from kartta.tables import ReadOptions, Table, open_table
-from kartta.wording import listed
+from kartta.wording import listed, option
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,8 @@ class Samples:
         """From a generator's table, whose last column is the label. `label` renames that."""
         if len(frame) > MAX_LAB_ROWS:
             raise UsageError(f"These settings make {len(frame):,} samples, and a lab takes {MAX_LAB_ROWS:,}.")
-        return cls(
-            frame.iloc[:, :-1], frame.iloc[:, -1].rename(label or frame.columns[-1]), f"Synthetic: {what}"
-        )
+        labels = frame.iloc[:, -1].rename(label or frame.columns[-1])
+        return cls(frame.iloc[:, :-1], labels, f"Synthetic: {what}")
 
     @classmethod
     def read(cls, path: Path, settings: OwnData, usual_label: str = CLASS) -> "Samples":
@@ -44,7 +44,7 @@ class Samples:
         label, options = settings.label or usual_label, _read_options(settings, settings.sheet)
         with open_table(path, options, numeric=()) as table:
             columns = Names(table.columns)
-        found = columns.one("--label", label) if settings.label else columns.find(label)
+        found = columns.one(option("label"), label) if settings.label else columns.find(label)
         asked = FitSettings(
             label=[found] if found else (), use=settings.use, ignore=settings.ignore, read=options
         )
@@ -72,23 +72,22 @@ class Samples:
     @property
     def classes(self) -> np.ndarray | None:
         """Each row's class as a place in `class_names`; -1 if it has none."""
-        return None if self.labels is None else pd.factorize(self.labels, sort=True)[0]
+        return None if self.labels is None else coded(self.labels)[0]
 
     @property
     def class_names(self) -> list[str]:
-        levels = () if self.labels is None else pd.factorize(self.labels, sort=True)[1]
-        return [typed.spelled(level) if isinstance(level, float) else str(level) for level in levels]
+        return [] if self.labels is None else coded(self.labels)[1]
 
     def complete(self) -> "Samples":
         """These samples without those that miss a value, and with a note of that."""
         gaps = self.rows.isna().any(axis=1)
         if gaps.all():
-            raise DataError(f"Every sample of {self.source} misses a value; leave columns out with --ignore.")
+            remedy = f"leave columns out with {option('ignore')}"
+            raise DataError(f"Every sample of {self.source} misses a value; {remedy}.")
         numbers = listed([str(number + 1) for number in np.flatnonzero(gaps)])
         notes = (*self.notes, f"Left out for missing values: sample {numbers}.") if gaps.any() else self.notes
-        return Samples(
-            self.rows[~gaps], None if self.labels is None else self.labels[~gaps], self.source, notes
-        )
+        labels = None if self.labels is None else self.labels[~gaps]
+        return Samples(self.rows[~gaps], labels, self.source, notes)
 
     def describe(self) -> dict[str, str]:
         shown = self.names if len(self.names) <= 9 else [*self.names[:3], "…", self.names[-1]]
@@ -100,7 +99,7 @@ class Samples:
 
 def new_samples(settings: OwnData, names: list[str], *, gaps: bool = False) -> pd.DataFrame:
     """The rows of `--new` and then those of `--query`. Values may be missing only with `gaps`."""
-    rows = np.reshape([typed.point(text, names) for text in settings.query], (-1, len(names)))
+    rows = np.reshape([parsing.point(text, names) for text in settings.query], (-1, len(names)))
     if settings.new is not None:
         with open_table(settings.new, _read_options(settings), numeric=names) as table:
             frame = _whole(table, settings.new)

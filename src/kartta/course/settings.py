@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from kartta.errors import UsageError
 from kartta.limits import MAX_LAB_NEURONS
 from kartta.options import check_choice
+from kartta.wording import option
 
 EXPERIMENT, SYNTHETIC, OWN = "Experiment", "Synthetic data", "Your own data"
 
@@ -23,13 +24,9 @@ class Option(NamedTuple):
     group: str = EXPERIMENT
 
 
-def option(default: Any, *args: Any, **kwargs: Any) -> Any:
+def setting(default: Any, *args: Any, **kwargs: Any) -> Any:
     """A field of a lab's settings. The other arguments are those of `Option`."""
     return field(default=default, metadata={Option: Option(*args, **kwargs)})
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,15 +37,15 @@ class Settings:
     title: ClassVar[str]
     files: ClassVar[tuple[str, ...]] = ()  # the parameter files that it reads
 
-    seed: int = option(0, "Chooses the random data and the order of training.", (0, 2**32 - 1))
+    seed: int = setting(0, "Chooses the random data and the order of training.", (0, 2**32 - 1))
 
     def __post_init__(self) -> None:
         for each, about in self.options():
             value = vars(self)[each.name] = _as_declared(getattr(self, each.name), each)
             if about.choices:
-                check_choice(flag(each.name), value, about.choices)
+                check_choice(option(each.name), value, about.choices)
             elif about.span and not (value is None and about.unset):
-                check_span(flag(each.name), value, each)
+                check_span(option(each.name), value, each)
 
     @classmethod
     def options(cls) -> list[tuple[Field[Any], Option]]:
@@ -77,11 +74,10 @@ def check_span(name: str, value: Any, of: Field[Any]) -> None:
         raise UsageError(f"{name} must be a {'whole ' if whole else ''}number {bounds}, not {value!r}.")
 
 
-def map_size(text: str, name: str = "--size") -> tuple[int, int]:
+def map_size(text: str, name: str = "size") -> tuple[int, int]:
     """Across and up, from "6x5"."""
     found = re.fullmatch(r"\s*(\d{1,9})\s*[x×х*]\s*(\d{1,9})\s*", text.lower())
     if not found or not 2 <= int(found[1]) * int(found[2]) <= MAX_LAB_NEURONS:
-        raise UsageError(
-            f"{name} must be written like 6x5, with 2 to {MAX_LAB_NEURONS} neurons in all, not {text!r}."
-        )
+        form = f"like 6x5, with 2 to {MAX_LAB_NEURONS} neurons in all"
+        raise UsageError(f"{option(name)} must be written {form}, not {text!r}.")
     return int(found[1]), int(found[2])

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kartta.course import typed
+from kartta.course import parsing
 from kartta.course.result import Share, Table
-from kartta.course.settings import OWN, SYNTHETIC, Settings, flag
+from kartta.course.settings import OWN, SYNTHETIC, Settings
+from kartta.wording import flag
 
 _DIGITS, _MOST_DECIMALS, _MOST_LISTED = 4, 8, 6
 
@@ -85,7 +86,7 @@ def _words(value: Any) -> list[str]:
     if isinstance(value, bool):
         return ["on" if value else "off"]
     if isinstance(value, float):
-        return [typed.spelled(value)]
+        return [parsing.spelled(value)]
     return [] if value is None else [value.name if isinstance(value, Path) else str(value)]
 
 

@@ -1,7 +1,8 @@
 """A lab's result as files: its figures, its tables, and one page that holds them all."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from kartta import plot
 from kartta.course import spelling
 from kartta.course.replay import replay_data
 from kartta.course.result import Figure, Result, Table
-from kartta.output import guarded_folder
+from kartta.output import output_file
 from kartta.report.page import render
 from kartta.tables import write_table
 
@@ -28,14 +29,18 @@ def write_lab(
 
     `origins` names the parameter file of each setting that came from one.
     """
-    with guarded_folder(folder, kind="lab", names=[PAGE], inputs=result.settings.inputs) as stage:
+    with ExitStack() as stack:
+
+        def staged(name: str) -> Path:
+            return stack.enter_context(output_file(Path(folder, name), result.settings.inputs))
+
         counts = {Figure: 0, Table: 0}
         sections = []
         for section in result.sections:
             items = []
             for item in section.items:
                 counts[type(item)] += 1
-                written = _figure(item, stage) if isinstance(item, Figure) else _table(item, stage)
+                written = _figure(item, staged) if isinstance(item, Figure) else _table(item, staged)
                 items.append({**vars(item), **written, "number": counts[type(item)]})
             narrow = len(items) > 2 and all(
                 item["width"] < _THIRD for item in items if item["kind"] == "Figure"
@@ -52,12 +57,12 @@ def write_lab(
             sections=sections,
             replays=[replay_data(replay) for replay in result.replays],
         )
-        (stage / PAGE).write_text(page, encoding="utf-8", errors="replace")
+        staged(PAGE).write_text(page, encoding="utf-8", errors="replace")
     return Path(folder, PAGE)
 
 
-def write_index(results: Sequence[Result], folder: Path) -> Path:
-    """Write a page that leads to labs in the folder's subfolders, which are named after them."""
+def index_page(results: Sequence[Result], folder: Path) -> str:
+    """A page that leads to labs in the folder's subfolders, which are named after them."""
     labs = [
         {
             "lab": result.settings,
@@ -66,9 +71,7 @@ def write_index(results: Sequence[Result], folder: Path) -> Path:
         }
         for result in results
     ]
-    with guarded_folder(folder, kind="labs", names=["index.html"]) as stage:
-        (stage / "index.html").write_text(render("kartta.course", "index.html", labs=labs), encoding="utf-8")
-    return folder / "index.html"
+    return render("kartta.course", "index.html", labs=labs)
 
 
 def _cover(result: Result) -> Figure:
@@ -79,16 +82,16 @@ def _measures(result: Result) -> dict[str, str]:
     return {name: spelling.measure(value) for name, value in result.measures.items()}
 
 
-def _figure(figure: Figure, stage: Path) -> dict[str, Any]:
-    path = stage / f"{figure.name}.png"
+def _figure(figure: Figure, staged: Callable[[str], Path]) -> dict[str, Any]:
+    path = staged(f"{figure.name}.png")
     plot.save(figure.draw(), path, _DPI)
     png = path.read_bytes()
     # Every figure is shown at one scale, so that all have the same size of lettering.
     return {"kind": "Figure", "png": png, "width": int.from_bytes(png[_PNG_WIDTH]) * _SCREEN_DPI // _DPI}
 
 
-def _table(table: Table, stage: Path) -> dict[str, Any]:
-    write_table(_turned(table.frame) if table.sideways else table.frame, stage / f"{table.name}.csv")
+def _table(table: Table, staged: Callable[[str], Path]) -> dict[str, Any]:
+    write_table(_turned(table.frame) if table.sideways else table.frame, staged(f"{table.name}.csv"))
     text = spelling.Spelled.of(table, _MOST_ROWS, _MOST_COLUMNS)
     letters = sum(
         3 + max(*map(len, [*column[0].split(), ""]), *(min(len(cell), 30) for cell in column[1:]))

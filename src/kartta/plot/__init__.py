@@ -2,5 +2,5 @@
 
 from lazy_loader import attach_stub
 
-# Names in __init__.pyi load on first use, so that the report shares the colours without matplotlib.
+# Names in __init__.pyi load on first use, so that the report shares the colours without the rest.
 __getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

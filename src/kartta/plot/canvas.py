@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from kartta.options import check_choice
+from kartta.output import output_file
 from kartta.plot.colors import INK, MUTED, RULE
 from kartta.plot.text import TEXT_SIZE, TITLE_SIZE, literal, shortened, text_width, wrapped
 
@@ -34,8 +35,8 @@ def save(picture: Axes | Figure | np.ndarray, path: str | os.PathLike[str], dpi:
     check_choice("The format of a figure", kind, FORMATS)
     figure: Any = (picture.flat[0] if isinstance(picture, np.ndarray) else picture).figure
     # Journals refuse Type 3 fonts, and a fixed salt gives the same SVG for the same figure.
-    with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "kartta"}):
-        figure.figure.savefig(path, dpi=dpi, bbox_inches="tight", metadata=_METADATA[kind])
+    with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "kartta"}), output_file(path) as new:
+        figure.figure.savefig(new, dpi=dpi, bbox_inches="tight", metadata=_METADATA[kind])
 
 
 def legend(ax: Axes, below: bool = False) -> Axes:

@@ -1,10 +1,12 @@
-"""Palettes and colour scales, shared by the figures and the HTML report. Needs NumPy alone."""
+"""Palettes and colour scales, shared by the figures and the HTML report."""
 
 import colorsys
 import math
+import statistics
 from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 INK, MUTED, RULE, EMPTY = "#232323", "#636363", "#d6d6d6", "#ffffff"
@@ -98,12 +100,16 @@ class Scale:
         if self.low == self.high:
             return [(self.low, f"{self.low:.6g}")]
         if self.linear:
-            values = _even_ticks(self.low, self.high, whole)
+            slack = (self.high - self.low) / 200
+            values = _round_values(self.low - slack, self.high + slack, least=3)
+            values = values if len(values) <= 5 else values[::2]
         else:
             slack = self.width / 50  # so that a column that all but reaches 0 has its tick there
             zones = self.inverse(_TICK_ZONES) + np.array([(-slack, 0), (0, 0), (0, 0), (0, 0)])
-            values = [_roundest(*zone) for zone in zones.tolist()]
-            values = [value for value in values if value.is_integer() or not whole]
+            values = [
+                statistics.median_low(_round_values(low, high, least=1)) for low, high in zones.tolist()
+            ]
+        values = [value for value in values if value.is_integer() or not whole]
         return list(zip(values, _labels(values), strict=True))
 
     def _bend(self, values: ArrayLike) -> np.ndarray:
@@ -116,30 +122,11 @@ def _further_color(index: int) -> str:
     return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
-def _multiples(low: float, high: float, digit: int, exponent: int) -> list[float]:
-    step = digit * 10.0**exponent
-    counts = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
-    return [float(f"{count * digit}e{exponent}") for count in counts]
-
-
-def _steps(span: float) -> list[tuple[int, int]]:
-    """Steps of 5, 2 and 1 times a power of ten, from above the span to well below it."""
-    top = math.ceil(math.log10(span))
-    return [(digit, exponent) for exponent in range(top, top - 3, -1) for digit in (5, 2, 1)]
-
-
-def _even_ticks(low: float, high: float, whole: bool) -> list[float]:
-    slack = (high - low) / 200
-    for digit, exponent in _steps(high - low):
-        values = _multiples(low - slack, high + slack, digit, exponent)
-        if len(values) >= 3 or (whole and (digit, exponent) == (1, 0)):
-            break
-    return values if len(values) <= 5 else values[::2]
-
-
-def _roundest(low: float, high: float) -> float:
-    options = next(filter(None, (_multiples(low, high, *step) for step in _steps(high - low))))
-    return min(options, key=lambda value: abs(value - (low + high) / 2))
+def _round_values(low: float, high: float, least: int) -> list[float]:
+    """The multiples of the largest round step that has at least so many between two values."""
+    ticks = MaxNLocator(1, steps=[1, 2, 5, 10], min_n_ticks=least).tick_values(low, high)
+    decimals = 3 - math.floor(math.log10(high - low))  # so that 0.1 + 0.2 is 0.3, and -0.0 is 0
+    return [round(float(tick), decimals) + 0.0 for tick in ticks if low <= tick <= high]
 
 
 def _labels(values: list[float]) -> list[str]:

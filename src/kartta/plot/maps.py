@@ -106,9 +106,8 @@ def hits(model: Model, X: Rows = None, *, ax: Axes | None = None, grey: bool = F
         counts = np.bincount(winners(model, X) + 1, minlength=grid.n_units + 1)[1:]
     occupied, whole = np.flatnonzero(counts), bool((counts % 1 == 0).all())
     ax = tiles.map_axes(ax, grid)
-    stops = ramp("counts", grey)[
-        0 if tiles.cell_size(ax) > tiles.TINY_CELL else 2 :
-    ]  # a pale speck gets lost
+    stops = ramp("counts", grey)
+    stops = stops if tiles.cell_size(ax) > tiles.TINY_CELL else stops[2:]  # a pale speck gets lost
     _shade(ax, grid, np.where(counts > 0, counts, np.nan), stops, "Hits", "rows", whole)
     if whole:
         tiles.write_in_cells(ax, grid, occupied, [f"{count:.0f}" for count in counts[occupied]])

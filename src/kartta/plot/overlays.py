@@ -28,10 +28,8 @@ def unit_numbers(model: Model | Grid, *, first: int = 0, ax: Axes | None = None)
     crowding = (text_width(str(grid.n_units + first), 6) + 2) / tiles.cell_size(ax)
     units = tiles.spaced_units(grid, 1 if crowding <= 1 else math.ceil(1.5 * crowding))
     texts, inks = [str(unit + first) for unit in units], tiles.inks(ax, units) if crowding <= 1 else []
-    lettering, numbers = (
-        Lettering.of(ax),
-        Labels(grid.cell_centres[units], texts, colors=inks, noun="unit numbers"),
-    )
+    lettering = Lettering.of(ax)
+    numbers = Labels(grid.cell_centres[units], texts, colors=inks, noun="unit numbers")
     if any(layer.colors for layer in lettering.layers):  # counts or letters hold the centres: go above them
         lettering.layers = [layer.moved(0.14) for layer in lettering.layers]
         numbers = replace(numbers.moved(-0.26), sizes=(6, 5))
@@ -83,12 +81,7 @@ def marks(
     size = float(np.clip(0.5 * tiles.cell_size(ax), 5, 10))
     points = grid.cell_centres[chosen[chosen >= 0].astype(int)]
     Lettering.of(ax).keep_clear(points, size)
-    style: dict[str, Any] = {
-        "mfc": EMPTY,
-        "mec": INK,
-        "mew": 1.2,
-        "label": entry(ax, label) if label else None,
-    }
+    style: dict[str, Any] = {"mfc": EMPTY, "mec": INK, "mew": 1.2, "label": entry(ax, label) if label else ""}
     ax.plot(*points.T, linestyle="none", marker=marker, markersize=size, zorder=5, clip_on=False, **style)
     return legend(ax) if label else ax
 
@@ -100,9 +93,8 @@ def path(model: Model, X: Rows = None, *, ax: Axes | None = None) -> Axes:
     if not len(units):
         raise DataError("No row has a winning unit, so there is no path to draw.")
     ax = tiles.overlay_axes(ax, grid)
-    moves, counts = np.unique(
-        (units[:-1] * grid.n_units + units[1:])[np.diff(units) != 0], return_counts=True
-    )
+    pairs = units[:-1] * grid.n_units + units[1:]
+    moves, counts = np.unique(pairs[np.diff(units) != 0], return_counts=True)
     if len(moves) > _MOST_MOVES:
         Lettering.of(ax).notes.append(f"The commonest {_MOST_MOVES} of {len(moves):,} different moves.")
     chosen = np.argsort(-counts, kind="stable")[:_MOST_MOVES]

@@ -19,6 +19,7 @@ from kartta.plot.canvas import FORMATS, new_axes, panel_legend, save, set_title
 from kartta.plot.models import Model, atlas_of, grid_of, index_of, layer_of, names_of, weights_of
 from kartta.plot.panels import panel_shape, panels
 from kartta.plot.tiles import map_size
+from kartta.wording import option
 
 _PAGE_HEIGHT, _PANEL_TRIM = 9.6, 0.85  # inches; a panel's title and colour bar take the second
 _MOST_COLUMN_MAPS, _DPI, _SAME_PATTERN = 12, 300, 0.9
@@ -80,9 +81,8 @@ def write_figures(
     atlas: Atlas, folder: str | os.PathLike[str], format: str = "png", *, grey: bool = False
 ) -> list[Path]:
     """Write an atlas's figures into a folder as "png", "svg" or "pdf", and return their paths."""
-    check_choice("The format of a figure", format, FORMATS)
+    check_choice(option("format"), format, FORMATS)
     atlas, paths = atlas_of(atlas, "save the pictures one by one"), []
-    Path(folder).mkdir(parents=True, exist_ok=True)
     for name, picture in _figures(atlas, grey):
         paths.append(Path(folder, f"{name}.{format}"))
         save(picture, paths[-1], _DPI)
@@ -142,9 +142,7 @@ def _telling_planes(atlas: Atlas) -> list[int]:
     ranked = list(dict.fromkeys([*(index for _, index in sorted(traits, key=lambda pair: pair[0])), *varied]))
     fresh: list[int] = []
     for index in ranked:
-        if (
-            len(fresh) < 3
-            and likeness(atlas.som.weights_[:, [index, *fresh]])[0, 1:].max(initial=0) < _SAME_PATTERN
-        ):
+        planes = atlas.som.weights_[:, [index, *fresh]]
+        if len(fresh) < 3 and likeness(planes)[0, 1:].max(initial=0) < _SAME_PATTERN:
             fresh.append(index)
     return list(dict.fromkeys([*fresh, *ranked]))[:3]

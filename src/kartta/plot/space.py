@@ -198,15 +198,8 @@ class Scene:
         for code, (name, color, marker) in enumerate(looks, start=-1):
             if (chosen := self.codes == code).any():
                 face = EMPTY if grey and code > 0 and code % 2 else color
-                style: dict[str, Any] = {
-                    "marker": marker,
-                    "ms": size,
-                    "mfc": face,
-                    "mec": color,
-                    "mew": 0.6,
-                    "alpha": 0.7,
-                }
-                ax.plot(*points[chosen].T, linestyle="none", label=entry(ax, name), zorder=2, **style)
+                style: dict[str, Any] = {"ms": size, "mfc": face, "mec": color, "mew": 0.6, "alpha": 0.7}
+                ax.plot(*points[chosen].T, marker, label=entry(ax, name), zorder=2, **style)
 
 
 def _links(lattice: Grid) -> np.ndarray:

@@ -171,12 +171,10 @@ def _clear_ticks(scale: Scale, whole: bool, width: float, free: float) -> dict[f
     """Labels by their place on a bar of some width, as many as stay apart and within the `free` width."""
     ticks = {float(scale(at)) if scale.low < scale.high else 0.5: text for at, text in scale.ticks(whole)}
     reach = {place: text_width(text, SMALL_SIZE) / 2 + 1.5 for place, text in ticks.items()}
-    places = [place for place in ticks if abs(place - 0.5) * width + reach[place] <= free / 2 + 11] or list(
-        ticks
-    )
-    fewer = (
-        [places[::2]] if scale.linear else [places[:n] + places[n + 1 :] for n in range(1, len(places) - 1)]
-    )
+    inside = [place for place in ticks if abs(place - 0.5) * width + reach[place] <= free / 2 + 11]
+    places = inside or list(ticks)
+    less_one = [places[:n] + places[n + 1 :] for n in range(1, len(places) - 1)]
+    fewer = [places[::2]] if scale.linear else less_one
     for chosen in (places, *fewer, places[:: max(len(places) - 1, 1)]):
         if all((b - a) * width >= reach[a] + reach[b] for a, b in itertools.pairwise(chosen)):
             return {place: ticks[place] for place in chosen}

@@ -5,16 +5,18 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from kartta.analysis.classes import ClassTable
 from kartta.analysis.quality import edge_lengths
 from kartta.course import drawing, generators
 from kartta.course.catalogue import Classes
 from kartta.course.labs import parts
 from kartta.course.labs.newsom import MOST_SNAPSHOTS, describe_newsom, slow_start_replay, train_newsom
-from kartta.course.result import Figure, Result, Section, Share, Table, listed
+from kartta.course.result import Figure, Result, Section, Share, Table, numbers_of
 from kartta.course.samples import Samples, new_samples
 from kartta.course.settings import map_size
 from kartta.errors import UsageError
 from kartta.estimators.som import SOM
+from kartta.wording import option
 
 _CENTRES = (-0.55, -0.55), (0.05, 0.0), (0.5, 0.5)
 _EXAMPLE = 1, 1
@@ -35,14 +37,14 @@ def classes(settings: Classes) -> Result:
         settings, samples, map_size(settings.size), settings.epochs, ranges, snapshot_every=every
     )
     table = parts.class_table(som, samples)
-    sections = [_map(som, samples, between_lines // every), _borders(som, samples)]
+    sections = [_map(som, samples, between_lines // every), _borders(som, samples, table)]
     return Result(
         settings,
         samples.describe(),
         describe_newsom(settings, som),
         {
-            "Neurons shared by classes": listed(table.mixed),
-            "Dead neurons": listed(table.dead),
+            "Neurons shared by classes": numbers_of(table.mixed),
+            "Dead neurons": numbers_of(table.dead),
             "Bad share": Share(table.bad_share),
             "Mean weight distance between neighbours": edge_lengths(som.weights_, som.grid_).mean(),
         },
@@ -63,44 +65,40 @@ def _samples(settings: Classes) -> Samples:
         return Samples.generated(frame, "three overlapping classes along the diagonal of [−1, 1]²")
     samples = Samples.read(settings.data, settings).complete()
     if samples.labels is None:
-        raise UsageError(f"{settings.data} has no column named class; name its classes with --label COLUMN.")
+        raise UsageError(f"{settings.data} has no column named class; name one with {option('label')}.")
     return samples
 
 
 def _map(som: SOM, samples: Samples, between_lines: int) -> Section:
-    lines = [
-        (at.step // len(samples.rows), at.learning_rate, at.radius, parts.error_at(at, samples))
-        for at in parts.replay(som, samples, between_lines).snapshots
-    ]
+    progress = parts.progress_table(som, samples, between_lines).rename(columns={"step": "epoch"})
+    progress["epoch"] //= len(samples.rows)
     weights = parts.weight_table(som.weights_, samples.names, rows=som.hits(samples.values))
+    items = (
+        Figure("mesh", "The mesh over the data", partial(drawing.network, som, samples, numbers=False)),
+        Figure("weights", "The numbered weights", partial(drawing.network, som, samples, points=False)),
+        Table("progress", "Progress", progress),
+        Table("weights", "Weights", weights),
+    )
     return Section(
         "The map",
         "The map orders itself in the first 1,000 steps, and spends the rest of training on fine adjustment.",
-        [
-            Figure("mesh", "The mesh over the data", partial(drawing.network, som, samples, numbers=False)),
-            Figure("weights", "The numbered weights", partial(drawing.network, som, samples, points=False)),
-            Table(
-                "progress",
-                "Progress",
-                pd.DataFrame(lines, columns=["epoch", "rate", "radius", "mean distance to the winner"]),
-            ),
-            Table("weights", "Weights", weights),
-        ],
+        items,
     )
 
 
-def _borders(som: SOM, samples: Samples) -> Section:
-    table = parts.neurons_by_class(parts.class_table(som, samples), samples.class_names)
+def _borders(som: SOM, samples: Samples, table: ClassTable) -> Section:
+    neurons = {
+        "class": samples.class_names,
+        "neurons": [numbers_of(row) for row in table.counts > 0],
+        "shared with another class": [numbers_of(row & table.mixed) for row in table.counts > 0],
+    }
+    cells = partial(drawing.class_map, som, samples)
+    figure = Figure("borders", "The numbered map with class borders", cells)
     return Section(
         "Classes",
         "A neuron belongs to every class for whose samples it wins. Lines run between neurons whose "
         "commonest classes differ.",
-        [
-            Figure(
-                "borders", "The numbered map with class borders", partial(drawing.class_map, som, samples)
-            ),
-            Table("classes", "The neurons of each class", table),
-        ],
+        [figure, Table("classes", "The neurons of each class", pd.DataFrame(neurons))],
     )
 
 
@@ -112,9 +110,8 @@ def _new_samples(som: SOM, samples: Samples, queries: pd.DataFrame) -> Section:
         "distance": match.distance,
         "classes of the neuron": [", ".join(names[holds[:, unit]]) or "none" for unit in match.unit],
     }
-    figure = partial(drawing.test_points, som, samples, queries.to_numpy(), match.unit)
+    points = partial(drawing.test_points, som, samples, queries.to_numpy(), match.unit)
+    figure = Figure("new-samples", "New samples and their winners", points)
     table = Table("new-samples", "New samples", parts.sample_table(queries, found))
-    items: list[Figure | Table] = [Figure("new-samples", "New samples and their winners", figure)] * (
-        len(samples.names) == 2
-    )
-    return Section("New samples", "Each new sample goes to the neuron nearest to it.", [*items, table])
+    figures = [figure] if len(samples.names) == 2 else []
+    return Section("New samples", "Each new sample goes to the neuron nearest to it.", [*figures, table])

@@ -10,9 +10,9 @@ import pandas as pd
 from kartta.course import drawing, generators, measures
 from kartta.course.catalogue import Effects
 from kartta.course.labs import parts
-from kartta.course.labs.layer import cluster_samples, describe_layer, rate_of, train_layer
+from kartta.course.labs.layer import cluster_samples, describe_layer, train_layer
 from kartta.course.measures import OSCILLATING, Faults
-from kartta.course.result import Figure, Result, Section, Table, listed
+from kartta.course.result import Figure, Result, Section, Table, numbers_of
 from kartta.course.samples import Samples
 from kartta.estimators.competitive import CompetitiveLayer
 
@@ -116,22 +116,14 @@ def _distinct_clusters(settings: Effects) -> Samples:
     rng, count = np.random.default_rng(settings.seed), settings.clusters
     centres = np.column_stack([rng.uniform(0.5, 1.5, count), np.linspace(-1, 5, count)])
     std_dev = min(settings.std_dev, 6 / max(count - 1, 1) / _SPREADS_APART)
-    return Samples.generated(
-        generators.clusters_around(centres, settings.points, std_dev, seed=rng), "clusters", "cluster"
-    )
+    frame = generators.clusters_around(centres, settings.points, std_dev, seed=rng)
+    return Samples.generated(frame, "clusters", "cluster")
 
 
 def _run(settings: Effects, samples: Samples, **change: Any) -> _Run:
-    usual: dict[str, Any] = {
-        "neurons": settings.neurons,
-        "steps": settings.steps,
-        "rate": rate_of(settings),
-        "conscience": True,
-    }
-    layer = train_layer(samples, settings.seed, **(usual | change))
-    return _Run(
-        layer, samples, Faults.of(layer.snapshots_, samples.values, parts.class_table(layer, samples))
-    )
+    layer = train_layer(settings, samples, **change)
+    faults = Faults.of(layer.snapshots_, samples.values, parts.class_table(layer, samples))
+    return _Run(layer, samples, faults)
 
 
 def _detected(fault: str, faults: Faults) -> bool:
@@ -145,9 +137,9 @@ def _verdict(detected: bool) -> str:
 
 def _findings(faults: Faults) -> dict[str, dict[str, Any]]:
     return {
-        "merged": {"merged clusters": listed(faults.merged)},
-        "split": {"split clusters": listed(faults.split)},
-        "dead": {"never won": listed(faults.never_won), "holds no rows": listed(faults.empty)},
+        "merged": {"merged clusters": numbers_of(faults.merged)},
+        "split": {"split clusters": numbers_of(faults.split)},
+        "dead": {"never won": numbers_of(faults.never_won), "holds no rows": numbers_of(faults.empty)},
         "oscillation": {"swing": faults.swing},
     }
 
@@ -159,21 +151,16 @@ def _section(experiment: _Experiment, runs: dict[str, _Run]) -> Section:
         Figure(f"{fault}-{number}", name, partial(_draw, run, late_trails=fault == "oscillation"))
         for number, (name, run) in enumerate(runs.items(), 1)
     ]
-    return Section(
-        experiment.title, experiment.text, [*figures, Table(fault, experiment.title, pd.DataFrame(rows))]
-    )
+    table = Table(fault, experiment.title, pd.DataFrame(rows))
+    return Section(experiment.title, experiment.text, [*figures, table])
 
 
 def _plain_section(run: _Run) -> Section:
     found = {name: value for findings in _findings(run.faults).values() for name, value in findings.items()}
-    return Section(
-        "The settings as they are",
-        "The same measures for the layer with nothing changed.",
-        [
-            Figure("as-set", "The layer as set", partial(_draw, run, late_trails=True)),
-            Table("as-set", "Faults of the layer as set", pd.DataFrame([found])),
-        ],
-    )
+    figure = Figure("as-set", "The layer as set", partial(_draw, run, late_trails=True))
+    table = Table("as-set", "Faults of the layer as set", pd.DataFrame([found]))
+    text = "The same measures for the layer with nothing changed."
+    return Section("The settings as they are", text, [figure, table])
 
 
 def _draw(run: _Run, late_trails: bool) -> Any:

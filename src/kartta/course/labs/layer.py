@@ -2,34 +2,38 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kartta.course import drawing, generators, measures, rules, typed
+from kartta.course import drawing, generators, measures, parsing, rules
 from kartta.course.catalogue import Classify, ClusterData, Clusters, Density
 from kartta.course.labs import parts
-from kartta.course.result import Figure, Result, Section, Share, Table, listed, numbered
+from kartta.course.result import Figure, Result, Section, Share, Table, numbered, numbers_of
 from kartta.course.samples import Samples
 from kartta.estimators.competitive import CompetitiveLayer
 from kartta.estimators.layer import KohonenLayer
-from kartta.training.phase import Span
 
 
-def train_layer(
-    samples: Samples, seed: int, *, neurons: int, steps: int, rate: Span, conscience: bool
-) -> CompetitiveLayer:
-    """The practicum's layer: all neurons start at the data's mean. It keeps a snapshot of every step."""
+def train_layer(settings: ClusterData | Density, samples: Samples, **changes: Any) -> CompetitiveLayer:
+    """The practicum's layer: all neurons start at the data's mean. It keeps a snapshot of every step.
+
+    `changes` replace some of the settings, and may give the rate as a start and an end.
+    """
+    end_rate = getattr(settings, "end_rate", None)
+    rate = settings.rate if end_rate is None else (settings.rate, end_rate)
+    chosen: dict[str, Any] = {"conscience": True} | vars(settings) | {"rate": rate} | changes
     return CompetitiveLayer(
-        neurons,
-        fairness="conscience" if conscience else None,
+        chosen["neurons"],
+        fairness="conscience" if chosen["conscience"] else None,
         conscience_strength=rules.CONSCIENCE_STRENGTH,
         conscience_rate=rules.CONSCIENCE_RATE,
         init="mean",
         n_init=1,
-        phases=[rules.random_draws(steps, rate)],
+        phases=[rules.random_draws(chosen["steps"], chosen["rate"])],
         snapshot_every=1,
-        random_state=seed,
+        random_state=settings.seed,
     ).fit(samples.values)
 
 
@@ -43,13 +47,8 @@ def cluster_samples(settings: ClusterData) -> Samples:
     frame = generators.gaussian_clusters(
         settings.clusters, settings.points, settings.std_dev, seed=settings.seed
     )
-    return Samples.generated(
-        frame, "Gaussian clusters, with centres drawn in x ∈ [0.5, 1.5], y ∈ [−1, 5]", "cluster"
-    )
-
-
-def rate_of(settings: ClusterData) -> tuple[float, float]:
-    return settings.rate, settings.rate if settings.end_rate is None else settings.end_rate
+    what = "Gaussian clusters, with centres drawn in x ∈ [0.5, 1.5], y ∈ [−1, 5]"
+    return Samples.generated(frame, what, "cluster")
 
 
 def clusters(settings: Clusters) -> Result:
@@ -58,27 +57,15 @@ def clusters(settings: Clusters) -> Result:
 
 def classify(settings: Classify) -> Result:
     result, layer, samples = _clusters(settings)
-    points = np.reshape([typed.point(text, samples.names) for text in settings.query], (-1, 2))
+    points = np.reshape([parsing.point(text, samples.names) for text in settings.query], (-1, 2))
     table = classification(layer, points)
     figure = partial(drawing.test_points, layer, samples, points, table["nclass"].to_numpy() - 1)
-    section = Section(
-        "Test points",
-        "Each test point goes to the neuron nearest to it. Conscience plays no part once training is over.",
-        [
-            Figure(
-                "test-points",
-                "Test points and their winners",
-                figure,
-                "Crosses are test points, and circles mark their winners.",
-            ),
-            Table(
-                "classes",
-                "Classes of the test points",
-                table,
-                "A column for each point; nclass is its winner.",
-                sideways=True,
-            ),
-        ],
+    text = "Each test point goes to the neuron nearest to it. Conscience plays no part once training is over."
+    marks = "Crosses are test points, and circles mark their winners."
+    layout = "A column for each point; nclass is its winner."
+    items = (
+        Figure("test-points", "Test points and their winners", figure, marks),
+        Table("classes", "Classes of the test points", table, layout, sideways=True),
     )
     return replace(
         result,
@@ -88,7 +75,7 @@ def classify(settings: Classify) -> Result:
             "Their mean distance to the winner": layer.quantization_error(points),
             "That of the training points": layer.quantization_error(samples.values),
         },
-        sections=[section, *result.sections],
+        sections=[Section("Test points", text, items), *result.sections],
         questions=[
             "Does each test point go to the class that you would choose by eye?",
             "What does the layer do with a point that lies far from every cluster?",
@@ -105,14 +92,7 @@ def classification(network: KohonenLayer, points: np.ndarray) -> pd.DataFrame:
 
 def _clusters(settings: Clusters) -> tuple[Result, CompetitiveLayer, Samples]:
     samples, n = cluster_samples(settings), settings.neurons
-    layer = train_layer(
-        samples,
-        settings.seed,
-        neurons=n,
-        steps=settings.steps,
-        rate=rate_of(settings),
-        conscience=settings.conscience,
-    )
+    layer = train_layer(settings, samples)
     wins, rows = measures.moves(layer.snapshots_), layer.hits(samples.values)
     nearest = (layer.transform(layer.weights_) + np.diag(np.full(n, np.inf))).argmin(axis=1)
     centres = parts.weight_table(
@@ -120,23 +100,12 @@ def _clusters(settings: Clusters) -> tuple[Result, CompetitiveLayer, Samples]:
     )
     replay = parts.replay(layer, samples, settings.redraw)
     figure = partial(drawing.network, layer, samples, trails=measures.paths(replay.snapshots))
-    section = Section(
-        "Centres",
-        "After training, each neuron's weights are the centre of the points that it wins.",
-        [
-            Figure(
-                "centres",
-                "The neurons and their paths",
-                figure,
-                "Points are coloured by their true cluster, which the layer never sees.",
-            ),
-            Table(
-                "centres",
-                "Centres",
-                centres,
-                "Wins are counted in training; rows are the points nearest to the neuron at the end.",
-            ),
-        ],
+    text = "After training, each neuron's weights are the centre of the points that it wins."
+    colours = "Points are coloured by their true cluster, which the layer never sees."
+    counts = "Wins are counted in training; rows are the points nearest to the neuron at the end."
+    items = (
+        Figure("centres", "The neurons and their paths", figure, colours),
+        Table("centres", "Centres", centres, counts),
     )
     result = Result(
         settings,
@@ -144,11 +113,11 @@ def _clusters(settings: Clusters) -> tuple[Result, CompetitiveLayer, Samples]:
         describe_layer(layer),
         {
             "Mean distance to the winner": layer.quantization_error(samples.values),
-            "Neurons that never won": listed(wins == 0),
-            "Neurons that hold no rows": listed(rows == 0),
+            "Neurons that never won": numbers_of(wins == 0),
+            "Neurons that hold no rows": numbers_of(rows == 0),
             "Nearest neuron has an adjacent number": f"{np.sum(abs(nearest - np.arange(n)) == 1)} of {n}",
         },
-        [section],
+        [Section("Centres", text, items)],
         [replay],
         [
             "How do the centres that the layer found relate to the true clusters?",
@@ -162,33 +131,18 @@ def _clusters(settings: Clusters) -> tuple[Result, CompetitiveLayer, Samples]:
 def density(settings: Density) -> Result:
     frame = generators.skewed_line(settings.points, seed=settings.seed)
     samples = Samples.generated(frame, "squares of uniform numbers, so densest at 0")
-    layer = train_layer(
-        samples,
-        settings.seed,
-        neurons=settings.neurons,
-        steps=settings.steps,
-        rate=settings.rate,
-        conscience=settings.conscience,
-    )
+    layer = train_layer(settings, samples)
     weights, rows = layer.weights_[:, 0], layer.hits(samples.values)
     shares = rows / len(frame)
     table = numbered("neuron", len(weights), weight=weights, wins=measures.moves(layer.snapshots_), rows=rows)
-    table["share %"] = 100 * shares
-    items: list[Figure | Table] = [
-        Figure(
-            "density",
-            "The density and the neurons",
-            partial(drawing.density, samples.values[:, 0], weights),
-            "Each bar is the stretch nearest to one neuron, and its area is that neuron's share.",
-        ),
+    table = table.assign(**{"share %": 100 * shares}).sort_values("weight")
+    figure = partial(drawing.density, samples.values[:, 0], weights)
+    bars = "Each bar is the stretch nearest to one neuron, and its area is that neuron's share."
+    items = (
+        Figure("density", "The density and the neurons", figure, bars),
         Figure("weights", "Each weight against the step", partial(drawing.weight_paths, layer.snapshots_)),
-        Table(
-            "shares",
-            "Shares, by rising weight",
-            table.sort_values("weight"),
-            "Rows are counted by nearest neuron.",
-        ),
-    ]
+        Table("shares", "Shares, by rising weight", table, "Rows are counted by nearest neuron."),
+    )
     return Result(
         settings,
         samples.describe(),

@@ -22,18 +22,14 @@ _DECLARED_RANGES = np.array([(0, 2), (0, 2), (0, 1)])
 
 
 def map_size(settings: MapSize) -> Result:
-    sizes = [
-        options.map_size(text, "Each of --sizes") for text in settings.sizes.replace(",", " ").split() or [""]
-    ]
+    sizes = [options.map_size(text, "sizes") for text in settings.sizes.replace(",", " ").split() or [""]]
     frame = generators.gaussian_clusters(
         settings.clusters, settings.points, settings.std_dev, generators.UNIT_SQUARE, seed=settings.seed
     )
-    samples = Samples.generated(
-        frame, "Gaussian clusters in the unit square, and two classes in three dimensions", "cluster"
-    )
-    pair = Samples.generated(
-        generators.clusters_around(_CLASS_CENTRES, 100, 0.25, seed=settings.seed), "classes"
-    )
+    what = "Gaussian clusters in the unit square, and two classes in three dimensions"
+    samples = Samples.generated(frame, what, "cluster")
+    two_classes = generators.clusters_around(_CLASS_CENTRES, 100, 0.25, seed=settings.seed)
+    pair = Samples.generated(two_classes, "classes")
     in_space = _train(settings, pair, options.map_size(settings.size), _DECLARED_RANGES, replayed=True)
     shown = sizes[(len(sizes) - 1) // 2]
     maps = {
@@ -112,32 +108,23 @@ def _line(size: tuple[int, int], som: SOM, samples: Samples) -> dict[str, object
 
 
 def _grids(seed: int) -> Section:
-    grids = {"gridtop": (5, 4, 3, 2), "hextop": (5, 4, 3), "randtop": (5, 4, 3)}
-    figures = [
-        Figure(
-            name,
-            f"{name}{sizes}",
-            partial(drawing.grid, Grid(grid_shape(sizes), TOPOLOGIES[name], seed=seed).positions),
-        )
-        for name, sizes in grids.items()
-    ]
-    return Section(
-        "Grids", "Three ways to lay out neurons. Only the first three axes of a grid are drawn.", figures
-    )
+    figures = []
+    for name, sizes in {"gridtop": (5, 4, 3, 2), "hextop": (5, 4, 3), "randtop": (5, 4, 3)}.items():
+        grid = Grid(grid_shape(sizes), TOPOLOGIES[name], seed=seed)
+        figures.append(Figure(name, f"{name}{sizes}", partial(drawing.grid, grid.positions)))
+    text = "Three ways to lay out neurons. Only the first three axes of a grid are drawn."
+    return Section("Grids", text, figures)
 
 
 def _colouring(som: SOM, samples: Samples, table: ClassTable) -> Section:
+    mesh = partial(drawing.network, som, samples, numbers=False)
     return Section(
         "Colouring a map",
         "Two classes of 100 points, with σ 0.25 around (0.5, 0.5, 0.5) and (0.9, 1.5, 1.5). The declared "
         "ranges are [0 2; 0 2; 0 1], and much of the data lies outside them. A neuron is good if it responds "
         "to one class, mixed if to several, and dead if to none.",
         [
-            Figure(
-                "two-classes",
-                "The map among the two classes",
-                partial(drawing.network, som, samples, numbers=False),
-            ),
+            Figure("two-classes", "The map among the two classes", mesh),
             Figure("two-classes-map", "The map coloured by class", partial(drawing.class_map, som, samples)),
             Table("responses", "Which neurons respond to each class", response_table(table), sideways=True),
         ],
@@ -145,6 +132,7 @@ def _colouring(som: SOM, samples: Samples, table: ClassTable) -> Section:
 
 
 def _sizes(table: pd.DataFrame, som: SOM, samples: Samples, size: str) -> Section:
+    cells = partial(drawing.class_map, som, samples)
     return Section(
         "Bad share by map size",
         "Separation error is mixed / all neurons, and the bad share is (mixed + dead) / all.",
@@ -152,10 +140,6 @@ def _sizes(table: pd.DataFrame, som: SOM, samples: Samples, size: str) -> Sectio
             Figure("bad-share", "Mixed and dead neurons", partial(drawing.bad_shares, table)),
             Table("bad-share", "Bad share by map size", table),
             Figure("clusters", f"The {size} map over the clusters", partial(drawing.network, som, samples)),
-            Figure(
-                "clusters-map",
-                f"The {size} map coloured by cluster",
-                partial(drawing.class_map, som, samples),
-            ),
+            Figure("clusters-map", f"The {size} map coloured by cluster", cells),
         ],
     )

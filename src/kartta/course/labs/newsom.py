@@ -40,14 +40,11 @@ def describe_newsom(settings: Newsom, som: SOM) -> dict[str, str]:
         "Ordering for 1,000 steps, as the rate falls from 0.9 to 0.02 and the radius to 1; then tuning at "
         "a slowly falling rate. Neighbours move at half the winner's rate"
     )
-    activation = (
-        parts.NEAREST.replace("nearest to", "with the largest dot product with")
-        if som.metric == "dot"
-        else parts.NEAREST
-    )
-    return parts.architecture(
-        som, f"{across} × {up}, {settings.topology}, {settings.distance}", learning, activation
-    )
+    activation = parts.NEAREST
+    if som.metric == "dot":
+        activation = activation.replace("nearest to", "with the largest dot product with")
+    neurons = f"{across} × {up}, {settings.topology}, {settings.distance}"
+    return parts.architecture(som, neurons, learning, activation)
 
 
 def slow_start_replay(som: SOM, samples: Samples, title: str = "Training") -> Replay:

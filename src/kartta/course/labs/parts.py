@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from kartta.analysis.classes import ClassTable
-from kartta.course.result import Replay, listed, numbered
+from kartta.course.result import Replay, numbered
 from kartta.course.samples import Samples
 from kartta.estimators.layer import KohonenLayer
 from kartta.estimators.som import SOM
-from kartta.training import Snapshot
 
 NEAREST = "Competitive: 1 for the neuron nearest to the sample, 0 for the others"
 
@@ -45,17 +44,6 @@ def class_table(network: KohonenLayer, samples: Samples) -> ClassTable:
     return ClassTable.of(network.labels_, classes, len(network.weights_), classes.max() + 1)
 
 
-def neurons_by_class(table: ClassTable, class_names: Sequence[str]) -> pd.DataFrame:
-    holds = table.counts > 0
-    return pd.DataFrame(
-        {
-            "class": class_names,
-            "neurons": [listed(row) for row in holds],
-            "shared with another class": [listed(row & table.mixed) for row in holds],
-        }
-    )
-
-
 def replay(network: KohonenLayer, samples: Samples, every: int = 1, title: str = "Training") -> Replay:
     """A replay of every so many of the network's snapshots, and its last."""
     snapshots = [*network.snapshots_[:-1:every], network.snapshots_[-1]]
@@ -63,9 +51,13 @@ def replay(network: KohonenLayer, samples: Samples, every: int = 1, title: str =
     return Replay(title, samples.rows, snapshots, samples.classes, edges)
 
 
-def error_at(snapshot: Snapshot, samples: Samples) -> float:
-    """The mean distance of the samples to their winners at one moment of training."""
-    return SOM.from_weights(snapshot.weights, len(snapshot.weights)).quantization_error(samples.values)
+def progress_table(som: SOM, samples: Samples, every: int) -> pd.DataFrame:
+    """The rate, radius and quantization error at every so many snapshots."""
+    lines = []
+    for at in replay(som, samples, every).snapshots:
+        error = SOM.from_weights(at.weights, len(at.weights)).quantization_error(samples.values)
+        lines.append((at.step, at.learning_rate, at.radius, error))
+    return pd.DataFrame(lines, columns=["step", "rate", "radius", "mean distance to the winner"])
 
 
 def sample_table(samples: pd.DataFrame, found: dict[str, Any]) -> pd.DataFrame:

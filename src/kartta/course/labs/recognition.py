@@ -1,56 +1,41 @@
 """The labs `situations` and `curves`: a chain learns one neuron for each class, by Statistica's rule."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kartta.course import drawing, generators, measures, typed
+from kartta.course import drawing, generators, measures, parsing
 from kartta.course.catalogue import Curves, Recognition, Situations
 from kartta.course.labs import parts
-from kartta.course.result import Figure, Replay, Result, Section, Table, listed, numbered
+from kartta.course.result import Figure, Replay, Result, Section, Table, numbered, numbers_of
 from kartta.course.rules import statistica_phase
 from kartta.course.samples import Samples, new_samples
 from kartta.errors import UsageError
 from kartta.estimators.som import SOM
 from kartta.limits import MAX_LAB_NEURONS
 from kartta.training import Snapshot
+from kartta.wording import option
 
 _FRAMES = 100
 _MOST_VARIABLES = 5  # 3^5 classes
-
-
-@dataclass(frozen=True)
-class _Scaling:
-    low: np.ndarray | float = 0
-    width: np.ndarray | float = 1
-
-    @classmethod
-    def to_unit_range(cls, rows: np.ndarray) -> "_Scaling":
-        widths = np.ptp(rows, axis=0)
-        return cls(rows.min(axis=0), np.where(widths > 0, widths, 1))
-
-    def apply(self, rows: np.ndarray) -> np.ndarray:
-        return (rows - self.low) / self.width
-
-    def undo(self, rows: np.ndarray) -> np.ndarray:
-        return rows * self.width + self.low
 
 
 def situations(settings: Situations) -> Result:
     if settings.data is not None:
         samples, example = Samples.read(settings.data, settings).complete(), None
     else:
-        ranges = np.array(typed.ranges(settings.ranges, "--ranges"))
+        ranges = np.array(parsing.ranges(settings.ranges, "ranges"))
         if len(ranges) > _MOST_VARIABLES:
-            raise UsageError(f"--ranges takes at most {_MOST_VARIABLES} variables, not {len(ranges)}.")
+            raise UsageError(
+                f"{option('ranges')} takes up to {_MOST_VARIABLES} variables, not {len(ranges)}."
+            )
         frame = generators.banded_situations(ranges, settings.points, seed=settings.seed)
-        samples = Samples.generated(
-            frame, "each combination of the bands 0–10%, 50–60% and 80–100% of the ranges"
-        )
+        what = "each combination of the bands 0–10%, 50–60% and 80–100% of the ranges"
+        samples = Samples.generated(frame, what)
         example = ranges[:, 0] + np.ptp(ranges, axis=1) * np.resize((0.4, 0.75), len(ranges))
     usual = len(generators.BANDS) ** len(samples.names)
     return _recognise(settings, samples, usual, example, drawing.situations)
@@ -81,25 +66,24 @@ def _recognise(
         queries = pd.DataFrame([example], columns=samples.names)
     neurons = settings.neurons or len(samples.class_names) or usual_classes
     if neurons > MAX_LAB_NEURONS:
-        raise UsageError(
-            f"One neuron for each class would pass {MAX_LAB_NEURONS}; say how many with --neurons."
-        )
-    scaling = _Scaling.to_unit_range(samples.values) if settings.scale else _Scaling()
-    rows = scaling.apply(samples.values)
+        raise UsageError(f"One neuron for each class would pass {MAX_LAB_NEURONS}; give {option('neurons')}.")
+    low, extent = samples.values.min(axis=0), np.ptp(samples.values, axis=0)
+    low, width = (low, np.where(extent > 0, extent, 1)) if settings.scale else (0, 1)
+    rows = (samples.values - low) / width
     som, snapshots = _train(settings, rows, neurons)
-    centres, distance = scaling.undo(som.weights_), "scaled distance" if settings.scale else "distance"
+    centres, distance = som.weights_ * width + low, "scaled distance" if settings.scale else "distance"
     figure = partial(draw, samples, som.labels_, centres, queries.to_numpy())
     sections = [_centres(som, samples, centres, figure)]
     if not queries.empty:
-        distances = som.transform(scaling.apply(queries.to_numpy()))
+        distances = som.transform((queries.to_numpy() - low) / width)
         sections.append(_new_samples(queries, distances, distance, settings.accept))
     found: dict[str, float | str] = {}
     if samples.labels is not None:
         each = measures.classes_found(parts.class_table(som, samples))
         found["True classes with a neuron of their own"] = f"{each.sum()} of {len(each)}"
-    found["Neurons that hold no rows"] = listed(som.hits(rows) == 0)
+    found["Neurons that hold no rows"] = numbers_of(som.hits(rows) == 0)
     found[f"Mean {distance} to the winner"] = som.quantization_error(rows)
-    snapshots = [snapshot._replace(weights=scaling.undo(snapshot.weights)) for snapshot in snapshots]
+    snapshots = [snapshot._replace(weights=snapshot.weights * width + low) for snapshot in snapshots]
     return Result(
         settings,
         samples.describe() | {"Scaling": "each input to [0, 1]" if settings.scale else "none"},
@@ -149,46 +133,26 @@ def _centres(som: SOM, samples: Samples, centres: np.ndarray, figure: Callable[[
     if samples.labels is not None:
         holds, names = parts.class_table(som, samples).counts.T > 0, np.array(samples.class_names)
         columns["true_class"] = [", ".join(names[row]) or "none" for row in holds]
-    return Section(
-        "Classes",
-        "Each neuron is a class, and its weights are the centre of that class.",
-        [
-            Figure(
-                "classes",
-                "The classes and their centres",
-                figure,
-                "Samples are marked by the neuron that wins them.",
-                wide=len(samples.names) > 3,
-            ),
-            Table(
-                "centres", "Centres, in original units", parts.weight_table(centres, samples.names, **columns)
-            ),
-        ],
+    caption = "Samples are marked by the neuron that wins them."
+    items = (
+        Figure("classes", "The classes and their centres", figure, caption, wide=len(samples.names) > 3),
+        Table("centres", "Centres, in original units", parts.weight_table(centres, samples.names, **columns)),
     )
+    return Section("Classes", "Each neuron is a class, and its weights are the centre of that class.", items)
 
 
 def _new_samples(
     queries: pd.DataFrame, distances: np.ndarray, distance: str, accept: float | None
 ) -> Section:
-    least = distances.min(axis=1)
-    classes = np.where(
-        least > (np.inf if accept is None else accept), "unknown", (distances.argmin(axis=1) + 1).astype(str)
-    )
+    least, nearest = distances.min(axis=1), (distances.argmin(axis=1) + 1).astype(str)
+    classes = nearest if accept is None else np.where(least > accept, "unknown", nearest)
+    found = parts.sample_table(queries, {"class": classes, distance: least})
     to_each = {f"sample {number}": row for number, row in enumerate(distances, 1)}
+    table = numbered("neuron", distances.shape[1], **to_each)
     limit = "" if accept is None else f' Beyond a {distance} of {accept:g}, the class is "unknown".'
-    return Section(
-        "New samples",
-        f"A new sample belongs to the class whose centre is nearest, by Euclidean distance.{limit}",
-        [
-            Table(
-                "distances",
-                f"{distance.capitalize()} to every centre",
-                numbered("neuron", distances.shape[1], **to_each),
-            ),
-            Table(
-                "new-samples",
-                "The class of each new sample",
-                parts.sample_table(queries, {"class": classes, distance: least}),
-            ),
-        ],
+    text = f"A new sample belongs to the class whose centre is nearest, by Euclidean distance.{limit}"
+    items = (
+        Table("distances", f"{distance.capitalize()} to every centre", table),
+        Table("new-samples", "The class of each new sample", found),
     )
+    return Section("New samples", text, items)

@@ -17,6 +17,7 @@ from kartta.course.settings import map_size
 from kartta.errors import UsageError
 from kartta.estimators.som import SOM
 from kartta.training import Phase
+from kartta.wording import option
 
 _ORDERING_EPOCHS, _END_RADIUS, _SETTLED = 30, 0.7, 0.001
 _SPILL = "ammonium mg/L", "chloride mg/L"
@@ -24,9 +25,9 @@ _SPILL = "ammonium mg/L", "chloride mg/L"
 
 def survey(settings: Survey) -> Result:
     samples, (across, up) = _samples(settings), map_size(settings.size)
-    planes = [Names(samples.names).one("--plane", name) for name in settings.plane]
+    planes = [Names(samples.names).one(option("plane"), name) for name in settings.plane]
     if len(planes) > 3:
-        raise UsageError(f"The figure has room for three planes, and --plane is given {len(planes)} times.")
+        raise UsageError(f"The figure has room for three planes, and {option('plane')} names {len(planes)}.")
     new = new_samples(settings, samples.names, gaps=True)
     if new.empty and settings.data is None:
         new = _examples(settings.seed)
@@ -38,20 +39,18 @@ def survey(settings: Survey) -> Result:
     atlas = fit(
         pd.concat([samples.rows, samples.labels], axis=1),
         use=samples.names,
-        label=label
-        if label and not is_numeric_dtype(samples.labels)
-        else None,  # numbers are shaded by their mean
+        label=None if is_numeric_dtype(samples.labels) else label,  # numbers are shaded by their mean
         shape=rules.grid_shape((across, up)),
         topology=rules.TOPOLOGIES[settings.topology],
         clusters=settings.clusters,
         seed=settings.seed,
         som=SOM(init="random", phases=phases, tol=_SETTLED, snapshot_every=1),
     )
-    sections = [_maps(atlas, planes, label)]
+    sections, last = [_maps(atlas, planes, label)], atlas.som.history_[-1]
     found: dict[str, float | str] = {
         "Empty cells": f"{np.sum(atlas.hits == 0)} of {len(atlas.hits)}",
         "Topographic error": Share(atlas.topographic_error),
-        _ending(atlas.som): f"{atlas.som.history_[-1].step} epochs",
+        f"The weights {'settled' if last.shift <= _SETTLED else 'still moved'} after": f"{last.step} epochs",
     }
     if not new.empty:
         assigned = atlas.assign(new)
@@ -96,26 +95,18 @@ def _examples(seed: int) -> pd.DataFrame:
     return new
 
 
-def _ending(som: SOM) -> str:
-    return (
-        "The weights settled after" if som.history_[-1].shift <= _SETTLED else "The weights still moved after"
-    )
-
-
 def _maps(atlas: Atlas, planes: list[str], label: str | None) -> Section:
     descriptions = [profile.sentence for profile in atlas.profiles]
     clusters = numbered("cluster", atlas.n_clusters, samples=atlas.cluster_sizes, description=descriptions)
     means = pd.DataFrame([profile.means for profile in atlas.profiles], columns=atlas.features)
     means = pd.concat([clusters["cluster"], means], axis=1)
-    column = label if label in atlas.colorings else None
+    maps = partial(drawing.six_maps, atlas, planes, label if label in atlas.colorings else None)
     return Section(
         "Six maps",
         "All six show the same cells, and darker means larger. The U-matrix is dark where neighbouring cells "
         "differ, which marks the borders of clusters.",
         [
-            Figure(
-                "maps", "The survey in six maps", partial(drawing.six_maps, atlas, planes, column), wide=True
-            ),
+            Figure("maps", "The survey in six maps", maps, wide=True),
             Table("clusters", "Clusters", clusters),
             Table("means", "Means of the clusters, in original units", means, sideways=True),
         ],
@@ -124,15 +115,8 @@ def _maps(atlas: Atlas, planes: list[str], label: str | None) -> Section:
 
 def _places(assigned: pd.DataFrame, labels: pd.Series | None) -> pd.DataFrame:
     numbers = assigned[["unit", "cluster"]].set_axis(["neuron", "cluster"], axis=1) + 1
-    return pd.concat(
-        [
-            numbered("sample", len(assigned)),
-            labels,
-            numbers.astype("Int64").replace(0, pd.NA),
-            assigned["distance"],
-        ],
-        axis=1,
-    )
+    numbers = numbers.astype("Int64").replace(0, pd.NA)
+    return pd.concat([numbered("sample", len(assigned)), labels, numbers, assigned["distance"]], axis=1)
 
 
 def _new_samples(atlas: Atlas, new: pd.DataFrame, assigned: pd.DataFrame) -> Section:
@@ -140,16 +124,13 @@ def _new_samples(atlas: Atlas, new: pd.DataFrame, assigned: pd.DataFrame) -> Sec
     table = _places(assigned, None).assign(
         flagged=np.where(novel, "yes", "no"), because=assigned["novel_because"]
     )
+    marks = partial(drawing.placed, atlas, assigned["unit"].to_numpy(), novel)
     return Section(
         "New samples",
         "A new sample goes to its nearest cell. It is flagged if it lies farther from the map than samples "
         "of this survey do when they are left out of training.",
         [
-            Figure(
-                "new-samples",
-                "New samples on the U-matrix",
-                partial(drawing.placed, atlas, assigned["unit"].to_numpy(), novel),
-            ),
+            Figure("new-samples", "New samples on the U-matrix", marks),
             Table("new-samples", "New samples", table, "Distances are in the scaled space."),
             Table("new-values", "Values of the new samples", parts.sample_table(new, {})),
         ],

@@ -15,6 +15,7 @@ from kartta.errors import UsageError
 from kartta.estimators.competitive import CompetitiveLayer
 from kartta.estimators.som import SOM
 from kartta.training import Phase
+from kartta.wording import option
 
 _RATE_FALLS_BY = 50
 _LINES_OF_PROGRESS = 10
@@ -23,7 +24,7 @@ _LINES_OF_PROGRESS = 10
 def sheet(settings: Sheet) -> Result:
     across, up = map_size(settings.size)
     if min(across, up) < 2:
-        raise UsageError(f"A sheet needs --size of at least 2x2, not {settings.size}; see kartta lab chain.")
+        raise UsageError(f"{option('size')} must be at least 2x2, not {settings.size}; see the lab chain.")
     frame = generators.rectangle(settings.points, ((0, 1.25), (0, 1)), seed=settings.seed)
     samples = Samples.generated(frame, "points spread uniformly over a rectangle")
     som = _train(settings, samples, (across, up))
@@ -59,22 +60,16 @@ def _train(settings: Sheet | Chain, samples: Samples, sizes: tuple[int, ...]) ->
 def _result(settings: Sheet | Chain, samples: Samples, som: SOM, neurons: str, ordered: bool) -> Result:
     rows = samples.values
     weights = parts.weight_table(som.weights_, parts.weight_names(samples), rows=som.hits(rows))
-    items: list[Figure | Table] = [
-        Figure(
-            "mesh",
-            "The trained map over the data",
-            partial(drawing.network, som, samples),
-            "Lines join the neurons that are neighbours on the grid.",
-        ),
-        Figure(
-            "grid",
-            "The grid by itself",
-            partial(drawing.grid, som.grid_.positions),
-            "The grid never changes; only the weights do.",
-        ),
-        Table("progress", "Rate and radius in training", _progress(som, samples)),
+    every = max(1, (len(som.snapshots_) - 1) // _LINES_OF_PROGRESS)
+    mesh, grid = partial(drawing.network, som, samples), partial(drawing.grid, som.grid_.positions)
+    links = "Lines join the neurons that are neighbours on the grid."
+    items = (
+        Figure("mesh", "The trained map over the data", mesh, links),
+        Figure("grid", "The grid by itself", grid, "The grid never changes; only the weights do."),
+        Table("progress", "Rate and radius in training", parts.progress_table(som, samples, every)),
         Table("weights", "Weights", weights),
-    ]
+    )
+    text = "Neighbours on the grid learn together, and so end up close in the data."
     learning = "The winner moves at the full rate, and neurons within the radius at half of it"
     return Result(
         settings,
@@ -86,12 +81,7 @@ def _result(settings: Sheet | Chain, samples: Samples, som: SOM, neurons: str, o
             "Mean distance to the winner": som.quantization_error(rows),
             "Topographic error": Share(som.topographic_error(rows)),
         },
-        [
-            Section(
-                "The map", "Neighbours on the grid learn together, and so end up close in the data.", items
-            ),
-            _comparison(settings, samples, som),
-        ],
+        [Section("The map", text, items), _comparison(settings, samples, som)],
         [parts.replay(som, samples)],
         [
             "What happens while the radius is wide, and what once it is narrow?",
@@ -99,15 +89,6 @@ def _result(settings: Sheet | Chain, samples: Samples, som: SOM, neurons: str, o
             "What does the map give that the competitive layer does not, and at what cost?",
         ],
     )
-
-
-def _progress(som: SOM, samples: Samples) -> pd.DataFrame:
-    every = max(1, (len(som.snapshots_) - 1) // _LINES_OF_PROGRESS)
-    lines = [
-        (at.step, at.learning_rate, at.radius, parts.error_at(at, samples))
-        for at in parts.replay(som, samples, every).snapshots
-    ]
-    return pd.DataFrame(lines, columns=["step", "rate", "radius", "mean distance to the winner"])
 
 
 def _comparison(settings: Sheet | Chain, samples: Samples, som: SOM) -> Section:
@@ -125,19 +106,12 @@ def _comparison(settings: Sheet | Chain, samples: Samples, som: SOM) -> Section:
         }
         for name, each in (("map", som), ("layer", linked))
     )
+    mesh = partial(drawing.network, linked, samples)
+    figure = Figure("layer", "The layer, linked as if it were the map", mesh)
+    caption = "Topographic error is the share of points whose two nearest neurons are not neighbours."
     return Section(
         "The layer beside the map",
         "A competitive layer of as many neurons, trained on the same data for as many steps at the same "
         "rates. Its conscience is scaled to the data.",
-        [
-            Figure(
-                "layer", "The layer, linked as if it were the map", partial(drawing.network, linked, samples)
-            ),
-            Table(
-                "comparison",
-                "Layer and map compared",
-                table,
-                "Topographic error is the share of points whose two nearest neurons are not neighbours.",
-            ),
-        ],
+        [figure, Table("comparison", "Layer and map compared", table, caption)],
     )

@@ -153,9 +153,8 @@ class BatchMap(Network):
     init_neighbor: float
 
     def learn(self, rows: np.ndarray, epochs: int, show: int | None) -> KohonenLayer:
-        return self._map(rules.selforgmap_phases(epochs, self.cover_steps, self.init_neighbor), show).fit(
-            rows
-        )
+        phases = rules.selforgmap_phases(epochs, self.cover_steps, self.init_neighbor)
+        return self._map(phases, show).fit(rows)
 
 
 def newc(
@@ -183,22 +182,11 @@ def newsom(
 ) -> OnlineMap:
     """A map that learns one sample at a time: ordering for `order_steps` samples, and then tuning."""
     check_count("order_steps", order_steps)
-    for name, value, most in (
-        ("order_lr", order_lr, 1),
-        ("tune_lr", tune_lr, 1),
-        ("tune_nd", tune_nd, np.inf),
-    ):
-        check_number(name, value, most)
-    grid = make_grid(sizes, topology, distance)
-    return OnlineMap(
-        Cell([Layer(grid)]),
-        _midpoints(ranges, grid),
-        TrainParam(100),
-        order_lr,
-        order_steps,
-        tune_lr,
-        tune_nd,
-    )
+    check_number("order_lr", order_lr, 1)
+    check_number("tune_lr", tune_lr, 1)
+    check_number("tune_nd", tune_nd)
+    grid, rule = make_grid(sizes, topology, distance), (order_lr, order_steps, tune_lr, tune_nd)
+    return OnlineMap(Cell([Layer(grid)]), _midpoints(ranges, grid), TrainParam(100), *rule)
 
 
 def selforgmap(

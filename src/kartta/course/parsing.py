@@ -4,6 +4,7 @@ import math
 import re
 
 from kartta.errors import UsageError
+from kartta.wording import option
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _MOST_DIGITS = 15
@@ -27,25 +28,25 @@ def numbers(text: str, what: str) -> list[float]:
     return [float(word.replace(",", ".")) for word in words(text)]
 
 
-def number(text: str, option: str) -> float:
+def number(text: str, name: str) -> float:
     """The value of an option, with a decimal point or comma."""
     if not is_number(text.strip()):
-        raise UsageError(f"{option} must be a number, not {text!r}.")
+        raise UsageError(f"{option(name)} must be a number, not {text!r}.")
     return float(text.replace(",", "."))
 
 
 def point(text: str, names: list[str]) -> list[float]:
     """One value for each name, as `--query` takes them."""
-    what = f"--query must hold {len(names)} numbers ({', '.join(names)}) with spaces between them"
+    what = f"{option('query')} must hold {len(names)} numbers ({', '.join(names)}) with spaces between them"
     values = numbers(text, what)
     if len(values) != len(names):
         raise UsageError(f"{what}, but {text!r} holds {len(values)}.")
     return values
 
 
-def ranges(text: str, option: str) -> list[tuple[float, float]]:
+def ranges(text: str, name: str) -> list[tuple[float, float]]:
     """Pairs written as in MATLAB: "0 1; 20 80"."""
-    what = f'{option} must be a minimum and a larger maximum for each variable, as in "0 1; 20 80"'
+    what = f'{option(name)} must be a minimum and a larger maximum for each variable, as in "0 1; 20 80"'
     values = numbers(text, what)
     pairs = list(zip(values[::2], values[1::2], strict=False))
     if not values or len(values) % 2 or any(low >= high for low, high in pairs):
