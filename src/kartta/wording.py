@@ -1,5 +1,7 @@
-"""How lists, counts and options are written in a sentence."""
+"""How lists, numbers and options are written in a sentence."""
 
+import math
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -42,3 +44,26 @@ def command_spelling() -> Iterator[None]:
         yield
     finally:
         _in_command.reset(token)
+
+
+def joined(names: Sequence[str], link: str = "and") -> str:
+    """Such as "a, b and c"."""
+    return f"{', '.join(names[:-1])} {link} {names[-1]}" if len(names) > 1 else names[0]
+
+
+def quoted_if_ambiguous(name: str) -> str:
+    """A name that could be read as two, or as the end of a phrase, goes in quotation marks."""
+    return f"“{name}”" if re.search(r"[,;]| (and|or) ", name) else name
+
+
+def written_apart(first: float, second: float) -> tuple[str, str]:
+    """Two numbers with three digits, or as many more as show how they differ."""
+    size, gap = max(abs(first), abs(second)), abs(first - second)
+    digits = int(min(max(math.log10(size / gap) + 2, 3), 12)) if 0 < gap < math.inf else 3
+    return _written(first, size, digits), _written(second, size, digits)
+
+
+def _written(value: float, size: float, digits: int) -> str:
+    if abs(value) <= 1e-9 * size:  # what rounding leaves of a zero
+        return "0"
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"

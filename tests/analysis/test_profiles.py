@@ -10,7 +10,7 @@ from kartta.analysis import (
     profile_clusters,
     typical_rows,
 )
-from kartta.analysis.summaries import written_apart
+from kartta.wording import written_apart
 
 PAIRS = np.array([0, 0, 1, 1, 2, 2])  # six units in three clusters
 HALVES = np.repeat([0, 1], 20)

@@ -5,14 +5,14 @@ change of units can sway. With ranks scaled to 0..1, δ = 2 · (mean rank inside
 so per-unit sums are enough to profile any grouping of the units without the rows.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from kartta.analysis.classes import UnitMeans
-from kartta.analysis.summaries import column_means, group_sums, ratio, tied_ranks, written_apart
+from kartta.analysis.summaries import column_means, group_sums, ratio, tied_ranks
+from kartta.wording import joined, quoted_if_ambiguous, written_apart
 
 _LEAST_EFFECT = 1 / 3  # two of three pairs lean the same way
 _MOST_TRAITS, _MOST_NAMED = 10, 3  # in each direction
@@ -172,18 +172,9 @@ def _sentence(traits: Sequence[Trait], share: float) -> str:
         # Beside a strong trait, a weak one would give a false picture.
         strong = [trait for trait in traits if sign * trait.effect >= abs(traits[0].effect) / 2]
         for trait in strong[:_MOST_NAMED]:
-            phrases.setdefault(trait.word, []).append(_quoted(trait.name))
+            phrases.setdefault(trait.word, []).append(quoted_if_ambiguous(trait.name))
     text = "; ".join(
-        f"{word} {_listed(names, 'or' if word in ('no', 'never') else 'and')}"
+        f"{word} {joined(names, 'or' if word in ('no', 'never') else 'and')}"
         for word, names in phrases.items()
     )
     return f"{text[0].upper()}{text[1:]}."
-
-
-def _quoted(name: str) -> str:
-    """A name that could be read as two, or as the end of a phrase, goes in quotation marks."""
-    return f"“{name}”" if re.search(r"[,;]| (and|or) ", name) else name
-
-
-def _listed(names: list[str], link: str) -> str:
-    return f"{', '.join(names[:-1])} {link} {names[-1]}" if len(names) > 1 else names[0]

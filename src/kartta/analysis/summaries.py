@@ -1,4 +1,4 @@
-"""Weighted summaries of columns with gaps, and how a number is written in a sentence."""
+"""Weighted summaries of columns with gaps."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,19 +41,6 @@ def group_sums(per_unit: np.ndarray, groups: np.ndarray) -> np.ndarray:
     sums = np.zeros((groups.max() + 2, *per_unit.shape[1:]))
     np.add.at(sums, groups, per_unit)
     return sums[:-1]
-
-
-def written_apart(first: float, second: float) -> tuple[str, str]:
-    """Two numbers with three digits, or as many more as show how they differ."""
-    size, gap = max(abs(first), abs(second)), abs(first - second)
-    digits = int(np.clip(np.log10(size / gap) + 2, 3, 12)) if 0 < gap < np.inf else 3
-    return _written(first, size, digits), _written(second, size, digits)
-
-
-def _written(value: float, size: float, digits: int) -> str:
-    if abs(value) <= 1e-9 * size:  # what rounding leaves of a zero
-        return "0"
-    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
 def passed_by(values: np.ndarray, share: float) -> np.ndarray:

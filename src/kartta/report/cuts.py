@@ -9,7 +9,7 @@ import numpy as np
 
 from kartta.analysis.comparisons import Comparison
 from kartta.analysis.profiles import Profile, Trait
-from kartta.analysis.summaries import group_sums, ratio, written_apart
+from kartta.analysis.summaries import group_sums, ratio
 from kartta.analysis.verdict import Trust
 from kartta.atlas import Atlas, RowSample
 from kartta.limits import MOST_CUTS
@@ -17,7 +17,7 @@ from kartta.plot.arrangement import region_anchors
 from kartta.plot.colors import category_colors, ink_on
 from kartta.report.layers import pooled_levels
 from kartta.report.page import percent
-from kartta.wording import counted
+from kartta.wording import counted, written_apart
 
 _MOST_TRAITS, _MOST_LABELS, _MOST_CLASSES, _MOST_TELLING = 6, 3, 3, 3
 _LEAST_CLASS_SHARE = 0.1

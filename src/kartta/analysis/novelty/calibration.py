@@ -6,7 +6,7 @@ import numpy as np
 
 from kartta.analysis.novelty.scales import TAIL_ROWS, column_spreads, residual_scales
 from kartta.analysis.novelty.score import Findings, Novelty, Restore, Space, peak_and_total
-from kartta.analysis.novelty.screening import Tail, faulty_rows, isolated_rows
+from kartta.analysis.novelty.screening import PowerLawTail, faulty_rows, isolated_rows
 from kartta.analysis.quality import match_rows
 from kartta.analysis.resampling import (
     NOVELTY_BUDGET,
@@ -196,5 +196,5 @@ def _limits(sizes: np.ndarray, weights: np.ndarray, rate: float) -> np.ndarray:
     threshold = upper_quantile(scores, rate, weights)
     reach = 1 / (len(scores) + 1)  # the chance of passing the largest score
     if rate < reach:
-        threshold *= (reach / rate) ** (Tail.of(scores).power / 2)
+        threshold *= (reach / rate) ** (PowerLawTail.of(scores).power / 2)
     return np.append(np.fmax(limits * threshold, _LEAST_LIMIT), np.inf)

@@ -15,10 +15,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kartta.analysis.quality import match_rows
-from kartta.analysis.summaries import ratio, written_apart
+from kartta.analysis.summaries import ratio
 from kartta.engine import Metric
 from kartta.errors import UsageError
 from kartta.options import check_number
+from kartta.wording import written_apart
 
 Restore = Callable[[np.ndarray], np.ndarray]
 MOST_BLAMED = 3

@@ -18,7 +18,7 @@ _LEAST_FAULT = 1.5  # spreads from the winner
 
 
 @dataclass(frozen=True)
-class Tail:
+class PowerLawTail:
     """A power law through the body of some scores, which overstates all but the heaviest real tails."""
 
     level: float
@@ -26,7 +26,7 @@ class Tail:
     power: float
 
     @classmethod
-    def of(cls, scores: np.ndarray, shares: tuple[float, float] = _ROW_LEVELS) -> "Tail":
+    def of(cls, scores: np.ndarray, shares: tuple[float, float] = _ROW_LEVELS) -> "PowerLawTail":
         """The law through the levels that these shares pass. Zeros say nothing of a tail."""
         scores = scores[scores > 0]
         if not len(scores):
@@ -59,7 +59,7 @@ def isolated_rows(rows: np.ndarray, scales: np.ndarray, space: Space, rng: np.ra
         for draw in np.split(anchors, _DRAWS)
     ]
     isolation = np.median(peaks, axis=0)
-    return Tail.of(isolation).chance(isolation) < _SUSPECT_CHANCE
+    return PowerLawTail.of(isolation).chance(isolation) < _SUSPECT_CHANCE
 
 
 def faulty_rows(sizes: np.ndarray, suspects: np.ndarray) -> np.ndarray:
@@ -73,9 +73,11 @@ def faulty_rows(sizes: np.ndarray, suspects: np.ndarray) -> np.ndarray:
         return suspects
     peaks = peak_and_total(sizes)[0]
     worst, columns = peaks[suspects], np.nan_to_num(sizes[suspects]).argmax(axis=1)
-    chances = np.where(worst > _LEAST_FAULT, Tail.of(peaks).chance(worst) / _FALSE_DISCOVERIES, np.inf)
+    chances = np.where(
+        worst > _LEAST_FAULT, PowerLawTail.of(peaks).chance(worst) / _FALSE_DISCOVERIES, np.inf
+    )
     for column in np.unique(columns):
-        own = Tail.of(sizes[~suspects, column], _COLUMN_LEVELS).chance(worst[columns == column])
+        own = PowerLawTail.of(sizes[~suspects, column], _COLUMN_LEVELS).chance(worst[columns == column])
         chances[columns == column] = np.maximum(chances[columns == column], own / _COLUMN_DISCOVERIES)
     ranked = np.sort(chances)
     unlikely = ranked[ranked <= np.arange(1, len(ranked) + 1) / len(peaks)]
