@@ -16,7 +16,7 @@ from kartta.estimators.inputs import checked_row_weights, checked_rows, undone_o
 from kartta.estimators.refitting import seed_of
 from kartta.estimators.som import SOM
 from kartta.training import default_shape
-from kartta.training.survey import Survey
+from kartta.training.stats import DataStats
 
 _MOST_CELLS_TO_MERGE = 2**20
 Fit = TypeVar("Fit", bound=Callable[..., Any])
@@ -72,7 +72,7 @@ class MapEstimator(BaseEstimator):
         taught = rows[which]
         if large and som.shape is None and isinstance(som.init, str):
             with Source(taught, weights, som.n_jobs) as source:
-                spreads = Survey(source, som.weighted_metric, seed_of(som)).principal_axes[0]
+                spreads = DataStats(source, som.weighted_metric, seed_of(som)).principal_axes[0]
                 som.shape = default_shape(source.n_counted, spreads, bool(np.any(som.wrap)), per_root=10)
         som.fit(taught, sample_weight=weights)
         if isinstance(which, np.ndarray):

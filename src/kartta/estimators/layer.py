@@ -22,7 +22,7 @@ from kartta.training import Fairness, Phase, Record, Training, complete_phases, 
 from kartta.training.defaults import default_fairness, follow_up, typical_distance
 from kartta.training.online import FAIRNESS
 from kartta.training.starts import starting_weights
-from kartta.training.survey import Survey
+from kartta.training.stats import DataStats
 
 
 class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
@@ -71,8 +71,8 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             serial_blas(),
         ):
             rng = self._rng if resuming else generator(self.random_state)
-            survey = Survey(source, self.weighted_metric, int(rng.integers(2**31)))
-            shape_for = partial(_shape_for, source, survey)
+            stats = DataStats(source, self.weighted_metric, int(rng.integers(2**31)))
+            shape_for = partial(_shape_for, source, stats)
             grid = self._same_grid() if resuming else self._make_grid(shape_for)
             if grid.n_units * source.n_features > MAX_WEIGHTS:
                 raise UsageError(
@@ -82,10 +82,10 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             phases = self._phases(grid, source.n_counted, None if resuming else self.init)
             runs: list[Training] = []
             for _ in range(1 if resuming else self.n_init):
-                start = self.weights_ if resuming else starting_weights(self.init, grid, survey, rng)
+                start = self.weights_ if resuming else starting_weights(self.init, grid, stats, rng)
                 if phases[0].method == "batch" and phases[0].epochs and (start == start[0]).all():
-                    start = starting_weights("pca", grid, survey, rng)  # batch epochs cannot part equal units
-                fairness = self._fairness(grid, survey, resuming)
+                    start = starting_weights("pca", grid, stats, rng)  # batch epochs cannot part equal units
+                fairness = self._fairness(grid, stats, resuming)
                 runs.append(self._train(source, grid, start, phases, rng, fairness))
                 stopped = runs[-1].stopped
                 if len(runs) > 1:
@@ -107,7 +107,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self._check_options()
         with open_source(self, X, sample_weight) as source, serial_blas():
             phase = follow_up(self._phases(self._same_grid(), self._n_rows, None)[-1])
-            fairness = self._fairness(self.grid_, Survey(source, self.weighted_metric, 0), resuming=True)
+            fairness = self._fairness(self.grid_, DataStats(source, self.weighted_metric, 0), resuming=True)
             with self._with_memory(source) if phase.method == "batch" else source as taught:
                 run = self._train(taught, self.grid_, self.weights_, [phase], self._rng, fairness)
                 self._adopt(run, source, self.history_)
@@ -202,10 +202,10 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             raise UsageError(f"fairness={self.fairness!r} needs online training; add method='online'.")
         return phases
 
-    def _fairness(self, grid: Grid, survey: Survey, resuming: bool) -> Fairness:
+    def _fairness(self, grid: Grid, stats: DataStats, resuming: bool) -> Fairness:
         if not (resuming and self._distance):
             needed = self.fairness == "conscience" and self.conscience_strength is None
-            self._distance = typical_distance(survey, self.weighted_metric) if needed else 0
+            self._distance = typical_distance(stats, self.weighted_metric) if needed else 0
         fairness = default_fairness(self.fairness, grid.n_units, self._distance)
         if self.conscience_strength is not None:
             fairness.strength = self.conscience_strength
@@ -252,5 +252,5 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return array_source(self, np.vstack([earlier, rows]), np.concatenate([mass, row_weights]))
 
 
-def _shape_for(source: AnySource, survey: Survey, even_rows: bool) -> tuple[int, int]:
-    return default_shape(source.n_counted, survey.principal_axes[0], even_rows)
+def _shape_for(source: AnySource, stats: DataStats, even_rows: bool) -> tuple[int, int]:
+    return default_shape(source.n_counted, stats.principal_axes[0], even_rows)

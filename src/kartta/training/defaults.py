@@ -11,7 +11,7 @@ from kartta.grid import Grid
 from kartta.training.batch import SMALL_DATA
 from kartta.training.online import Fairness
 from kartta.training.phase import Phase
-from kartta.training.survey import Survey
+from kartta.training.stats import DataStats
 
 MOST_DEFAULT_UNITS = 2500
 _LONGEST_CHAIN, _OBLONG = 100, 2.5
@@ -79,12 +79,12 @@ def _default_phase(phase: Phase, grid: Grid, n_rows: int, init: object) -> Phase
     return Phase(epochs=patience * epochs, radius=radius, learning_rate=1, decay="geometric")
 
 
-def typical_distance(survey: Survey, metric: Metric) -> float:
+def typical_distance(stats: DataStats, metric: Metric) -> float:
     """About how much the rows' scores differ under a metric."""
-    length = np.hypot(survey.spread, np.hypot.reduce(survey.mean, initial=0))
+    length = np.hypot(stats.spread, np.hypot.reduce(stats.mean, initial=0))
     if metric.kind == COSINE:  # 1 - cos is half the squared distance between directions
-        return (survey.spread / (length or 1)) ** 2 / 2
-    return survey.spread * length if metric.kind == DOT else survey.spread
+        return (stats.spread / (length or 1)) ** 2 / 2
+    return stats.spread * length if metric.kind == DOT else stats.spread
 
 
 def default_fairness(rule: str | None, n_units: int, distance: float) -> Fairness:

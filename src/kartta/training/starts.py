@@ -7,27 +7,27 @@ import numpy as np
 from kartta.errors import UsageError
 from kartta.grid import Grid
 from kartta.options import check_choice
-from kartta.training.survey import Survey
+from kartta.training.stats import DataStats
 
 STARTS = ("pca", "rows", "random", "mean", "midpoint", "zeros")
 _SMALL = 0.1  # of a column's deviation
 
 
-def starting_weights(init: Any, grid: Grid, survey: Survey, rng: np.random.Generator) -> np.ndarray:
+def starting_weights(init: Any, grid: Grid, stats: DataStats, rng: np.random.Generator) -> np.ndarray:
     """Weights by the name of a start, or a checked copy of given ones."""
     if not isinstance(init, str):
-        return checked_weights(init, grid, survey.n_features)
+        return checked_weights(init, grid, stats.n_features)
     check_choice("init", init, STARTS)
-    shape = grid.n_units, len(survey.mean)
+    shape = grid.n_units, len(stats.mean)
     if init == "pca":
-        return _principal_sheet(grid, survey)
+        return _principal_sheet(grid, stats)
     if init == "rows":
-        return survey.draw_rows(grid.n_units, rng)
+        return stats.draw_rows(grid.n_units, rng)
     if init == "random":
-        return survey.mean + rng.uniform(-_SMALL, _SMALL, shape) * survey.deviations
+        return stats.mean + rng.uniform(-_SMALL, _SMALL, shape) * stats.deviations
     if init == "zeros":
         return np.zeros(shape)
-    columns = survey.columns
+    columns = stats.columns
     return np.full(shape, columns.mean if init == "mean" else columns.low / 2 + columns.high / 2)
 
 
@@ -43,11 +43,11 @@ def checked_weights(given: Any, grid: Grid, n_features: int | None = None) -> np
     return np.array(weights.reshape(grid.n_units, -1), dtype=float, order="C")
 
 
-def _principal_sheet(grid: Grid, survey: Survey) -> np.ndarray:
+def _principal_sheet(grid: Grid, stats: DataStats) -> np.ndarray:
     """The grid laid along the principal axes, longest side first, with the data's spread along each."""
     positions = grid.positions - grid.positions.mean(axis=0)
     deviations = positions.std(axis=0)
     scores = positions / np.where(deviations > 1e-9, deviations, np.inf)
     sides = np.array(grid.shape[::-1])
     longest_first = np.argsort(-sides, kind="stable")[: np.count_nonzero(sides > 1)]
-    return survey.mean + scores[:, longest_first] @ survey.principal_axes[1][: len(longest_first)]
+    return stats.mean + scores[:, longest_first] @ stats.principal_axes[1][: len(longest_first)]
