@@ -36,7 +36,9 @@ class Budget(NamedTuple):
         return stratified_indices(n_rows, self.share(n_rows, n_columns), seed)
 
 
-TABLE_BUDGET = Budget(100_000, 2_000_000, 200)  # for roles and scaling; the next three draw from it
+TABLE_BUDGET = Budget(
+    100_000, 2_000_000, 200
+)  # for roles and scaling; the table workflow takes the next three from it
 CLUSTER_BUDGET = Budget(5_000, 5_000_000)
 TRUST_BUDGET = Budget(20_000, 2_000_000)
 NOVELTY_BUDGET = Budget(20_000)
