@@ -50,11 +50,24 @@ class Grid:
 
     Parameters
     ----------
-    shape : (rows, columns), or one to four sides with x last.
-    topology : "hex" (odd rows shift right by half a cell), "rect", or "random" (hex, jittered).
-    wrap : True for a torus, or one flag for each side of `shape`, as for a cylinder.
-    distance : "euclidean", "link" (steps along edges), "box" (Chebyshev) or "manhattan".
-    seed : chooses the jitter of a random grid.
+    shape : int or sequence of int
+        (rows, columns), or one to four sides with x last.
+    topology : {"hex", "rect", "random"}, default="hex"
+        On a hex grid, odd rows shift right by half a cell. A random grid is a jittered hex one.
+    wrap : bool or sequence of bool, default=False
+        True for a torus, or one flag for each side of `shape`, as for a cylinder.
+    distance : {"euclidean", "link", "box", "manhattan"}, default="euclidean"
+        The distance across the grid. "link" counts steps along edges, and "box" is Chebyshev's.
+    seed : int, default=0
+        Chooses the jitter of a random grid.
+
+    Examples
+    --------
+    >>> grid = Grid((2, 3), "rect")
+    >>> grid.n_units, len(grid.edges)
+    (6, 7)
+    >>> grid.distances(0).round(1)
+    array([0. , 1. , 2. , 1. , 1.4, 2.2])
     """
 
     shape: tuple[int, ...]
@@ -87,10 +100,12 @@ class Grid:
 
     @property
     def n_units(self) -> int:
+        """The number of units."""
         return math.prod(self.shape)
 
     @property
     def n_axes(self) -> int:
+        """The number of sides in `shape`."""
         return len(self.shape)
 
     @cached_property
@@ -119,17 +134,50 @@ class Grid:
         return _frozen(np.linalg.norm(first - second, axis=1) > ONE_STEP)
 
     def touching(self, first: ArrayLike, second: ArrayLike) -> np.ndarray:
-        """Whether the cells of two units share a side or, on a rect grid, a corner."""
+        """Whether the cells of two units share a side or, on a rect grid, a corner.
+
+        Parameters
+        ----------
+        first, second : array-like of int
+            Units, which are paired by broadcasting.
+
+        Returns
+        -------
+        ndarray of bool
+            One for each pair. A unit touches itself.
+        """
         return self._lattice_distance(first, second, np.inf if self.topology == "rect" else 2) <= ONE_STEP
 
     def row_and_column(self, units: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        """The row and column of units; -1 stays -1. Rows run on through any further axes."""
+        """The row and column of units; -1 stays -1. Rows run on through any further axes.
+
+        Parameters
+        ----------
+        units : array-like of int
+            Unit numbers.
+
+        Returns
+        -------
+        rows, columns : ndarray of int
+            Both in the shape of `units`.
+        """
         units = np.asarray(units)
         rows, columns = np.divmod(units, self.shape[-1])
         return rows, np.where(units < 0, -1, columns)
 
     def distances(self, units: ArrayLike | None = None) -> np.ndarray:
-        """Grid distances from `units` (by default all) to every unit."""
+        """Grid distances from some units to every unit.
+
+        Parameters
+        ----------
+        units : array-like of int, optional
+            Where to measure from; by default every unit.
+
+        Returns
+        -------
+        ndarray of shape (..., n_units)
+            With one more axis than `units`.
+        """
         values, origin, place = self.distance_table
         return values[(origin if units is None else origin[np.asarray(units)])[..., None] + place]
 
@@ -162,7 +210,20 @@ class Grid:
         return parts
 
     def gaps(self, axis: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The distance between each two coordinates along one axis of `shape`."""
+        """The distance between each two coordinates along one axis of `shape`.
+
+        Parameters
+        ----------
+        axis : int
+            The side of `shape`.
+        first, second : ndarray
+            Coordinates along it.
+
+        Returns
+        -------
+        ndarray of shape (len(first), len(second))
+            The shorter way round, where the axis wraps.
+        """
         return _shorter_way(first[:, None] - second, self._periods[-1 - axis])
 
     @cached_property
@@ -192,7 +253,18 @@ class Grid:
         return drawn, np.stack([middle - half, middle + half], axis=1)
 
     def borders(self, labels: ArrayLike) -> np.ndarray:
-        """The cell sides between units with different labels, as segments (n, 2, 2)."""
+        """The cell sides between units with different labels.
+
+        Parameters
+        ----------
+        labels : array-like of shape (n_units,)
+            Such as each unit's cluster.
+
+        Returns
+        -------
+        ndarray of shape (n_sides, 2, 2)
+            The two ends of each side, in the coordinates of `cell_centres`.
+        """
         drawn, sides = self.cell_sides
         first, second = np.asarray(labels)[self.edges[drawn].T]
         return sides[first != second]

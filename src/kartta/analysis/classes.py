@@ -11,7 +11,22 @@ from kartta.grid import Grid
 
 @dataclass(frozen=True, eq=False)
 class ClassTable:
-    """How many rows of each class each unit wins, (n_classes, n_units). Those of separate blocks add up."""
+    """How many rows of each class each unit wins. Those of separate blocks add up with ``+``.
+
+    Attributes
+    ----------
+    counts : ndarray of shape (n_classes, n_units)
+        Rows, or their weight.
+
+    Examples
+    --------
+    >>> table = ClassTable.of(np.array([0, 0, 1, 1]), np.array([0, 0, 0, 1]), n_units=3, n_classes=2)
+    >>> table.counts
+    array([[2, 1, 0],
+           [0, 1, 0]])
+    >>> table.mixed
+    array([False,  True, False])
+    """
 
     counts: np.ndarray
 
@@ -24,7 +39,26 @@ class ClassTable:
         n_classes: int,
         row_weights: np.ndarray | None = None,
     ) -> "ClassTable":
-        """Count rows by winner and class number. A row with -1 for either is left out."""
+        """Count rows by winner and class number. A row with -1 for either is left out.
+
+        Parameters
+        ----------
+        units : ndarray of shape (n_rows,)
+            Each row's winner.
+        codes : ndarray of shape (n_rows,)
+            Each row's class, numbered from 0.
+        n_units : int
+            The number of units on the map.
+        n_classes : int
+            The number of classes.
+        row_weights : ndarray of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        ClassTable
+            The counts.
+        """
         known = (units >= 0) & (codes >= 0)
         cells = codes[known].astype(np.intp) * n_units + units[known]
         counts = np.bincount(cells, None if row_weights is None else row_weights[known], n_classes * n_units)
@@ -71,17 +105,51 @@ class ClassTable:
         return ratio(self.counts.max(axis=0, initial=0), self.counts.sum(axis=0))
 
     def shares(self, weights: np.ndarray, metric: Metric | None = None) -> np.ndarray:
-        """The classes' shares in each unit, (n_units, n_classes). A dead unit has its nearest live one's."""
+        """The classes' shares in each unit. A dead unit has its nearest live one's.
+
+        Parameters
+        ----------
+        weights : ndarray of shape (n_units, n_features)
+            The map's weights.
+        metric : Metric, optional
+            The map's `weighted_metric`; Euclidean by default.
+
+        Returns
+        -------
+        ndarray of shape (n_units, n_classes)
+            Each row sums to 1.
+        """
         return ratio(self.counts, self.counts.sum(axis=0)).T[nearest_live(weights, ~self.dead, metric)]
 
     def predicted(self, weights: np.ndarray, metric: Metric | None = None) -> np.ndarray:
-        """The class that each unit predicts. A dead unit follows its nearest live one."""
+        """The class that each unit predicts. A dead unit follows its nearest live one.
+
+        Parameters
+        ----------
+        weights : ndarray of shape (n_units, n_features)
+            The map's weights.
+        metric : Metric, optional
+            The map's `weighted_metric`; Euclidean by default.
+
+        Returns
+        -------
+        ndarray of shape (n_units,)
+            Class numbers; -1 if every unit is dead.
+        """
         return self.majority[nearest_live(weights, ~self.dead, metric)]
 
 
 @dataclass(frozen=True, eq=False)
 class UnitMeans:
-    """Each unit's sums of some columns, and the weight behind them. Those of separate blocks add up."""
+    """Each unit's sums of some columns, and the weight behind them. Those of separate blocks add up.
+
+    Attributes
+    ----------
+    sums : ndarray of shape (n_units,) or (n_units, n_columns)
+        The weighted sums of the values.
+    mass : ndarray of the same shape
+        The rows that have a value, or their weight.
+    """
 
     sums: np.ndarray
     mass: np.ndarray
@@ -90,7 +158,24 @@ class UnitMeans:
     def of(
         cls, units: np.ndarray, values: np.ndarray, n_units: int, row_weights: np.ndarray | None = None
     ) -> "UnitMeans":
-        """Sum `values`, (n_rows,) or (n_rows, n_columns), by winner. NaN and unit -1 are left out."""
+        """Sum values by winner. NaN and unit -1 are left out.
+
+        Parameters
+        ----------
+        units : ndarray of shape (n_rows,)
+            Each row's winner.
+        values : ndarray of shape (n_rows,) or (n_rows, n_columns)
+            The columns to average.
+        n_units : int
+            The number of units on the map.
+        row_weights : ndarray of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        UnitMeans
+            The sums.
+        """
         bins, counts = units.astype(np.intp) + 1, 1.0 if row_weights is None else row_weights
         columns = np.atleast_2d(values.T)
         sums, mass = np.zeros((2, n_units, len(columns)))
@@ -110,7 +195,20 @@ class UnitMeans:
         return ratio(self.sums, self.mass)
 
     def predicted(self, weights: np.ndarray, metric: Metric | None = None) -> np.ndarray:
-        """Each unit's mean or, where it has none, that of the nearest unit that has."""
+        """Each unit's mean or, where it has none, that of the nearest unit that has.
+
+        Parameters
+        ----------
+        weights : ndarray of shape (n_units, n_features)
+            The map's weights.
+        metric : Metric, optional
+            The map's `weighted_metric`; Euclidean by default.
+
+        Returns
+        -------
+        ndarray
+            In the shape of `sums`.
+        """
         means = self.means
         for column in np.atleast_2d(means.T):
             column[:] = column[nearest_live(weights, ~np.isnan(column), metric)]

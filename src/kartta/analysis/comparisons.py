@@ -20,15 +20,33 @@ from kartta.analysis.summaries import group_sums
 
 @dataclass(frozen=True)
 class Comparison:
-    """One column across the clusters. `effect`, from 0 to 1, is η on ranks or Cramér's V."""
+    """One column across the clusters.
+
+    Attributes
+    ----------
+    name : str
+        The column's name.
+    kind : {"numeric", "text"}
+        Which test it got.
+    n_rows : int
+        The rows that have a value.
+    statistic : float
+        Kruskal and Wallis's H, or Pearson's χ².
+    effect : float
+        From 0 to 1: η on ranks, or Cramér's V.
+    p_value : float
+        The chance of so large a statistic among shuffled rows.
+    adjusted_p : float
+        The same by Holm's method, for the number of columns tested.
+    """
 
     name: str
-    kind: str  # "numeric" or "text"
+    kind: str
     n_rows: int
     statistic: float
     effect: float
     p_value: float
-    adjusted_p: float  # by Holm's method, for the number of columns tested
+    adjusted_p: float
 
 
 class _Test(NamedTuple):
@@ -57,10 +75,32 @@ def compare_columns(
     names: Sequence[str] = (),
     tables: Mapping[str, ClassTable] | None = None,
 ) -> list[Comparison]:
-    """Test the numeric columns of `summary` and the text columns of `tables`, strongest evidence first.
+    """Test whether columns differ between the clusters.
 
-    Both must count rows, not weights. A column is left out if it has one value or lies in one cluster.
     Columns that were trained on differ by construction, so a p-value for them would mean nothing.
+
+    Parameters
+    ----------
+    unit_clusters : ndarray of shape (n_units,)
+        Each unit's cluster.
+    summary : UnitSummary, optional
+        The numeric columns. It must count rows, not weights.
+    names : sequence of str, optional
+        Their names.
+    tables : mapping of str to ClassTable, optional
+        The text columns by name, which must count rows too.
+
+    Returns
+    -------
+    list of Comparison
+        The strongest evidence first, without the columns that have one value or lie in one cluster.
+
+    Examples
+    --------
+    >>> site = ClassTable(np.array([[18, 2], [2, 18]]))
+    >>> (found,) = compare_columns(np.array([0, 1]), tables={"site": site})
+    >>> round(found.effect, 2), found.p_value < 0.001
+    (0.8, True)
     """
     tests = [*_text_tests(tables or {}, unit_clusters)]
     if summary is not None:

@@ -21,20 +21,53 @@ _OFTEN_ZERO = 0.25
 
 @dataclass(frozen=True, eq=False)
 class UnitSummary:
-    """Each unit's rows, column by column. Ranks run from -1/2 to 1/2 over the rows that were given."""
+    """Each unit's rows, column by column. Ranks run from -1/2 to 1/2 over the rows that were given.
 
-    hits: np.ndarray  # (n_units,)
-    mass: np.ndarray  # (n_units, n_columns): the weight of the rows that have a value
+    Attributes
+    ----------
+    hits : ndarray of shape (n_units,)
+        The weight of each unit's rows.
+    mass : ndarray of shape (n_units, n_columns)
+        The weight of the rows that have a value.
+    sums : ndarray of shape (n_units, n_columns)
+        The sums of the values.
+    present : ndarray of shape (n_units, n_columns)
+        The weight of the rows whose value is not zero.
+    ranks : ndarray of shape (n_units, n_columns)
+        The sums of the ranks.
+    rank_moments : ndarray of shape (2, n_columns)
+        The mean second and fourth powers of the ranks.
+    """
+
+    hits: np.ndarray
+    mass: np.ndarray
     sums: np.ndarray
-    present: np.ndarray  # the weight of the rows whose value is not zero
-    ranks: np.ndarray  # their sums
-    rank_moments: np.ndarray  # (2, n_columns): the mean second and fourth powers of the ranks
+    present: np.ndarray
+    ranks: np.ndarray
+    rank_moments: np.ndarray
 
     @classmethod
     def of(
         cls, units: np.ndarray, values: np.ndarray, n_units: int, row_weights: np.ndarray | None = None
     ) -> "UnitSummary":
-        """Summarise `values`, (n_rows, n_columns), by winner. NaN and unit -1 are left out."""
+        """Summarise values by winner. NaN and unit -1 are left out.
+
+        Parameters
+        ----------
+        units : ndarray of shape (n_rows,)
+            Each row's winner.
+        values : ndarray of shape (n_rows, n_columns)
+            The columns, in their own units.
+        n_units : int
+            The number of units on the map.
+        row_weights : ndarray of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        UnitSummary
+            The sums.
+        """
         row_weights = np.ones(len(units)) if row_weights is None else row_weights
         counted = (units >= 0) & (row_weights > 0)
         units, row_weights = units[counted], row_weights[counted]
@@ -55,7 +88,21 @@ class UnitSummary:
 
 @dataclass(frozen=True)
 class Trait:
-    """A column in which a cluster differs from all other rows. `present` is the share that is not zero."""
+    """A column in which a cluster differs from all other rows.
+
+    Attributes
+    ----------
+    column : int
+        The column's position.
+    name : str
+        Its name.
+    effect : float
+        Cliff's δ, from -1 to 1.
+    mean, other_mean : float
+        In the cluster, and in the other rows.
+    present, other_present : float
+        The share of values that are not zero, likewise.
+    """
 
     column: int
     name: str
@@ -93,7 +140,23 @@ class Trait:
 
 @dataclass(frozen=True)
 class Profile:
-    """One cluster. `traits` come strongest first; `effects` and `means` hold a value for each column."""
+    """What sets one cluster apart.
+
+    Attributes
+    ----------
+    cluster : int
+        Its number.
+    size : float
+        Its rows, or their weight.
+    share : float
+        Its share of all rows.
+    sentence : str
+        The strongest traits in words.
+    traits : tuple of Trait
+        The strongest first.
+    effects, means : tuple of float
+        Cliff's δ and the mean, for each column.
+    """
 
     cluster: int
     size: float
@@ -112,7 +175,33 @@ def profile_clusters(
     hits: np.ndarray | None = None,
     means: UnitMeans | None = None,
 ) -> list[Profile]:
-    """Profile each cluster. If `summary` is of a sample, pass the `hits` and `means` of all rows."""
+    """Say what sets each cluster apart from all other rows.
+
+    Parameters
+    ----------
+    summary : UnitSummary
+        The columns to describe the clusters by.
+    unit_clusters : ndarray of shape (n_units,)
+        Each unit's cluster.
+    names : sequence of str
+        The columns' names.
+    hits : ndarray of shape (n_units,), optional
+        Of all rows, to make sizes exact if `summary` is of a sample.
+    means : UnitMeans, optional
+        Of all rows, to make means exact likewise.
+
+    Returns
+    -------
+    list of Profile
+        One for each cluster, in order.
+
+    Examples
+    --------
+    >>> values = np.array([[1.0, 9], [2, 8], [7, 3], [8, 2]])
+    >>> summary = UnitSummary.of(np.array([0, 0, 1, 1]), values, n_units=2)
+    >>> profile_clusters(summary, np.array([0, 1]), ["depth", "oxygen"])[0].sentence
+    'High oxygen; low depth.'
+    """
     sizes = group_sums(summary.hits if hits is None else hits, unit_clusters)
     means = means or UnitMeans(summary.sums, summary.mass)
     levels = _inside_and_outside(means.sums, means.mass, unit_clusters)
@@ -132,7 +221,24 @@ def profile_clusters(
 def typical_rows(
     points: np.ndarray, clusters: np.ndarray, n_clusters: int, count: int = 3
 ) -> list[np.ndarray]:
-    """For each cluster, the positions of the rows nearest its mean, nearest first."""
+    """Find the rows nearest each cluster's mean.
+
+    Parameters
+    ----------
+    points : ndarray of shape (n_rows, n_features)
+        The rows in the map's space.
+    clusters : ndarray of shape (n_rows,)
+        Each row's cluster.
+    n_clusters : int
+        The number of clusters.
+    count : int, default=3
+        The most rows to give for each.
+
+    Returns
+    -------
+    list of ndarray
+        For each cluster, the positions of its rows, nearest first.
+    """
     typical = []
     for cluster in range(n_clusters):
         members = np.flatnonzero(clusters == cluster)

@@ -63,7 +63,22 @@ def measure_fit(source: Source, weights: np.ndarray, metric: Metric, grid: Grid,
 
 
 def edge_lengths(weights: np.ndarray, grid: Grid, metric: Metric | None = None) -> np.ndarray:
-    """The distance between the weights at the two ends of each of the grid's edges."""
+    """The distance between the weights at the two ends of each of the grid's edges.
+
+    Parameters
+    ----------
+    weights : ndarray of shape (n_units, n_features)
+        The map's weights.
+    grid : Grid
+        The map's grid.
+    metric : Metric, optional
+        The map's `weighted_metric`; Euclidean by default.
+
+    Returns
+    -------
+    ndarray of shape (n_edges,)
+        In the order of `grid.edges`.
+    """
     codebook, (first, second) = Codebook(weights, metric or Metric(), 0), grid.edges.T
     rank = np.arange(len(first)) - np.searchsorted(first, first)  # among the edges of the same first unit
     others = np.full((grid.n_units, rank.max(initial=0) + 1), -1)
@@ -73,6 +88,26 @@ def edge_lengths(weights: np.ndarray, grid: Grid, metric: Metric | None = None) 
 
 
 def u_matrix(weights: np.ndarray, grid: Grid, metric: Metric | None = None) -> np.ndarray:
-    """For each unit, the mean length of its edges."""
+    """For each unit, the mean length of its edges.
+
+    Parameters
+    ----------
+    weights : ndarray of shape (n_units, n_features)
+        The map's weights.
+    grid : Grid
+        The map's grid.
+    metric : Metric, optional
+        The map's `weighted_metric`; Euclidean by default.
+
+    Returns
+    -------
+    ndarray of shape (n_units,)
+        High along the borders between clusters.
+
+    Examples
+    --------
+    >>> u_matrix(np.array([[0.0], [1.0], [5.0]]), Grid(3))
+    array([1. , 2.5, 4. ])
+    """
     ends, lengths = grid.edges.ravel(), np.repeat(edge_lengths(weights, grid, metric), 2)
     return np.bincount(ends, lengths, grid.n_units) / np.maximum(np.bincount(ends, minlength=grid.n_units), 1)

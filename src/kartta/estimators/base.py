@@ -42,7 +42,18 @@ class MapEstimator(BaseEstimator):
         self.som = som
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters. Those of the map, such as `som__shape`, work with `som=None` too."""
+        """Set parameters. Those of the map, such as `som__shape`, work with `som=None` too.
+
+        Parameters
+        ----------
+        **params
+            The new values, by name.
+
+        Returns
+        -------
+        self
+            The estimator.
+        """
         if params.get("som", self.som) is None and any(name.startswith("som__") for name in params):
             params["som"] = SOM()
         return super().set_params(**params)

@@ -26,16 +26,31 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
 
     Parameters
     ----------
-    som : an unfitted `SOM`. Without a shape it gets about 10√n units, twice the usual number.
-    lvq : refine the weights by learning vector quantization (LVQ1), which sharpens the class borders.
+    som : SOM, optional
+        An unfitted map, of which a copy is trained. Its `random_state` and `n_jobs` hold for every step.
+        Without a shape it gets about 10√n units, twice the usual number.
+    lvq : bool, default=True
+        Refine the weights by learning vector quantization (LVQ1), which sharpens the class borders.
 
     Attributes
     ----------
-    classes_ : the classes, sorted.
-    som_ : the fitted map, with the refined weights.
-    table_ : the `ClassTable` of the training rows.
-    unit_votes_ : each unit's class counts, and one row more shared out as around it; (n_units, n_classes).
-    class_prior_ : the classes' shares, which are the answer for a row with no values.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted.
+    som_ : SOM
+        The fitted map, with the refined weights.
+    table_ : ClassTable
+        The training rows' classes in each unit.
+    unit_votes_ : ndarray of shape (n_units, n_classes)
+        Each unit's class counts, and one row more that is shared out as around it.
+    class_prior_ : ndarray of shape (n_classes,)
+        The classes' shares, which are the answer for a row with no values.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> SOMClassifier().fit(X, y).predict([[5.0, 3.4, 1.5, 0.2], [6.9, 3.1, 5.8, 2.2]])
+    array([0, 2])
     """
 
     def __init__(self, som: SOM | None = None, *, lvq: bool = True) -> None:
@@ -44,7 +59,22 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Train on the rows of X, in which NaN is a missing value, and their classes."""
+        """Train the map, and label its units.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+        y : array-like of shape (n_rows,)
+            Their classes.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         check_choice("lvq", self.lvq, (True, False, np.True_, np.False_))
         rows = checked_rows(self, X, reset=True)
         labels = _checked_labels(y, len(rows))
@@ -63,12 +93,34 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Each row's most probable class."""
+        """Each row's most probable class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Members of `classes_`.
+        """
         probabilities, pairs = self._by_pair(X)
         return self.classes_[probabilities.argmax(axis=1)][pairs]
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Each row's probability of each of `classes_`."""
+        """Each row's probability of each of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            Each row sums to 1.
+        """
         probabilities, pairs = self._by_pair(X)
         return probabilities[pairs]
 

@@ -21,17 +21,35 @@ class SOMClusterer(ClusterMixin, MapEstimator):
 
     Parameters
     ----------
-    n_clusters : a number, or "auto" for as many as the rows show, which is 1 if they show no structure.
-    som : an unfitted `SOM`; by default `SOM()`.
-    method : "density", "ward" (over touching units) or "kmeans".
+    n_clusters : int or "auto", default="auto"
+        "auto" is as many as the rows show, which is 1 if they show no structure.
+    som : SOM, optional
+        An unfitted map, of which a copy is trained. Its `random_state` and `n_jobs` hold for every step.
+    method : {"density", "ward", "kmeans"}, default="density"
+        How the units are clustered. Ward's method joins only units that touch.
 
     Attributes
     ----------
-    labels_ : the cluster of each training row.
-    unit_labels_ : the cluster of each unit.
-    n_clusters_ : how many there are.
-    som_ : the fitted map.
-    clustering_ : a `Clustering`, which holds the cuts into every other number.
+    labels_ : ndarray of shape (n_rows,)
+        The cluster of each training row.
+    unit_labels_ : ndarray of shape (n_units,)
+        The cluster of each unit.
+    n_clusters_ : int
+        How many there are.
+    som_ : SOM
+        The fitted map.
+    clustering_ : Clustering
+        The cuts into every other number.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> X, _ = make_blobs(300, centers=[[0, 0], [10, 0], [0, 10]], random_state=0)
+    >>> model = SOMClusterer().fit(X)
+    >>> model.n_clusters_
+    3
+    >>> model.recut(2).n_clusters_
+    2
     """
 
     def __init__(self, n_clusters: int | str = "auto", *, som: SOM | None = None, method: str = "density"):
@@ -41,7 +59,22 @@ class SOMClusterer(ClusterMixin, MapEstimator):
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Train on the rows of X, in which NaN is a missing value. `y` is ignored."""
+        """Train the map, and cluster its units.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         _count(self.n_clusters)
         check_choice("method", self.method, CLUSTER_METHODS)
         rows, row_weights = self._fit_map(X, sample_weight)
@@ -59,7 +92,18 @@ class SOMClusterer(ClusterMixin, MapEstimator):
         return self.recut(self.n_clusters)
 
     def recut(self, n_clusters: int | str) -> Self:
-        """Change `n_clusters` without training again. The result is that of a new fit with this number."""
+        """Change `n_clusters` without training again. The result is that of a new fit with this number.
+
+        Parameters
+        ----------
+        n_clusters : int or "auto"
+            The new number.
+
+        Returns
+        -------
+        self
+            The estimator, with new labels.
+        """
         check_is_fitted(self)
         self.unit_labels_ = self.clustering_.cut(_count(n_clusters))
         self.n_clusters, self.n_clusters_ = n_clusters, int(self.unit_labels_.max()) + 1
@@ -67,7 +111,18 @@ class SOMClusterer(ClusterMixin, MapEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The cluster of each row's winning unit."""
+        """The cluster of each row's winning unit.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The clusters; -1 for a row with no values.
+        """
         return self._clusters_of(self._units(X))
 
     def _clusters_of(self, units: np.ndarray) -> np.ndarray:

@@ -18,16 +18,64 @@ class CompetitiveLayer(ClusterMixin, KohonenLayer):
 
     Parameters
     ----------
-    n_units : the number of units.
-    fairness : how a unit that wins too often is held back: "conscience", "bar-last" (the last winner
-        sits out the next step) or None.
-    conscience_strength, conscience_rate : with conscience, the winner has the least
-        distance - strength / frequency, and frequencies follow the wins at this rate. By default the
-        strength follows the data's spread, so that scale does not matter. MATLAB's are e and 0.001.
-    n_init : train this many times, and keep the layer with the least quantization error.
+    n_units : int, default=8
+        The number of units.
+    fairness : {"conscience", "bar-last"} or None, default="conscience"
+        How a unit that wins too often is held back. With a conscience, the winner has the least distance -
+        strength / frequency. Under "bar-last", the last winner sits out the next step.
+    conscience_strength : float, optional
+        By default it follows the data's spread, so that scale does not matter. MATLAB's is e.
+    conscience_rate : float, optional
+        How fast the frequencies follow the wins. MATLAB's is 0.001.
+    metric : {"euclidean", "manhattan", "chebyshev", "cosine", "dot"}, default="euclidean"
+        How a row's winner is chosen.
+    feature_weights : array-like of shape (n_features,), optional
+        How much each column counts in the metric.
+    init : {"pca", "rows", "random", "mean", "midpoint", "zeros"} or array-like, default="rows"
+        The starting weights, by name or as (n_units, n_features). "random" is small, around the mean.
+    epochs : int, optional
+        Passes over the rows.
+    learning_rate : float or (float, float), optional
+        One value, or the first and the last.
+    phases : sequence of Phase, optional
+        A schedule in full. The estimator's own settings fill its gaps.
+    tol : float, optional
+        End a phase once no weight moves by more than this share of the map's extent in an epoch.
+    n_init : int, default=5
+        Train this many times, and keep the result with the least quantization error.
+    warm_start : bool, default=False
+        Let `fit` continue from the present weights, with the schedule begun anew.
+    callback : callable, optional
+        Called with a `Snapshot` after each line of the history; a true result stops training.
+    snapshot_every : int, optional
+        Keep a `Snapshot` at the start, after every so many updates, and at the end.
+    n_jobs : int, default=-1
+        Threads; -1 is every core. The result does not depend on it.
+    random_state : int, Generator, RandomState or None, default=0
+        The seed; None takes a fresh one.
 
-    The other parameters and the attributes are those of `SOM`. `win_frequencies_` holds the
-    conscience's frequencies.
+    Attributes
+    ----------
+    weights_ : ndarray of shape (n_units, n_features)
+        The units' weights, in float64.
+    grid_ : Grid
+        How the units lie.
+    labels_ : ndarray of shape (n_rows,)
+        The winning unit of each training row.
+    history_ : list of Record
+        One for each epoch; ``pandas.DataFrame(history_)`` makes a table of them.
+    snapshots_ : list of Snapshot
+        Those that `snapshot_every` asked for.
+    win_frequencies_ : ndarray of shape (n_units,)
+        The conscience's frequencies.
+    n_features_in_ : int
+        The number of columns.
+
+    Examples
+    --------
+    >>> layer = CompetitiveLayer(2).fit([[0.0], [0.1], [5.0], [5.1]])
+    >>> sorted(layer.weights_.ravel().round().tolist())
+    [0.0, 5.0]
     """
 
     def __init__(

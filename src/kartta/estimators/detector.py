@@ -22,15 +22,29 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
 
     Parameters
     ----------
-    false_alarm_rate : the share of normal, fresh rows that will be flagged; at most 0.5.
-    som : an unfitted `SOM`; by default `SOM()`.
-    threshold : in place of calibration, flag the rows farther than this from their winner.
+    false_alarm_rate : float, default=0.01
+        The share of normal, fresh rows that will be flagged; at most 0.5.
+    som : SOM, optional
+        An unfitted map, of which a copy is trained. Its `random_state` and `n_jobs` hold for every step.
+    threshold : float, optional
+        In place of calibration, flag the rows farther than this from their winner.
 
     Attributes
     ----------
-    som_ : the fitted map. Unless `threshold` is given, it learned from a sample without isolated rows.
-    novelty_ : the `Novelty`, with the columns' scales and the limits.
-    offset_ : -1, the value of `score_samples` at the limit.
+    som_ : SOM
+        The fitted map. Unless `threshold` is given, it learned from a sample without isolated rows.
+    novelty_ : Novelty
+        The columns' scales and the limits.
+    offset_ : float
+        -1, the value of `score_samples` at the limit.
+
+    Examples
+    --------
+    >>> detector = SOMNoveltyDetector().fit(np.random.default_rng(0).normal(size=(500, 3)))
+    >>> detector.predict([[0.1, 0.3, 0.0], [0.2, 8.0, -0.4]])
+    array([ 1, -1])
+    >>> detector.explain([[0.2, 8.0, -0.4]])[0]  # doctest: +ELLIPSIS
+    'x1 8 (expected ...)'
     """
 
     def __init__(
@@ -42,7 +56,20 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Train on the rows of X, a few of which may be faulty. NaN is a missing value; `y` is ignored."""
+        """Train on the rows of X, a few of which may be faulty, and set the limits.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         rows = checked_rows(self, X, reset=True)
         self.som_ = som = self._new_map()
         self._calibration: Calibration | None = None
@@ -67,27 +94,82 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
         return self
 
     def check(self, X: ArrayLike) -> Findings:
-        """Each row's score and, for the novel ones, the columns responsible, observed against expected."""
+        """Score each row and, for the novel ones, find the columns responsible.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+
+        Returns
+        -------
+        Findings
+            The scores, and the blamed columns' observed and expected values.
+        """
         rows = self._rows(X)
         if self._calibration is None:
             return self.novelty_.check(rows, self.som_.weighted_metric, n_jobs=self.som_.n_jobs)
         return self._calibration.check_by(rows, look_up(rows, self._seen, self._judges))
 
     def explain(self, X: ArrayLike) -> np.ndarray:
-        """For each row, text such as "pH 9.1 (expected 7.2)", which is empty unless the row is novel."""
+        """Say why each novel row is novel.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Text such as "pH 9.1 (expected 7.2)", which is empty unless the row is novel.
+        """
         findings = self.check(X)
         return findings.reasons(
             getattr(self, "feature_names_in_", [f"x{n}" for n in range(self.n_features_in_)])
         )
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """-1 for a novel row and 1 for any other."""
+        """Flag the novel rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            -1 for a novel row and 1 for any other.
+        """
         return np.where(self.check(X).novel, -1, 1)
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:
-        """Minus the novelty score, so lower is more novel. A row with no values has 0."""
+        """Minus the novelty score, so lower is more novel.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Under -1 for a novel row, and 0 for a row with no values.
+        """
         return -np.nan_to_num(self.check(X).score)
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """`score_samples` less `offset_`, which is negative for a novel row."""
+        """`score_samples` less `offset_`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Negative for a novel row.
+        """
         return self.score_samples(X) - self.offset_

@@ -15,17 +15,41 @@ class SOMImputer(OneToOneFeatureMixin, TransformerMixin, MapEstimator):
 
     Parameters
     ----------
-    som : an unfitted `SOM`; by default `SOM()`.
+    som : SOM, optional
+        An unfitted map, of which a copy is trained. Its `random_state` and `n_jobs` hold for every step.
 
     Attributes
     ----------
-    som_ : the fitted map.
-    mean_ : the mean of the training rows' winners, which fills a row with no values.
+    som_ : SOM
+        The fitted map.
+    mean_ : ndarray of shape (n_features,)
+        The mean of the training rows' winners, which fills a row with no values.
+
+    Examples
+    --------
+    >>> X = np.linspace([0, 0], [10, 20], 200)
+    >>> SOMImputer().fit(X).transform([[3, np.nan]]).round()
+    array([[3., 6.]])
     """
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Train on the rows of X, gaps and all. `y` is ignored."""
+        """Train on the rows of X, gaps and all.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         _, row_weights = self._fit_map(X, sample_weight)
         weights = self.som_.weights_
         hits = np.bincount(self.som_.labels_ + 1, row_weights, len(weights) + 1)[1:]
@@ -33,7 +57,18 @@ class SOMImputer(OneToOneFeatureMixin, TransformerMixin, MapEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """A copy of X without gaps. The values that it has stay as they are."""
+        """A copy of X without gaps. The values that it has stay as they are.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+            In float32 if X is, and otherwise in float64.
+        """
         rows = self._rows(X)
         refuse_infinity(rows)
         filled = np.array(rows, dtype=np.float32 if rows.dtype == np.float32 else float)

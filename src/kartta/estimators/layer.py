@@ -62,7 +62,22 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _asked_phase(self) -> Phase: ...
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Train on the rows of X, in which NaN is a missing value. `y` is ignored."""
+        """Train on the rows of X.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value. Batch training also takes a Dask array or frame.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         self._check_options()
         resuming = self.warm_start and self.__sklearn_is_fitted__()
         with (
@@ -101,6 +116,20 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
         Later calls carry on at the last radius and rate. Online, that is one pass. In batch it is a few
         epochs over the new rows together with the mean and count of each unit's earlier ones.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, sample_weight=sample_weight)
@@ -114,36 +143,127 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Each row's winning unit; -1 for a row with no values or, under cosine, no direction."""
+        """Find each row's winning unit.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The units; -1 for a row with no values or, under cosine, no direction.
+        """
         with self._open(X) as source:
             return source.winners(self.weights_, self.weighted_metric)
 
     def fit_predict(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> np.ndarray:
-        """Train, and return each row's winning unit."""
+        """Train, and return each row's winning unit.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            `labels_`.
+        """
         return self.fit(X, sample_weight=sample_weight).labels_
 
     def match(self, X: ArrayLike, *, second: bool = False) -> Match:
-        """Each row's winning `unit`, its `distance` from it and, if asked for, the `second` best unit."""
+        """Find each row's winning unit and its distance from it.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+        second : bool, default=False
+            Whether to find the runner-up too.
+
+        Returns
+        -------
+        Match
+            The arrays `unit`, `distance` and `second`, which is None unless asked for.
+        """
         with self._open(X) as source:
             return source.match(self.weights_, self.weighted_metric, second)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """Each row's distance to every unit, (n_rows, n_units)."""
+        """Measure each row's distance to every unit.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_units)
+            The distances, under `metric`.
+        """
         with self._open(X) as source:
             return source.distances(self.weights_, self.weighted_metric)
 
     def quantization_error(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The mean distance of the rows to their winners."""
+        """The mean distance of the rows to their winners.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        float
+            The mean over the rows that have a winner.
+        """
         return self._measure(X, sample_weight).quantization_error
 
     def score(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> float:
-        """Minus the quantization error. More units nearly always score higher."""
+        """Minus the quantization error. More units nearly always score higher.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        float
+            At most 0; higher is better.
+        """
         return -self.quantization_error(X, sample_weight)
 
     def hits(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> np.ndarray:
-        """How many rows, or how much weight, each unit wins."""
+        """How many rows, or how much weight, each unit wins.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        ndarray of shape (n_units,)
+            Counts, or sums of `sample_weight`.
+        """
         return self._measure(X, sample_weight).hits
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -27,20 +27,48 @@ class SOMRegressor(RegressorMixin, MapEstimator):
 
     Parameters
     ----------
-    som : an unfitted `SOM`. Without a shape it gets about 10√n units, twice the usual number.
+    som : SOM, optional
+        An unfitted map, of which a copy is trained. Its `random_state` and `n_jobs` hold for every step.
+        Without a shape it gets about 10√n units, twice the usual number.
 
     Attributes
     ----------
-    som_ : the fitted map.
-    centres_ : each unit's mean row or, where it has none, its weights.
-    unit_values_ : the prediction at each centre.
-    coef_ : the slopes within a unit, (n_features,) or (n_features, n_targets).
-    mean_ : the mean target, which is the answer for a row with no values.
+    som_ : SOM
+        The fitted map.
+    centres_ : ndarray of shape (n_units, n_features)
+        Each unit's mean row or, where it has none, its weights.
+    unit_values_ : ndarray of shape (n_units,) or (n_units, n_targets)
+        The prediction at each centre.
+    coef_ : ndarray of shape (n_features,) or (n_features, n_targets)
+        The slopes within a unit.
+    mean_ : float or ndarray of shape (n_targets,)
+        The mean target, which is the answer for a row with no values.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 3, 300)[:, None]
+    >>> SOMRegressor().fit(X, X[:, 0] ** 2).predict([[1.0], [2.0]]).round(1)
+    array([1., 4.])
     """
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Train on the rows of X, in which NaN is a missing value. `y` holds one target or several."""
+        """Train the map, and learn its levels and slopes.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+        y : array-like of shape (n_rows,) or (n_rows, n_targets)
+            Their targets.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         rows = checked_rows(self, X, reset=True)
         targets = checked_targets(y, len(rows), dtype=float)
         row_weights = checked_row_weights(sample_weight, len(rows))
@@ -57,7 +85,18 @@ class SOMRegressor(RegressorMixin, MapEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Each row's target, within the range of the training targets."""
+        """Each row's target, within the range of the training targets.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,) or (n_rows, n_targets)
+            The predictions.
+        """
         rows = self._rows(X)
         units = self.som_.predict(rows)
         values = self.unit_values_[units] + self._corrections(rows, units)

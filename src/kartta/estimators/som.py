@@ -20,37 +20,84 @@ from kartta.training.starts import checked_weights
 class SOM(KohonenLayer):
     """A self-organizing map: units on a grid, whose neighbours learn similar weights.
 
-    None means chosen from the data. The data is never rescaled, and NaN is a missing value.
+    A size or schedule that is not given is chosen from the data. The data is never rescaled, and NaN is
+    a missing value.
 
     Parameters
     ----------
-    shape : (rows, columns), or one to four sides. By default about 5√n units and at most 2,500.
-    topology, wrap, grid_distance : see `Grid`.
-    method : "batch" or "online".
-    metric : "euclidean", "manhattan", "chebyshev", "cosine" or "dot".
-    feature_weights : how much each column counts in the metric.
-    neighborhood : "gaussian", "cut-gaussian", "bubble", "winner-and-half" or "winner".
-    init : "pca", "rows", "random" (small, around the mean), "mean", "midpoint", "zeros", or weights.
-    epochs, radius, learning_rate : see `Phase`. They make the only phase, or fill the gaps in `phases`.
-    phases : a list of `Phase`, for full control.
-    tol : end a phase once no weight moves by more than this share of the map's extent in an epoch.
-    subsample : "auto" lets batch epochs before the last use a sample; False uses every row in each.
-    fairness : online only; see `CompetitiveLayer`.
-    n_init : train this many times, and keep the map with the least quantization error.
-    warm_start : let `fit` continue from the present weights, with the schedule begun anew.
-    callback : called with a `Snapshot` after each line of the history; a true result stops training.
-    snapshot_every : keep a `Snapshot` at the start, after every so many updates, and at the end.
-    n_jobs : threads; -1 is every core. The result does not depend on it.
-    device : "cpu", or "cuda" for a GPU through PyTorch.
-    random_state : a seed, a NumPy generator, or None for a fresh seed.
+    shape : int or sequence of int, optional
+        (rows, columns), or one to four sides. By default about 5√n units and at most 2,500.
+    topology : {"hex", "rect", "random"}, default="hex"
+        On a hex grid, odd rows shift right by half a cell. A random grid is a jittered hex one.
+    wrap : bool or sequence of bool, default=False
+        True for a torus, or one flag for each side of `shape`, as for a cylinder.
+    grid_distance : {"euclidean", "link", "box", "manhattan"}, default="euclidean"
+        The distance across the grid. "link" counts steps along edges, and "box" is Chebyshev's.
+    method : {"batch", "online"}, default="batch"
+        Update once an epoch, or after each row.
+    metric : {"euclidean", "manhattan", "chebyshev", "cosine", "dot"}, default="euclidean"
+        How a row's winner is chosen.
+    feature_weights : array-like of shape (n_features,), optional
+        How much each column counts in the metric.
+    neighborhood : {"gaussian", "cut-gaussian", "bubble", "winner-and-half", "winner"}, default="gaussian"
+        How a winner's pull falls off across the grid.
+    init : {"pca", "rows", "random", "mean", "midpoint", "zeros"} or array-like, default="pca"
+        The starting weights, by name or as (n_units, n_features). "random" is small, around the mean.
+    epochs : int, optional
+        Passes over the rows.
+    radius : float or (float, float), optional
+        Of the neighbourhood, in grid units: one value, or the first and the last.
+    learning_rate : float or (float, float), optional
+        One value, or the first and the last.
+    phases : sequence of Phase, optional
+        A schedule in full. The estimator's own settings fill its gaps.
+    tol : float, optional
+        End a phase once no weight moves by more than this share of the map's extent in an epoch.
+    subsample : "auto" or bool, default="auto"
+        Let batch epochs before the last use a sample; False uses every row in each.
+    fairness : {"conscience", "bar-last"}, optional
+        For online training; see `CompetitiveLayer`.
+    n_init : int, default=1
+        Train this many times, and keep the result with the least quantization error.
+    warm_start : bool, default=False
+        Let `fit` continue from the present weights, with the schedule begun anew.
+    callback : callable, optional
+        Called with a `Snapshot` after each line of the history; a true result stops training.
+    snapshot_every : int, optional
+        Keep a `Snapshot` at the start, after every so many updates, and at the end.
+    n_jobs : int, default=-1
+        Threads; -1 is every core. The result does not depend on it.
+    device : str, default="cpu"
+        Or "cuda" or "cuda:N", for a GPU through PyTorch.
+    random_state : int, Generator, RandomState or None, default=0
+        The seed; None takes a fresh one.
 
     Attributes
     ----------
-    weights_ : (n_units, n_features), float64.
-    grid_ : the `Grid`.
-    labels_ : the winning unit of each training row.
-    history_ : a `Record` for each epoch; `pandas.DataFrame(som.history_)` makes a table of them.
-    snapshots_ : the snapshots that `snapshot_every` asked for.
+    weights_ : ndarray of shape (n_units, n_features)
+        The units' weights, in float64.
+    grid_ : Grid
+        How the units lie.
+    labels_ : ndarray of shape (n_rows,)
+        The winning unit of each training row.
+    history_ : list of Record
+        One for each epoch; ``pandas.DataFrame(history_)`` makes a table of them.
+    snapshots_ : list of Snapshot
+        Those that `snapshot_every` asked for.
+    n_features_in_ : int
+        The number of columns.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris().data
+    >>> som = SOM((4, 6)).fit(X)
+    >>> som.weights_.shape
+    (24, 4)
+    >>> som.predict(X).shape
+    (150,)
+    >>> som.quantization_error(X) < 0.5
+    True
     """
 
     def __init__(
@@ -106,7 +153,22 @@ class SOM(KohonenLayer):
 
     @classmethod
     def from_weights(cls, weights: ArrayLike, shape: int | Sequence[int], **params: Any) -> Self:
-        """A fitted map with these weights. `params` are the constructor's."""
+        """Make a fitted map from given weights.
+
+        Parameters
+        ----------
+        weights : array-like of shape (n_units, n_features) or (*shape, n_features)
+            The units' weights.
+        shape : int or sequence of int
+            The sides of the grid.
+        **params
+            The constructor's other parameters.
+
+        Returns
+        -------
+        SOM
+            A map that is ready to predict.
+        """
         som = cls(shape, **params)
         som.grid_ = som._grid_of(shape)
         som.weights_ = checked_weights(weights, som.grid_)
@@ -119,11 +181,30 @@ class SOM(KohonenLayer):
         return som
 
     def topographic_error(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of rows whose two best units do not touch."""
+        """The share of rows whose two best units do not touch.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows; NaN is a missing value.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        float
+            From 0 to 1, over the rows that have a winner.
+        """
         return self._measure(X, sample_weight, second=True).topographic_error
 
     def u_matrix(self) -> np.ndarray:
-        """For each unit, the mean distance from its weights to those of the units one step away."""
+        """For each unit, the mean distance from its weights to those of the units one step away.
+
+        Returns
+        -------
+        ndarray of shape (n_units,)
+            High along the borders between clusters.
+        """
         self._check_fitted()
         return u_matrix(self.weights_, self.grid_, self.weighted_metric)
 

@@ -21,17 +21,30 @@ class Phase:
 
     Parameters
     ----------
-    epochs : the length in passes over the rows, or
-    steps : the length in single rows, which makes the phase online.
-    radius : (start, end) in grid units, both included, or one constant value.
-    learning_rate : likewise, from 0 to 1. In a batch phase it is the share of the way to the
-        smoothed means that an epoch goes, by default all of it.
-    decay : how both get from start to end: "linear", "geometric", or "inverse" (as 1/t). By default
-        geometric in batch and linear online, and always linear from or to 0.
-    order : of the rows online: "shuffle" (passes in fresh random order), "random" (draws with
-        replacement) or "sequential".
-    neighborhood : "gaussian", "cut-gaussian", "bubble", "winner-and-half" or "winner".
-    method : "batch" or "online".
+    epochs : int, optional
+        The length in passes over the rows.
+    steps : int, optional
+        The length in single rows instead, which makes the phase online.
+    radius : float or (float, float), optional
+        In grid units: one value, or the first and the last.
+    learning_rate : float or (float, float), optional
+        Likewise, from 0 to 1. In a batch phase it is the share of the way to the smoothed means that an epoch
+        goes, by default all of it.
+    decay : {"linear", "geometric", "inverse"}, optional
+        How both get from first to last; "inverse" is as 1/t. By default geometric in batch and linear online,
+        and always linear from or to 0.
+    order : {"shuffle", "random", "sequential"}, default="shuffle"
+        Of the rows online: passes in fresh random order, draws with replacement, or as they stand.
+    neighborhood : {"gaussian", "cut-gaussian", "bubble", "winner-and-half", "winner"}, optional
+        How a winner's pull falls off across the grid.
+    method : {"batch", "online"}, optional
+        Update once an epoch, or after each row.
+
+    Examples
+    --------
+    >>> ordering = Phase(epochs=10, radius=(4, 1), decay="geometric")
+    >>> ordering.radius_at(np.array([0, 0.5, 1]))
+    array([4., 2., 1.])
     """
 
     epochs: int | None = None
@@ -58,18 +71,51 @@ class Phase:
                 check_choice(name, getattr(self, name), choices)
 
     def completed_by(self, defaults: "Phase") -> "Phase":
-        """This phase, with what it leaves open taken from `defaults`."""
+        """This phase, with what it leaves open taken from `defaults`.
+
+        Parameters
+        ----------
+        defaults : Phase
+            The source of the missing values.
+
+        Returns
+        -------
+        Phase
+            A new phase.
+        """
         missing = {f.name: getattr(defaults, f.name) for f in fields(self) if getattr(self, f.name) is None}
         if self.steps is not None:
             missing |= {"epochs": None, "method": "online"}
         return replace(self, **missing)
 
     def radius_at(self, progress: np.ndarray) -> np.ndarray:
-        """The radius where `progress` runs from 0 at the first update to 1 at the last."""
+        """The radius at some points of the phase.
+
+        Parameters
+        ----------
+        progress : ndarray
+            From 0 at the first update to 1 at the last.
+
+        Returns
+        -------
+        ndarray
+            In the shape of `progress`.
+        """
         return self._between(self.radius, progress)
 
     def rate_at(self, progress: np.ndarray) -> np.ndarray:
-        """The learning rate where `progress` runs from 0 at the first update to 1 at the last."""
+        """The learning rate at some points of the phase.
+
+        Parameters
+        ----------
+        progress : ndarray
+            From 0 at the first update to 1 at the last.
+
+        Returns
+        -------
+        ndarray
+            In the shape of `progress`.
+        """
         return self._between(self.learning_rate, progress)
 
     def _between(self, span: Any, progress: np.ndarray) -> np.ndarray:

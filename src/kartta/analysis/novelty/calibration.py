@@ -32,23 +32,63 @@ _LEAST_LIMIT = 1e-6  # above rounding, for a table that the map fits exactly
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The `novelty` for fresh rows, and the folds that score the rows it was calibrated on."""
+    """The `novelty` for fresh rows, and the folds that score the rows it was calibrated on.
+
+    Attributes
+    ----------
+    novelty : Novelty
+        For fresh rows.
+    folds : tuple of Novelty
+        For the rows of each fold, from a map that did not train on them.
+    row_numbers : ndarray
+        The rising positions of the sampled rows, and of any copies of them.
+    row_folds : ndarray
+        The fold that scores each of those.
+    space : Space
+        The `metric`, `restore` and `n_jobs` that it was made with.
+    """
 
     novelty: Novelty
     folds: tuple[Novelty, ...]
-    row_numbers: np.ndarray  # of the sampled rows, ascending
+    row_numbers: np.ndarray
     row_folds: np.ndarray
     space: Space
 
     def check(self, rows: np.ndarray, start: int = 0) -> Findings:
-        """Score the training rows from number `start` on, each by a map that did not train on it."""
+        """Score training rows, each by a map that did not train on it.
+
+        Parameters
+        ----------
+        rows : ndarray of shape (n_rows, n_features)
+            The training table in the map's space, or a chunk of it.
+        start : int, default=0
+            The position of the chunk's first row.
+
+        Returns
+        -------
+        Findings
+            The scores, and the columns responsible.
+        """
         within = slice(*np.searchsorted(self.row_numbers, [start, start + len(rows)]))
         judges = np.full(len(rows), -1)
         judges[self.row_numbers[within] - start] = self.row_folds[within]
         return self.check_by(rows, judges)
 
     def check_by(self, rows: np.ndarray, judges: np.ndarray) -> Findings:
-        """Score each row by the fold that `judges` names for it, or as a fresh row where that is -1."""
+        """Score each row by the map of a given fold.
+
+        Parameters
+        ----------
+        rows : ndarray of shape (n_rows, n_features)
+            In the map's space.
+        judges : ndarray of shape (n_rows,)
+            Each row's fold, or -1 for a fresh row.
+
+        Returns
+        -------
+        Findings
+            The scores, and the columns responsible.
+        """
         metric, restore, n_jobs = self.space
         if judges.max(initial=-1) < 0:
             return self.novelty.check(rows, metric, restore, n_jobs=n_jobs)

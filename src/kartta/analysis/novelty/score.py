@@ -68,9 +68,16 @@ class Space(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """A score for each row (NaN if unassigned) and, for the novel ones only, the columns responsible.
+    """A score for each row and, for the novel ones only, the columns responsible.
 
-    `columns`, `observed` and `expected` are (n_novel, 3), the worst column first, padded with -1 and NaN.
+    Attributes
+    ----------
+    score : ndarray of shape (n_rows,)
+        Over 1 for a novel row; NaN for an unassigned one.
+    columns : ndarray of shape (n_novel, 3)
+        The columns responsible, the worst first, padded with -1.
+    observed, expected : ndarray of shape (n_novel, 3)
+        The row's values and its winner's in those columns, padded with NaN.
     """
 
     score: np.ndarray
@@ -80,7 +87,20 @@ class Findings:
 
     @classmethod
     def joined(cls, parts: Sequence["Findings"], places: np.ndarray | None = None) -> "Findings":
-        """The parts one after another or, given the place of each of their rows, in that order."""
+        """Join the findings of separate rows.
+
+        Parameters
+        ----------
+        parts : sequence of Findings
+            Of separate rows.
+        places : ndarray, optional
+            The position of each of their rows in the whole; by default one after another.
+
+        Returns
+        -------
+        Findings
+            Of all the rows.
+        """
         score, *details = (
             np.concatenate(field) for field in zip(*(vars(part).values() for part in parts), strict=True)
         )
@@ -95,7 +115,18 @@ class Findings:
         return self.score > 1
 
     def reasons(self, names: Sequence[str]) -> np.ndarray:
-        """For each row, text such as "pH 9.1 (expected 7.2)", which is empty unless the row is novel."""
+        """Say why each novel row is novel.
+
+        Parameters
+        ----------
+        names : sequence of str
+            The columns' names.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Text such as "pH 9.1 (expected 7.2)", which is empty unless the row is novel.
+        """
         reasons = np.full(len(self.score), "", dtype=object)
         details = zip(self.columns.tolist(), self.observed.tolist(), self.expected.tolist(), strict=True)
         reasons[self.novel] = [
@@ -111,7 +142,17 @@ class Findings:
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
-    """A reference map, the scale of each column's residuals, and the peak, total and distance limits."""
+    """All that it takes to score fresh rows. `calibrate_novelty` makes one.
+
+    Attributes
+    ----------
+    weights : ndarray of shape (n_units, n_features)
+        The reference map.
+    scales : ndarray of shape (n_features,)
+        The scale of each column's residuals.
+    limits : ndarray of shape (3,)
+        For the peak, the total and the distance; infinite where one is not used.
+    """
 
     weights: np.ndarray
     scales: np.ndarray
@@ -119,7 +160,20 @@ class Novelty:
 
     @classmethod
     def fixed(cls, weights: np.ndarray, threshold: float) -> "Novelty":
-        """An accept threshold: a row is novel if it is farther than this from its winner."""
+        """An accept threshold: a row is novel if it is farther than this from its winner.
+
+        Parameters
+        ----------
+        weights : ndarray of shape (n_units, n_features)
+            The map's weights.
+        threshold : float
+            A distance under the map's metric.
+
+        Returns
+        -------
+        Novelty
+            With a distance limit only.
+        """
         check_number("threshold", threshold)
         if threshold == 0:
             raise UsageError("threshold must be more than 0.")
@@ -133,7 +187,24 @@ class Novelty:
         *,
         n_jobs: int | None = -1,
     ) -> Findings:
-        """Score rows that are in the map's space. `restore` must be the one it was calibrated with."""
+        """Score fresh rows.
+
+        Parameters
+        ----------
+        rows : ndarray of shape (n_rows, n_features)
+            In the map's space.
+        metric : Metric, optional
+            The map's `weighted_metric`; Euclidean by default.
+        restore : callable, optional
+            The one that it was calibrated with.
+        n_jobs : int, default=-1
+            Threads for the winner search; -1 is every core.
+
+        Returns
+        -------
+        Findings
+            The scores, and the columns responsible.
+        """
         calibrated = np.isinf(self.limits[2])
         # An accept threshold is a distance on the map, so the columns are blamed there too.
         early, late = (restore, None) if calibrated else (None, restore)
