@@ -83,4 +83,9 @@ def test_each_splitter_holds_out_what_it_says(analysis):
 def test_few_groups_make_few_folds():
     assert sorted(set(group_folds(["a", "b", "a", "b"])(np.arange(4), 5))) == [0, 1]
     with pytest.raises(DataError, match="at least 2"):
-        group_folds(["a"] * 4)(np.arange(4), 5)
+        calibrate_novelty(ROWS, lambda rows, _: rows, splitter=group_folds(["a"] * 300))
+
+
+def test_a_splitter_may_number_its_folds_freely():
+    calibration = calibrate_novelty(ROWS, lambda rows, _: rows, splitter=lambda at, _: 10 + 5 * (at % 2))
+    assert calibration.row_folds.tolist() == [0, 1] * 150

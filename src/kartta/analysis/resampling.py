@@ -73,6 +73,13 @@ class Subsample(NamedTuple):
         weights = None if self.row_weights is None else self.row_weights[kept]
         return Subsample(self.rows[kept], weights, self.positions[kept])
 
+    def split(self, splitter: Splitter, n_folds: int) -> np.ndarray:
+        """Each row's fold, numbered from 0 without gaps."""
+        names, folds = np.unique(splitter(self.positions, n_folds), return_inverse=True)
+        if len(names) < 2:
+            raise DataError("The rows must fall into at least 2 folds, so they need at least 2 groups.")
+        return folds
+
 
 def shuffled_folds(positions: np.ndarray, n_folds: int) -> np.ndarray:
     """Deal rows into folds at random: the splitter for independent rows.
@@ -127,10 +134,10 @@ def group_folds(groups: ArrayLike) -> Splitter:
 
     def split(positions: np.ndarray, n_folds: int) -> np.ndarray:
         names, codes = np.unique(np.asarray(groups)[positions], return_inverse=True)
-        if len(names) < 2:
-            raise DataError("Holding out whole groups takes at least 2 of them.")
+        if len(names) <= n_folds:
+            return codes
         folds = np.empty(len(codes), int)
-        for fold, (_, held) in enumerate(GroupKFold(min(n_folds, len(names))).split(codes, groups=codes)):
+        for fold, (_, held) in enumerate(GroupKFold(n_folds).split(codes, groups=codes)):
             folds[held] = fold
         return folds
 

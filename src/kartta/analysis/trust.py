@@ -1,5 +1,6 @@
 """Checks on a map and its clusters: train again without some of the rows, and see what holds."""
 
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -85,28 +86,19 @@ def assess_trust(
     fit, assigned = MapErrors.of(match, grid, drawn.mass), match.unit >= 0
     sample, winners = drawn.where(assigned), match.unit[assigned]
     mass, n_checked = sample.mass, len(winners)
+    cluster = partial(cluster_units, metric=metric, method=method, seed=seed, n_jobs=n_jobs)
 
     def replicate(held: np.ndarray, trained: np.ndarray) -> _Replica:
         seen, seen_mass, _ = sample.where(~held)
         match = match_rows(np.vstack([sample.rows, weights]), trained, metric, n_jobs)
         fits = [MapErrors.of(match, grid, np.pad(mass * part, (0, len(weights)))) for part in (~held, held)]
-        clusters = cluster_units(
-            trained,
-            grid,
-            seen,
-            seen_mass,
-            hits=fits[0].hits,
-            metric=metric,
-            method=method,
-            seed=seed,
-            n_jobs=n_jobs,
-        )
+        clusters = cluster(trained, grid, seen, seen_mass, hits=fits[0].hits)
         return _Replica(fits[0], fits[1], clusters, match.unit)
 
     replicas = []
     if n_checked >= _FEWEST_ROWS:
         n_replicas = _FOLDS if n_checked * grid.n_units < _LARGE else _FOLDS_RUN_ON_LARGE
-        refits = refit_by_fold(train, sample, splitter(sample.positions, _FOLDS))
+        refits = refit_by_fold(train, sample, sample.split(splitter, _FOLDS))
         replicas = [replicate(held, trained) for held, trained in islice(refits, n_replicas)]
     # A unit's own weights stand in for its rows where the sample has none.
     units = np.concatenate([winners, np.arange(grid.n_units)])

@@ -83,9 +83,8 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
                 seed=seed_of(som),
                 n_jobs=som.n_jobs,
             )
-            self._seen, first = np.unique(
-                fingerprints(rows[self._calibration.row_numbers]), return_index=True
-            )
+            keys = fingerprints(rows[self._calibration.row_numbers])
+            self._seen, first = np.unique(keys, return_index=True)
             self._judges = self._calibration.row_folds[first]
             self.novelty_ = self._calibration.novelty
         else:

@@ -158,24 +158,21 @@ def calibrate_novelty(
     check_false_alarm_rate(false_alarm_rate)
     space = Space(metric or Metric(), restore, n_jobs)
     sample = Subsample.draw(rows, row_weights, NOVELTY_BUDGET, seed)
-    sample = sample.where(
-        match_rows(sample.rows, np.ones((1, rows.shape[1])), space.metric, n_jobs).unit >= 0
-    )
+    assigned = match_rows(sample.rows, np.ones((1, rows.shape[1])), space.metric, n_jobs).unit >= 0
+    sample = sample.where(assigned)
     if len(sample.rows) < 2:
         raise DataError(
             "Novelty needs at least 2 rows with values, and cannot be calibrated on 1 sample or none."
         )
-    folds = splitter(sample.positions, 5 if len(sample.rows) < _FEW_FOLDS_FROM else 3)
+    folds = sample.split(splitter, 5 if len(sample.rows) < _FEW_FOLDS_FROM else 3)
     with serial_blas():
-        *by_fold, novelty = _cross_fit(
-            sample, folds, space, train, train_reference or train, false_alarm_rate, seed
-        )
+        novelties = _cross_fit(sample, folds, space, train, train_reference or train, false_alarm_rate, seed)
     # Copies of a row are dealt apart, as fresh rows would repeat it, but they must get one score.
     keys, first = np.unique(fingerprints(sample.rows), return_index=True)
     judges = look_up(rows, keys, folds[first])
     known = np.flatnonzero(judges >= 0)
     numbers = known if row_numbers is None else row_numbers[known]
-    return Calibration(novelty, tuple(by_fold), numbers, judges[known], space)
+    return Calibration(novelties[-1], tuple(novelties[:-1]), numbers, judges[known], space)
 
 
 def look_up(rows: np.ndarray, keys: np.ndarray, folds: np.ndarray) -> np.ndarray:
