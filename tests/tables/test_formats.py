@@ -15,7 +15,7 @@ from kartta.tables.frames import from_frame
 
 
 def read(path, options):
-    return from_frame(pd.read_json(path, lines=True))
+    return from_frame(pd.read_json(path, lines=True, dtype=False))
 
 
 def write(names, chunks, path, dialect):

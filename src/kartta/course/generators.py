@@ -28,7 +28,33 @@ def gaussian_clusters(
     *,
     seed: Seed = 0,
 ) -> pd.DataFrame:
-    """Clusters of `points` each, around centres drawn within `bounds`: one (min, max) for each column."""
+    """Gaussian clusters around random centres.
+
+    Parameters
+    ----------
+    clusters : int, default=5
+        How many clusters.
+    points : int, default=10
+        The points in each cluster.
+    std_dev : float, default=0.5
+        The standard deviation of each cluster.
+    bounds : array-like of shape (n_features, 2), default=((0.5, 1.5), (-1, 5))
+        A (min, max) for each column, within which the centres are drawn.
+    seed : int or numpy.random.Generator, default=0
+        The source of random numbers.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each sample, with its true ``class`` last.
+
+    Examples
+    --------
+    >>> from kartta.course.generators import gaussian_clusters
+    >>> table = gaussian_clusters(clusters=3, points=10)
+    >>> table.shape, list(table)
+    ((30, 3), ['x', 'y', 'class'])
+    """
     check_count("clusters", clusters)
     rng = np.random.default_rng(seed)
     centres = rectangle(clusters, bounds, seed=rng).drop(columns=CLASS)
@@ -36,7 +62,24 @@ def gaussian_clusters(
 
 
 def clusters_around(centres: ArrayLike, points: int, std_dev: float, *, seed: Seed = 0) -> pd.DataFrame:
-    """Gaussian clusters around given centres. Of C clusters, row j belongs to number j mod C + 1."""
+    """Gaussian clusters around given centres. Of C clusters, row j belongs to number j mod C + 1.
+
+    Parameters
+    ----------
+    centres : array-like of shape (n_clusters, n_features)
+        The centre of each cluster.
+    points : int
+        The points in each cluster.
+    std_dev : float
+        The standard deviation of each cluster.
+    seed : int or numpy.random.Generator, default=0
+        The source of random numbers.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each sample, with its true ``class`` last.
+    """
     centres = np.atleast_2d(np.asarray(centres, float))
     check_count("points", points)
     check_number("std_dev", std_dev)
@@ -46,25 +89,81 @@ def clusters_around(centres: ArrayLike, points: int, std_dev: float, *, seed: Se
 
 
 def skewed_line(points: int = 1000, *, seed: Seed = 0) -> pd.DataFrame:
-    """Numbers on [0, 1] that are densest at 0: the squares of uniform ones."""
+    """Numbers on [0, 1] that are densest at 0: the squares of uniform ones.
+
+    Parameters
+    ----------
+    points : int, default=1000
+        How many points.
+    seed : int or numpy.random.Generator, default=0
+        The source of random numbers.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each sample, with its true ``class`` last.
+    """
     return _frame(_uniform(points, 1, seed) ** 2)
 
 
 def rectangle(points: int = 1000, bounds: ArrayLike = UNIT_SQUARE, *, seed: Seed = 0) -> pd.DataFrame:
-    """Points spread uniformly within `bounds`, which has one (min, max) for each column."""
-    low, high = checked_ranges(bounds).T
+    """Points spread uniformly over a rectangle or box.
+
+    Parameters
+    ----------
+    points : int, default=1000
+        How many points.
+    bounds : array-like of shape (n_features, 2), default=((0, 1), (0, 1))
+        A (min, max) for each column.
+    seed : int or numpy.random.Generator, default=0
+        The source of random numbers.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each sample, with its true ``class`` last.
+    """
+    low, high = _checked_ranges(bounds).T
     return _frame(low + (high - low) * _uniform(points, len(low), seed))
 
 
 def arc(points: int = 200, *, seed: Seed = 0) -> pd.DataFrame:
-    """Points spread uniformly along the first quarter of the unit circle."""
+    """Points spread uniformly along the first quarter of the unit circle.
+
+    Parameters
+    ----------
+    points : int, default=200
+        How many points.
+    seed : int or numpy.random.Generator, default=0
+        The source of random numbers.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each sample, with its true ``class`` last.
+    """
     angles = _uniform(points, 1, seed) * np.pi / 2
     return _frame(np.hstack([np.cos(angles), np.sin(angles)]))
 
 
 def banded_situations(ranges: ArrayLike = UNIT_SQUARE, points: int = 10, *, seed: Seed = 0) -> pd.DataFrame:
-    """`points` rows in each combination of the low, middle and high bands of m ranges: 3^m classes."""
-    low, high = checked_ranges(ranges).T
+    """Rows in each combination of the low, middle and high bands of m ranges: 3^m classes.
+
+    Parameters
+    ----------
+    ranges : array-like of shape (m, 2), default=((0, 1), (0, 1))
+        A (min, max) for each variable.
+    points : int, default=10
+        The rows in each combination.
+    seed : int or numpy.random.Generator, default=0
+        The source of random numbers.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each sample, with its true ``class`` last.
+    """
+    low, high = _checked_ranges(ranges).T
     check_count("points", points)
     n_classes = len(BANDS) ** len(low)
     draws = _uniform(points * n_classes, len(low), seed)
@@ -77,9 +176,23 @@ def banded_situations(ranges: ArrayLike = UNIT_SQUARE, points: int = 10, *, seed
 def curve_families(
     curves: int = 10, values: int = 12, noise: float = 0.03, *, seed: Seed = 0
 ) -> pd.DataFrame:
-    """Rising, peaking and decaying curves on [0, 1], `curves` of each, as rows of `values` numbers.
+    """Rising, peaking and decaying curves on [0, 1], each with its own height and pace.
 
-    Each curve has its own height and pace, and Gaussian `noise` on every value.
+    Parameters
+    ----------
+    curves : int, default=10
+        The curves in each of the three families.
+    values : int, default=12
+        The numbers in each row.
+    noise : float, default=0.03
+        The standard deviation of the Gaussian noise on every value.
+    seed : int or numpy.random.Generator, default=0
+        The source of random numbers.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each sample, with its true ``class`` last.
     """
     check_count("curves", curves)
     check_count("values", values, least=2)
@@ -110,7 +223,20 @@ _REACHES = ((0, 0, 0), (0.1, 0.1, 0.7), (1, 0.1, 0.4), (0.3, 1, 0.6), (0.55, 0.5
 
 
 def river_survey(samples: int = 88, *, seed: Seed = 0) -> pd.DataFrame:
-    """Nine variables of an invented river in mixed units. In place of `class` is the station, 1 to 15."""
+    """Nine variables of an invented river, in mixed units.
+
+    Parameters
+    ----------
+    samples : int, default=88
+        How many samples.
+    seed : int or numpy.random.Generator, default=0
+        The source of random numbers.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each sample, with its ``station``, 1 to 15, last.
+    """
     check_count("samples", samples)
     _check_size(samples, len(_RIVER))
     rng = np.random.default_rng(seed)
@@ -124,7 +250,7 @@ def river_survey(samples: int = 88, *, seed: Seed = 0) -> pd.DataFrame:
     return _frame(values.round(3), stations, list(_RIVER)).rename(columns={CLASS: "station"})
 
 
-def checked_ranges(ranges: ArrayLike) -> np.ndarray:
+def _checked_ranges(ranges: ArrayLike) -> np.ndarray:
     """Ranges as an array with one (min, max) row for each input."""
     try:
         pairs = np.atleast_2d(np.asarray(ranges, float))

@@ -60,7 +60,23 @@ class Replay:
 
 @dataclass(frozen=True)
 class Result:
-    """One run of a lab."""
+    """One run of a lab.
+
+    Attributes
+    ----------
+    settings : Settings
+        The options of the run.
+    data, architecture : dict of str to str
+        Facts about the samples, and about the network.
+    measures : dict of str to float or str
+        What was measured, by name.
+    sections : sequence of Section
+        The figures and tables, in the order of the page.
+    replays : sequence of Replay
+        The runs of training that the page plays.
+    questions, notes : sequence of str
+        What the student is asked, and what was skipped or assumed.
+    """
 
     settings: Settings
     data: dict[str, str]

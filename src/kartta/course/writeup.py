@@ -25,9 +25,29 @@ _DPI, _SCREEN_DPI, _PNG_WIDTH = 200, 112, slice(16, 20)
 def write_lab(
     result: Result, folder: str | os.PathLike[str], origins: Mapping[str, str] | None = None
 ) -> Path:
-    """Write a lab's figures, tables and page, all or none, and return the page's path.
+    """Write a lab's figures, its tables, and one page that holds them all.
 
-    `origins` names the parameter file of each setting that came from one.
+    Parameters
+    ----------
+    result : Result
+        What `run_lab` returned.
+    folder : str or path-like
+        Where to write. Files of the same names are replaced once all are ready, but never the lab's data.
+    origins : mapping of str to str, optional
+        The parameter file of each setting that came from one.
+
+    Returns
+    -------
+    pathlib.Path
+        The page.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from kartta.course import run_lab, write_lab
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_lab(run_lab("density"), folder).name
+    'report.html'
     """
     with ExitStack() as stack:
 

@@ -25,12 +25,44 @@ _LEGEND_ROWS, _PANEL_LEGEND_ROWS, _LEGEND_WIDTH = 26, 5, 190
 
 
 def new_axes(size: tuple[float, float] = CHART_SIZE, three_d: bool = False) -> Axes:
-    """Axes in kartta's style, `size` inches large, on a figure that needs neither pyplot nor a display."""
+    """Make axes in kartta's style, on a figure that needs neither pyplot nor a display.
+
+    Parameters
+    ----------
+    size : tuple of float, default=(6.0, 4.5)
+        The width and height of the figure, in inches.
+    three_d : bool, default=False
+        Whether the axes are three-dimensional.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The only axes of a new figure.
+    """
     return _only_axes(Figure(size), three_d)
 
 
 def save(picture: Axes | Figure | np.ndarray, path: str | os.PathLike[str], dpi: float = 200) -> None:
-    """Write a figure, or that of some axes, as .png, .svg or .pdf, trimmed to its content."""
+    """Write a figure, trimmed to its content.
+
+    Parameters
+    ----------
+    picture : Axes, Figure or ndarray of Axes
+        What a function of this module returned.
+    path : str or path-like
+        A .png, .svg or .pdf file, which is replaced in one step if it exists.
+    dpi : float, default=200
+        Dots to the inch.
+
+    Examples
+    --------
+    >>> import os, tempfile
+    >>> from kartta import Grid, plot
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     plot.save(plot.grid(Grid((3, 4)), ax=plot.new_axes()), f"{folder}/grid.svg")
+    ...     os.listdir(folder)
+    ['grid.svg']
+    """
     kind = Path(path).suffix[1:].lower()
     check_choice("The format of a figure", kind, FORMATS)
     figure: Any = (picture.flat[0] if isinstance(picture, np.ndarray) else picture).figure
@@ -40,7 +72,20 @@ def save(picture: Axes | Figure | np.ndarray, path: str | os.PathLike[str], dpi:
 
 
 def legend(ax: Axes, below: bool = False) -> Axes:
-    """Give every labelled artist a legend, to the right of the axes or below them."""
+    """Give every labelled artist a legend.
+
+    Parameters
+    ----------
+    ax : matplotlib.axes.Axes
+        The axes whose legend is drawn anew.
+    below : bool, default=False
+        Whether the legend goes below the axes, and not to their right.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+    """
     labels = ax.get_legend_handles_labels()[1]
     if below:
         _legend(ax, "upper center", (0.5, 0), _columns_that_fit(labels, room(ax)))

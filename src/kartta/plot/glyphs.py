@@ -19,10 +19,25 @@ _MOST_ACROSS, _MOST_BARS = 24, 12
 
 
 def profiles(model: Model, kind: str = "line", *, ax: Axes | None = None, grey: bool = False) -> Axes:
-    """Each unit's weights as a chart in its cell. A large map shows evenly spaced units.
+    """Draw each unit's weights as a chart in its cell. A large map shows evenly spaced units.
 
-    `kind` is "line" (the weights as trained, on one scale), "curve" (the same in an atlas's original
-    units, for rows that are curves) or "bar" (up to 12 columns, each from its least to its greatest).
+    Parameters
+    ----------
+    model : estimator or Atlas
+        A fitted map.
+    kind : {"line", "curve", "bar"}, default="line"
+        "line" shows the weights as trained, on one scale. "curve" shows them in an atlas's original
+        units, for rows that are curves. "bar" shows up to 12 columns, each from its least weight to its
+        greatest.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     check_choice("kind", kind, ("line", "curve", "bar"))
     grid, names = grid_of(model), names_of(model)

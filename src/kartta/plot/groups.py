@@ -46,7 +46,35 @@ def clusters(
     ax: Axes | None = None,
     grey: bool = False,
 ) -> Axes:
-    """Clusters as coloured, numbered regions: an atlas's or clusterer's own, or a number for each unit."""
+    """Draw clusters as coloured, numbered regions.
+
+    Parameters
+    ----------
+    model : estimator, Atlas or Grid
+        A fitted map, or its grid.
+    unit_clusters : array-like of shape (n_units,), optional
+        Each unit's cluster, or -1 for none. By default, those of an atlas or a `SOMClusterer`.
+    first : int, default=0
+        The number shown for the first cluster.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from kartta import SOM, plot
+    >>> X = np.random.default_rng(0).random((200, 2))
+    >>> som = SOM((4, 5)).fit(X)
+    >>> plot.clusters(som, np.arange(20) // 10, ax=plot.new_axes()).get_title()
+    'Clusters'
+    """
     grid, numbers = grid_of(model), _cluster_numbers(model, unit_clusters)
     ax, present = tiles.map_axes(ax, grid), np.unique(numbers[numbers >= 0])
     colors = category_colors(numbers.max() + 1, grey)
@@ -67,7 +95,24 @@ def clusters(
 def regions(
     model: Model | Grid, unit_clusters: ArrayLike | None = None, *, first: int = 0, ax: Axes | None = None
 ) -> Axes:
-    """The borders and numbers of clusters alone, over the map that `ax` holds."""
+    """Draw the borders and numbers of clusters over a map.
+
+    Parameters
+    ----------
+    model : estimator, Atlas or Grid
+        A fitted map, or its grid.
+    unit_clusters : array-like of shape (n_units,), optional
+        Each unit's cluster, or -1 for none. By default, those of an atlas or a `SOMClusterer`.
+    first : int, default=0
+        The number shown for the first cluster.
+    ax : matplotlib.axes.Axes, optional
+        Axes that hold a map to draw over. By default, blank cells on a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     grid, numbers = grid_of(model), _cluster_numbers(model, unit_clusters)
     ax = tiles.overlay_axes(ax, grid)
     _number_regions(ax, grid, numbers, first, halo=True)
@@ -77,9 +122,25 @@ def regions(
 def classes(
     model: Model, labels: str | ArrayLike, X: Rows = None, *, ax: Axes | None = None, grey: bool = False
 ) -> Axes:
-    """Each cell's commonest class, from an atlas's text column by name or a label for each row of X.
+    """Colour each cell by its commonest class. The foot of a mixed cell shows its second class.
 
-    Without X, the rows are those of training. The foot of a mixed cell shows its second class.
+    Parameters
+    ----------
+    model : estimator or Atlas
+        A fitted map.
+    labels : array-like of shape (n_rows,) or str
+        Each row's class, or the name of a column of an atlas.
+    X : array-like, DataFrame or path, optional
+        The rows; a path is for an atlas alone. By default, those of training.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     grid, (table, names) = grid_of(model), _class_table(model, labels, X)
     ax, majority, colors = tiles.map_axes(ax, grid), table.majority, category_colors(len(names), grey)

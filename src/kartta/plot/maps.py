@@ -33,13 +33,49 @@ from kartta.plot.models import (
 def cells(
     model: Model | Grid, values: ArrayLike, title: str = "", *, ax: Axes | None = None, grey: bool = False
 ) -> Axes:
-    """Shade each cell by its own number, one for each unit. NaN leaves a cell white."""
+    """Shade each cell by your own number.
+
+    Parameters
+    ----------
+    model : estimator, Atlas or Grid
+        A fitted map, or its grid.
+    values : array-like of shape (n_units,)
+        A number for each unit. NaN leaves a cell white.
+    title : str, optional
+        The title.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     grid = grid_of(model)
     return _shade(ax, grid, numbers_in(one_each(values, grid.n_units, "units")), ramp(grey=grey), title)
 
 
 def component(model: Model, column: str | int, *, ax: Axes | None = None, grey: bool = False) -> Axes:
-    """The plane of one trained column, given by name or position. An atlas shows original units."""
+    """Draw the component plane of one column. An atlas shows original units.
+
+    Parameters
+    ----------
+    model : estimator or Atlas
+        A fitted map.
+    column : str or int
+        A trained column, by name or position.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     names = names_of(model)
     index = index_of(column, names)
     return plane(model, weights_of(model)[:, index], names[index], ax, grey)
@@ -58,9 +94,25 @@ def _unit_of_planes(model: Model) -> str:
 def column(
     model: Model, values: str | ArrayLike, X: Rows = None, *, ax: Axes | None = None, grey: bool = False
 ) -> Axes:
-    """Each cell's mean of any column: an atlas's column by name, or a number for each row of X.
+    """Shade each cell by its rows' mean of any column.
 
-    Without X, the rows are those of training. An atlas's text column is drawn by `classes`.
+    Parameters
+    ----------
+    model : estimator or Atlas
+        A fitted map.
+    values : array-like of shape (n_rows,) or str
+        A number for each row, or the name of a column of an atlas. A text column is drawn by `classes`.
+    X : array-like, DataFrame or path, optional
+        The rows; a path is for an atlas alone. By default, those of training.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     grid = grid_of(model)
     if isinstance(values, str):
@@ -77,9 +129,32 @@ def column(
 
 
 def u_matrix(model: Model, *, links: bool = False, ax: Axes | None = None, grey: bool = False) -> Axes:
-    """How far each unit's weights lie from its neighbours'. Dark ridges part groups.
+    """Draw how far each unit's weights lie from its neighbours'. Dark ridges part groups.
 
-    With `links`, each link between two neighbours has its own shade.
+    Parameters
+    ----------
+    model : estimator or Atlas
+        A fitted map.
+    links : bool, default=False
+        Whether each link between two neighbours has its own shade.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from kartta import SOM, plot
+    >>> X = np.random.default_rng(0).random((200, 2))
+    >>> som = SOM((4, 5)).fit(X)
+    >>> plot.u_matrix(som, ax=plot.new_axes()).get_title()
+    'U-matrix'
     """
     layer, stops = layer_of(model), ramp("distances", grey)
     grid, measured = layer.grid_, (layer.weights_, layer.grid_, layer.weighted_metric)
@@ -98,7 +173,33 @@ def u_matrix(model: Model, *, links: bool = False, ax: Axes | None = None, grey:
 
 
 def hits(model: Model, X: Rows = None, *, ax: Axes | None = None, grey: bool = False) -> Axes:
-    """How many rows of X, or of training, each unit wins. Empty cells are white."""
+    """Draw how many rows each unit wins. Empty cells are white.
+
+    Parameters
+    ----------
+    model : estimator or Atlas
+        A fitted map.
+    X : array-like, DataFrame or path, optional
+        The rows; a path is for an atlas alone. By default, those of training.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from kartta import SOM, plot
+    >>> X = np.random.default_rng(0).random((200, 2))
+    >>> som = SOM((4, 5)).fit(X)
+    >>> plot.hits(som, X[:50], ax=plot.new_axes()).get_title()
+    'Hits'
+    """
     grid = grid_of(model)
     if isinstance(model, Atlas) and X is None:
         counts = np.asarray(model.hits)

@@ -22,7 +22,22 @@ _NAME_SIZE, _MOST_NAMED_CELLS, _MOST_MOVES = 7.0, 5000, 300
 
 
 def unit_numbers(model: Model | Grid, *, first: int = 0, ax: Axes | None = None) -> Axes:
-    """Each unit's number, counted from `first`. A crowded map shows evenly spaced ones."""
+    """Write each unit's number in its cell. A crowded map shows evenly spaced ones.
+
+    Parameters
+    ----------
+    model : estimator, Atlas or Grid
+        A fitted map, or its grid.
+    first : int, default=0
+        The number shown for the first unit.
+    ax : matplotlib.axes.Axes, optional
+        Axes that hold a map to draw over. By default, blank cells on a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     grid = grid_of(model)
     ax = tiles.overlay_axes(ax, grid)
     crowding = (text_width(str(grid.n_units + first), 6) + 2) / tiles.cell_size(ax)
@@ -42,9 +57,23 @@ def unit_numbers(model: Model | Grid, *, first: int = 0, ax: Axes | None = None)
 def row_names(
     model: Model, names: ArrayLike | None = None, X: Rows = None, *, ax: Axes | None = None
 ) -> Axes:
-    """The names of the rows in their cells, as many as fit; "+3" stands for three more.
+    """Write the names of the rows in their cells, as many as fit; "+3" stands for three more.
 
-    `names` has one for each row of X, or of training. An atlas knows the ids of its own rows.
+    Parameters
+    ----------
+    model : estimator or Atlas
+        A fitted map.
+    names : array-like of shape (n_rows,), optional
+        A name for each row. By default, the ids of an atlas's own rows.
+    X : array-like, DataFrame or path, optional
+        The rows; a path is for an atlas alone. By default, those of training.
+    ax : matplotlib.axes.Axes, optional
+        Axes that hold a map to draw over. By default, blank cells on a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     grid, (units, names, notes) = grid_of(model), _named_rows(model, names, X)
     ax = tiles.overlay_axes(ax, grid)
@@ -73,7 +102,26 @@ def row_names(
 def marks(
     model: Model | Grid, units: ArrayLike, label: str = "", *, marker: str = "o", ax: Axes | None = None
 ) -> Axes:
-    """Mark some units, such as the winners of new rows. -1 is passed over; `label` goes in the legend."""
+    """Mark some units, such as the winners of new rows.
+
+    Parameters
+    ----------
+    model : estimator, Atlas or Grid
+        A fitted map, or its grid.
+    units : array-like of int
+        The units to mark. -1 is passed over.
+    label : str, optional
+        The marks' name in the legend.
+    marker : str, default="o"
+        A matplotlib marker.
+    ax : matplotlib.axes.Axes, optional
+        Axes that hold a map to draw over. By default, blank cells on a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     grid, chosen = grid_of(model), np.unique(numbers_in(np.ravel(units)))
     if not np.isin(chosen, np.arange(-1, grid.n_units)).all():
         raise DataError(f"Units must be whole numbers from 0 to {grid.n_units - 1:,}, or -1 for none.")
@@ -87,7 +135,22 @@ def marks(
 
 
 def path(model: Model, X: Rows = None, *, ax: Axes | None = None) -> Axes:
-    """The way that ordered rows take over the map. A move that is made more often is drawn thicker."""
+    """Draw the way that ordered rows take over the map. A move that is made more often is thicker.
+
+    Parameters
+    ----------
+    model : estimator or Atlas
+        A fitted map.
+    X : array-like, DataFrame or path, optional
+        The rows; a path is for an atlas alone. By default, those of training.
+    ax : matplotlib.axes.Axes, optional
+        Axes that hold a map to draw over. By default, blank cells on a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     grid, units = grid_of(model), winners(model, X)
     units = units[units >= 0].astype(np.int64)
     if not len(units):

@@ -33,9 +33,35 @@ def components(
     figure: Figure | None = None,
     grey: bool = False,
 ) -> np.ndarray:
-    """The planes of some columns in the order given, or of all with similar ones side by side.
+    """Draw the component planes of several columns.
 
-    Fills and resizes a blank `figure`, by default a new one from pyplot, and returns an array of its axes.
+    Parameters
+    ----------
+    model : estimator or Atlas
+        A fitted map.
+    columns : sequence of str or int, optional
+        Trained columns, in order. By default all, with similar planes side by side.
+    names : sequence of str, optional
+        A name for each column, in place of the model's.
+    figure : matplotlib.figure.Figure, optional
+        A blank figure to fill and resize. By default, a new one from pyplot.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    ndarray of matplotlib.axes.Axes
+        The axes of each map.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from matplotlib.figure import Figure
+    >>> from kartta import SOM, plot
+    >>> X = np.random.default_rng(0).random((200, 2))
+    >>> som = SOM((4, 5)).fit(X)
+    >>> [ax.get_title() for ax in plot.components(som, names=["x", "y"], figure=Figure())]
+    ['x', 'y']
     """
     names = names_of(model, names)
     order = similar_order(layer_of(model).weights_) if columns is None else _indices(columns, names)
@@ -53,10 +79,36 @@ def overview(
     figure: Figure | None = None,
     grey: bool = False,
 ) -> np.ndarray:
-    """Six maps: the U-matrix with numbered clusters, the hits, an untrained column and three planes.
+    """Draw six maps: the U-matrix with numbered clusters, the hits, an untrained column and three planes.
 
-    By default the column is the first label, or the clusters if every column was trained on, and the planes
-    are those that best tell the clusters apart. Fills and resizes a blank `figure`, and returns its axes.
+    Parameters
+    ----------
+    atlas : Atlas
+        A fitted atlas.
+    planes : sequence of str or int, optional
+        Trained columns. By default, the three that best tell the clusters apart.
+    column : str, optional
+        An untrained column. By default the first label, or the clusters if every column was trained on.
+    first : int, default=0
+        The number shown for the first cluster.
+    figure : matplotlib.figure.Figure, optional
+        A blank figure to fill and resize. By default, a new one from pyplot.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    ndarray of matplotlib.axes.Axes
+        The axes of each map.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from sklearn.datasets import load_iris
+    >>> from kartta import fit, plot
+    >>> atlas = fit(load_iris(as_frame=True).frame, label=["target"])
+    >>> [ax.get_title() for ax in plot.overview(atlas, figure=Figure())][1:3]
+    ['(b) Hits', '(c) target']
     """
     atlas = atlas_of(atlas, "draw the maps one by one")
     chosen = _telling_planes(atlas) if planes is None else _indices(planes, atlas.features)
@@ -80,7 +132,24 @@ def overview(
 def write_figures(
     atlas: Atlas, folder: str | os.PathLike[str], format: str = "png", *, grey: bool = False
 ) -> list[Path]:
-    """Write an atlas's figures into a folder as "png", "svg" or "pdf", and return their paths."""
+    """Write an atlas's overview, clusters, U-matrix, hits, untrained columns and planes.
+
+    Parameters
+    ----------
+    atlas : Atlas
+        A fitted atlas.
+    folder : str or path-like
+        Where to write. It is made if need be, and figures of the same names are replaced.
+    format : {"png", "svg", "pdf"}, default="png"
+        The format of the files.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The files that were written.
+    """
     check_choice(option("format"), format, FORMATS)
     atlas, paths = atlas_of(atlas, "save the pictures one by one"), []
     for name, picture in _figures(atlas, grey):

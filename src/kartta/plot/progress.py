@@ -30,7 +30,19 @@ class Animation(FuncAnimation):
     """A matplotlib animation that plays in a notebook, and that `save` writes as a GIF."""
 
     def save(self, filename: Any, writer: Any = "pillow", *args: Any, **options: Any) -> None:
-        """Write the film. Another `writer` of matplotlib's gives other formats."""
+        """Write the film.
+
+        Parameters
+        ----------
+        filename : str or path-like
+            The file.
+        writer : str or matplotlib.animation.MovieWriter, default="pillow"
+            Pillow writes a GIF, and matplotlib's other writers other formats.
+        *args : tuple
+            Passed to `matplotlib.animation.Animation.save`.
+        **options : dict
+            Passed on likewise.
+        """
         super().save(filename, writer, *args, **options)
 
     def _repr_html_(self) -> str:
@@ -38,7 +50,24 @@ class Animation(FuncAnimation):
 
 
 def history(model: Model, what: str = "error", *, ax: Axes | None = None, grey: bool = False) -> Axes:
-    """The "error", "radius", "learning_rate" or "shift" against the step, with a line for each phase."""
+    """Draw a measure of training against the step, with a line for each phase.
+
+    Parameters
+    ----------
+    model : estimator or Atlas
+        A fitted map.
+    what : {"error", "radius", "learning_rate", "shift"}, default="error"
+        What to draw.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     check_choice("what", what, _MEASURES)
     records = layer_of(model).history_
     if not records:
@@ -73,7 +102,32 @@ def animate(
     ax: Axes | None = None,
     grey: bool = False,
 ) -> Animation:
-    """A film of `mesh` through the snapshots of training, of which at most 100 are shown, evenly spaced."""
+    """Make a film of `mesh` through training, from at most 100 evenly spaced snapshots.
+
+    Parameters
+    ----------
+    model : estimator or Atlas
+        A map that was trained with ``snapshot_every``.
+    X : array-like, DataFrame or path, optional
+        Rows to draw under the net. By default an atlas's own, and none for an estimator.
+    labels : array-like of shape (n_rows,) or str, optional
+        Each row's class, or the name of a column of an atlas.
+    numbers : bool, default=False
+        Whether to number the units.
+    first : int, default=0
+        The number shown for the first unit.
+    fps : int, default=8
+        Frames to the second.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on `new_axes`.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    matplotlib.animation.FuncAnimation
+        It plays in a notebook, and its ``save`` writes a GIF.
+    """
     check_count("fps", fps)
     snapshots = layer_of(model).snapshots_
     if not snapshots:

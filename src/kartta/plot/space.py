@@ -43,9 +43,23 @@ _ROW_COLOR, _ROW_GREY = "#7fb2d6", "#b0b0b0"
 def grid(
     model: Model | Grid | ArrayLike, *, numbers: bool = False, first: int = 0, ax: Axes | None = None
 ) -> Axes:
-    """The units at their places on the grid, in up to three dimensions, with links between neighbours.
+    """Draw the units at their places on the grid, with links between neighbours.
 
-    `model` may also be positions, one unit to a row. Of four coordinates, the first three are drawn.
+    Parameters
+    ----------
+    model : estimator, Atlas, Grid or array-like
+        A map, or positions with one unit to a row. Of four coordinates, the first three are drawn.
+    numbers : bool, default=False
+        Whether to number the units.
+    first : int, default=0
+        The number shown for the first unit.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     if isinstance(model, Grid | Model):
         positions, edges = grid_of(model).positions, _links(grid_of(model))
@@ -80,11 +94,42 @@ def mesh(
     ax: Axes | None = None,
     grey: bool = False,
 ) -> Axes:
-    """The weights as a net over the rows of X, which `labels` colours by class.
+    """Draw the weights as a net over the rows; beyond three columns, on two principal components.
 
-    Beyond three columns, the view is of two principal components. `model` may also be weights, one unit to
-    a row, with `edges` as pairs of units to link. Without X an atlas shows its own rows, and
-    `labels` may name one of their columns.
+    Parameters
+    ----------
+    model : estimator, Atlas or array-like
+        A fitted map, or weights with one unit to a row.
+    X : array-like, DataFrame or path, optional
+        Rows to draw under the net. By default an atlas's own, and none for an estimator.
+    labels : array-like of shape (n_rows,) or str, optional
+        Each row's class, or the name of a column of an atlas.
+    edges : array-like of shape (n_links, 2), optional
+        Pairs of units to link. By default, a map's neighbours.
+    names : sequence of str, optional
+        A name for each column, in place of the model's.
+    numbers : bool, default=False
+        Whether to number the units.
+    first : int, default=0
+        The number shown for the first unit.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+    grey : bool, default=False
+        Whether to draw in greyscale.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from kartta import SOM, plot
+    >>> X = np.random.default_rng(0).random((200, 2))
+    >>> som = SOM((4, 5)).fit(X)
+    >>> plot.mesh(som, X, names=["x", "y"], ax=plot.new_axes()).get_xlabel()
+    'x'
     """
     scene = Scene.of(model, X, labels, edges, names)
     return scene.draw(ax, first, numbers, grey).ax

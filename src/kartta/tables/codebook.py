@@ -21,21 +21,50 @@ _TOPOLOGIES = {"hexa": "hex", "rect": "rect"}
 
 @dataclass(frozen=True)
 class SompakCodebook:
-    """A map as SOM_PAK stores it. `weights` has a row for each unit, in the order of `Grid(shape)`."""
+    """A map as SOM_PAK stores it.
+
+    Parameters
+    ----------
+    weights : ndarray of shape (n_units, n_features)
+        A row for each unit, in the order of ``Grid(shape)``.
+    shape : tuple of int
+        The rows and columns of the map.
+    topology : {"hex", "rect"}, default="hex"
+        The shape of the cells.
+    neighborhood : {"gaussian", "bubble"}, default="gaussian"
+        The function that the map was trained with.
+    names : sequence of str, optional
+        The name of each feature.
+    labels : sequence of sequence of str, optional
+        The labels of each unit.
+    """
 
     weights: np.ndarray
     shape: tuple[int, int]
     topology: str = "hex"
     neighborhood: str = "gaussian"
     names: Sequence[str] = ()
-    labels: Sequence[Sequence[str]] = ()  # for each unit, or empty
+    labels: Sequence[Sequence[str]] = ()
 
 
 Codebook = SompakCodebook  # the name in the manual of version 0.1
 
 
 def read_codebook(path: str | PathLike[str], encoding: str = "utf-8") -> SompakCodebook:
-    """Read a SOM_PAK .cod file."""
+    """Read a SOM_PAK .cod file.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+    encoding : str, default="utf-8"
+        The encoding of a text file. It is never guessed.
+
+    Returns
+    -------
+    SompakCodebook
+        The map, with any names and labels.
+    """
     path, encoding = Path(path), ReadOptions(encoding=encoding).encoding
     try:
         _, first = next(read_records(path, encoding), (0, []))
@@ -64,7 +93,25 @@ def read_codebook(path: str | PathLike[str], encoding: str = "utf-8") -> SompakC
 
 
 def write_codebook(codebook: SompakCodebook, path: str | PathLike[str]) -> None:
-    """Write a SOM_PAK .cod file, whole or not at all. Spaces in names and labels become underscores."""
+    """Write a SOM_PAK .cod file, whole or not at all. Spaces in names and labels become underscores.
+
+    Parameters
+    ----------
+    codebook : SompakCodebook
+        The map.
+    path : str or path-like
+        The file, which is replaced if it exists.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> from kartta.tables import SompakCodebook, read_codebook, write_codebook
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_codebook(SompakCodebook(np.eye(6), shape=(2, 3)), f"{folder}/map.cod")
+    ...     read_codebook(f"{folder}/map.cod").shape
+    (2, 3)
+    """
     topology = {ours: theirs for theirs, ours in _TOPOLOGIES.items()}.get(codebook.topology)
     if topology is None or len(codebook.shape) != 2 or codebook.neighborhood not in ("bubble", "gaussian"):
         raise UsageError(

@@ -12,7 +12,15 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 @dataclass(frozen=True)
 class Dialect:
-    """The separator and decimal mark of a text table."""
+    """The separator and decimal mark of a text table.
+
+    Parameters
+    ----------
+    sep : str, default=","
+        The character between cells.
+    decimal : {".", ","}, default="."
+        The decimal mark.
+    """
 
     sep: str = ","
     decimal: str = "."
@@ -25,10 +33,28 @@ class Dialect:
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read a file. `None` means found from the file.
+    """How to read a file.
 
-    `sheet` is a name, or a position from 1. `sep` is one character, "tab" or "space". `header_row`
-    counts from 1, and 0 means no header. `missing` lists cell values that are missing in every column.
+    Parameters
+    ----------
+    sheet : str or int, optional
+        A workbook's sheet, by name or by position from 1. By default, the first that holds a table.
+    sep : str, optional
+        One character, "tab" or "space". By default it is found.
+    decimal : {".", ","}, optional
+        The decimal mark. By default it is found.
+    header_row : int, optional
+        The row of names, from 1, or 0 for none. By default it is found.
+    missing : sequence of str or float, optional
+        Values that are missing in every column, such as -9999.
+    encoding : str, default="utf-8"
+        The encoding of a text file. It is never guessed.
+
+    Examples
+    --------
+    >>> from kartta.tables import ReadOptions
+    >>> ReadOptions(sep="tab", missing=-9999).missing
+    ('-9999',)
     """
 
     sheet: str | int | None = None
@@ -58,5 +84,16 @@ class ReadOptions:
 
 
 def name_key(name: object) -> str:
-    """The form in which two column names are equal: without case, padding or split accents."""
+    """The form in which two column names are equal: without case, padding or split accents.
+
+    Parameters
+    ----------
+    name : object
+        A column's name.
+
+    Returns
+    -------
+    str
+        The same for names that kartta takes to be the same.
+    """
     return unicodedata.normalize("NFC", " ".join(str(name).split()).casefold())

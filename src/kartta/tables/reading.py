@@ -32,10 +32,47 @@ def read_table(
     encoding: str = "utf-8",
     text: Collection[str] = (),
 ) -> pd.DataFrame:
-    """Read a text table, workbook, Parquet file or folder, .npy or SOM_PAK file.
+    """Read a text table, workbook, Parquet, .npy or SOM_PAK file.
 
-    Columns of numbers get numeric dtypes. All others, and those named in `text`, are text as
-    written. `attrs["notes"]` says what was skipped or assumed. `ReadOptions` explains the options.
+    Parameters
+    ----------
+    path : str or path-like
+        The file, or a folder of Parquet files.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by position from 1. By default, the first that holds a table.
+    sep : str, optional
+        One character, "tab" or "space". By default it is found.
+    decimal : {".", ","}, optional
+        The decimal mark. By default it is found.
+    header_row : int, optional
+        The row of names, from 1, or 0 for none. By default it is found.
+    missing : sequence of str or float, optional
+        Values that are missing in every column, such as -9999.
+    encoding : str, default="utf-8"
+        The encoding of a text file. It is never guessed.
+    text : collection of str, optional
+        Columns to keep as text, whatever they hold.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Columns of numbers have numeric dtypes, and all others are text as written. ``attrs["notes"]``
+        says what was skipped or assumed.
+
+    Raises
+    ------
+    DataError
+        If the file is unreadable or ambiguous. The message names the row, the cell and the remedy.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from kartta import read_table
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "sites.csv")
+    ...     _ = path.write_text("site;depth\\n007;1,5\\n008;NA\\n")
+    ...     read_table(path).to_dict("list")
+    {'site': ['007', '008'], 'depth': [1.5, nan]}
     """
     options = ReadOptions(sheet, sep, decimal, header_row, missing, encoding)
     with open_table(path, options, text=[text] if isinstance(text, str) else text) as table:
@@ -51,13 +88,37 @@ def open_table(
     verbatim: Columns = (),
     numeric: Collection[str] | None = None,
 ) -> Table:
-    """Parse a file, or wrap a DataFrame or array, as a `Table` that can be gone over in chunks.
+    """Parse a table once, to go over it in chunks. Column names are matched by `name_key`.
 
-    A column of numbers with a stray cell is an error, unless it is in `lenient`: then it is text.
-    Columns in `text` are always text. With `numeric`, those columns must be numbers and all
-    others are lenient. Columns in `verbatim` are text too, unless the file stores them as numbers,
-    so that 1.10 is written back as 1.10. Names match by `name_key`, and a function may choose them
-    from those of the table.
+    Parameters
+    ----------
+    source : str, path-like, DataFrame or ndarray
+        The table.
+    options : ReadOptions, optional
+        How to read it.
+    text : collection of str, optional
+        Columns to keep as text, whatever they hold.
+    lenient : collection of str or callable, optional
+        Columns that become text if a cell among their numbers is no number, which is otherwise an error.
+        A function is given the table's names, and chooses among them.
+    verbatim : collection of str or callable, optional
+        Columns that are text unless the file stores them as numbers, so that 1.10 is written back as
+        1.10.
+    numeric : collection of str, optional
+        Columns that must be numbers. If given, all others are lenient.
+
+    Returns
+    -------
+    Table
+        Close it, or use it in a ``with`` block, to free its temporary file.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from kartta.tables import open_table
+    >>> with open_table(pd.DataFrame({"site": ["a", "b"], "depth": ["1.5", "?"]})) as table:
+    ...     table.numeric, [len(chunk) for chunk in table]
+    (['depth'], [2])
     """
 
     def overrides(names: list[str]) -> TypeOverrides:

@@ -16,10 +16,22 @@ CHUNK_BYTES = 15 * 2**20
 
 @dataclass(eq=False)
 class Table:
-    """Iterating gives DataFrames with the same columns and dtypes, and an index that runs on.
+    """A parsed table, from `open_table`.
 
-    `row_names` is the name of an unnamed first column, `labels` are a SOM_PAK file's label
-    columns, and `notes` say what the reader skipped or assumed.
+    Iterating gives DataFrames with the same columns and dtypes, and an index that runs on.
+
+    Attributes
+    ----------
+    n_rows : int
+        The number of rows.
+    dialect : Dialect
+        The separator and decimal mark of the file.
+    notes : list of str
+        What the reader skipped or assumed.
+    row_names : str or None
+        The name given to an unnamed first column.
+    labels : list of str
+        The columns that the format declares to be labels.
     """
 
     n_rows: int
@@ -50,7 +62,13 @@ class Table:
                 start, size, batches = end, 0, []
 
     def frame(self) -> pd.DataFrame:
-        """All rows at once. `attrs` holds the rest, so that `open_table` can restore it."""
+        """Join all rows in memory.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Its ``attrs`` hold the dialect, notes and labels, which `open_table` restores.
+        """
         frame = self._join(list(self._spool), 0)
         frame.attrs = {
             "sep": self.dialect.sep,

@@ -23,7 +23,26 @@ _COMPUTATIONS: dict[str, Callable[[Any], Result]] = {
 
 
 def run_lab(name: str, **options: Any) -> Result:
-    """Run a lab without writing anything. The options are those of `kartta lab NAME`, with _ for -."""
+    """Run a lab without writing anything.
+
+    Parameters
+    ----------
+    name : str
+        A lab that ``kartta lab --help`` lists, such as "chain".
+    **options : dict
+        The options of ``kartta lab NAME``, with _ for -.
+
+    Returns
+    -------
+    Result
+        Its ``measures`` and ``tables``, and figures that `write_lab` draws.
+
+    Examples
+    --------
+    >>> from kartta.course import run_lab
+    >>> run_lab("chain", neurons=12, seed=3).tables["weights"].shape
+    (12, 4)
+    """
     check_choice("The lab", name, LABS)
     known = [field.name for field, _ in LABS[name].options()]
     if unknown := sorted(options.keys() - known):

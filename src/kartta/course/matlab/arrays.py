@@ -14,30 +14,86 @@ STREAM = np.random.default_rng(0)
 
 
 def rng(seed: int) -> None:
-    """Restart the random numbers of `nngenc`, `randtop` and `train`. They begin at seed 0."""
+    """Restart the random numbers of `nngenc`, `randtop` and `train`. They begin at seed 0.
+
+    Parameters
+    ----------
+    seed : int
+        The new seed.
+    """
     check_count("The seed", seed, least=0)
     STREAM.bit_generator.state = np.random.default_rng(seed).bit_generator.state
 
 
 def nngenc(bounds: ArrayLike, clusters: int, points: int, std_dev: float) -> np.ndarray:
-    """Gaussian clusters within `bounds`, a [min, max] for each input. The clusters take turns by column."""
+    """Gaussian clusters around random centres.
+
+    Parameters
+    ----------
+    bounds : array-like of shape (n_inputs, 2)
+        A [min, max] for each input, within which the centres are drawn.
+    clusters : int
+        How many clusters.
+    points : int
+        The points in each cluster.
+    std_dev : float
+        The standard deviation of each cluster.
+
+    Returns
+    -------
+    ndarray of shape (n_inputs, clusters * points)
+        The samples. The clusters take turns by column.
+    """
     frame = generators.gaussian_clusters(clusters, points, std_dev, bounds, seed=STREAM)
     return frame.drop(columns=generators.CLASS).to_numpy().T.copy()
 
 
 def minmax(P: ArrayLike) -> np.ndarray:
-    """A [min, max] row for each row of P."""
+    """The range of each input.
+
+    Parameters
+    ----------
+    P : array-like of shape (n_inputs, n_samples)
+        Samples, one to a column.
+
+    Returns
+    -------
+    ndarray of shape (n_inputs, 2)
+        A [min, max] row for each input.
+    """
     values = matrix(P, "P")
     return np.column_stack([np.nanmin(values, axis=1), np.nanmax(values, axis=1)])
 
 
 def full(Y: Any) -> np.ndarray:
-    """A sparse matrix as an ordinary array."""
+    """A sparse matrix as an ordinary array.
+
+    Parameters
+    ----------
+    Y : array-like or sparse array
+        A matrix, such as the result of `sim`.
+
+    Returns
+    -------
+    ndarray
+        The same values.
+    """
     return Y.toarray() if sparse.issparse(Y) else np.asarray(Y)
 
 
 def vec2ind(Y: Any) -> np.ndarray:
-    """For each column, the row of its largest value, counted from 1: the winners in the result of `sim`."""
+    """The winners in the result of `sim`.
+
+    Parameters
+    ----------
+    Y : array-like or sparse array
+        A matrix, such as the result of `sim`.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        For each column, the row of its largest value, counted from 1.
+    """
     return np.ravel((Y if sparse.issparse(Y) else matrix(Y, "Y")).argmax(axis=0)) + 1
 
 

@@ -19,37 +19,124 @@ Function = str | Callable[..., np.ndarray]
 
 
 def gridtop(*sizes: Sizes) -> np.ndarray:
-    """Positions on a rectangular grid: `gridtop(2, 3)` or `gridtop([2, 3])`."""
+    """Positions on a rectangular grid.
+
+    Parameters
+    ----------
+    *sizes : int or sequence of int
+        The neurons along each axis, x first: ``2, 3`` or ``[2, 3]``.
+
+    Returns
+    -------
+    ndarray of shape (n_axes, n_neurons)
+        The place of each neuron.
+
+    Examples
+    --------
+    >>> from kartta.course.matlab import gridtop
+    >>> gridtop(2, 2).tolist()
+    [[0.0, 1.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0]]
+    """
     return make_grid(sizes, "gridtop").positions.T.copy()
 
 
 def hextop(*sizes: Sizes) -> np.ndarray:
-    """Positions on a hexagonal grid."""
+    """Positions on a hexagonal grid.
+
+    Parameters
+    ----------
+    *sizes : int or sequence of int
+        The neurons along each axis, x first: ``2, 3`` or ``[2, 3]``.
+
+    Returns
+    -------
+    ndarray of shape (n_axes, n_neurons)
+        The place of each neuron.
+    """
     return make_grid(sizes, "hextop").positions.T.copy()
 
 
 def randtop(*sizes: Sizes) -> np.ndarray:
-    """Positions on a hexagonal grid, each moved a little at random."""
+    """Positions on a hexagonal grid, each moved a little at random.
+
+    Parameters
+    ----------
+    *sizes : int or sequence of int
+        The neurons along each axis, x first: ``2, 3`` or ``[2, 3]``.
+
+    Returns
+    -------
+    ndarray of shape (n_axes, n_neurons)
+        The place of each neuron.
+    """
     return make_grid(sizes, "randtop").positions.T.copy()
 
 
 def dist(W: ArrayLike, P: ArrayLike | None = None) -> np.ndarray:
-    """Euclidean distances: `dist(positions)` between columns, `dist(W, P)` from W's rows to P's columns."""
+    """Euclidean distances between positions, or from weights to samples.
+
+    Parameters
+    ----------
+    W : array-like
+        Weights, one neuron to a row; without `P`, positions, one neuron to a column.
+    P : array-like of shape (n_inputs, n_samples), optional
+        Samples, one to a column.
+
+    Returns
+    -------
+    ndarray
+        A row for each neuron, and a column for each sample or, without `P`, each neuron.
+    """
     return _between(W, "euclidean") if P is None else _to_samples(W, P, "euclidean")
 
 
 def mandist(W: ArrayLike, P: ArrayLike | None = None) -> np.ndarray:
-    """Manhattan distances, called like `dist`."""
+    """Manhattan distances between positions, or from weights to samples.
+
+    Parameters
+    ----------
+    W : array-like
+        Weights, one neuron to a row; without `P`, positions, one neuron to a column.
+    P : array-like of shape (n_inputs, n_samples), optional
+        Samples, one to a column.
+
+    Returns
+    -------
+    ndarray
+        A row for each neuron, and a column for each sample or, without `P`, each neuron.
+    """
     return _between(W, "manhattan") if P is None else _to_samples(W, P, "manhattan")
 
 
 def linkdist(positions: ArrayLike) -> np.ndarray:
-    """The hops from each neuron to each other, over links between neurons at most one step apart."""
+    """The hops from each neuron to each other, over links between neurons at most one step apart.
+
+    Parameters
+    ----------
+    positions : array-like of shape (n_axes, n_neurons)
+        The place of each neuron.
+
+    Returns
+    -------
+    ndarray of shape (n_neurons, n_neurons)
+        The distance between each two neurons.
+    """
     return _between(positions, "link")
 
 
 def boxdist(positions: ArrayLike) -> np.ndarray:
-    """The largest difference along any axis, between each two neurons."""
+    """The largest difference along any axis, between each two neurons.
+
+    Parameters
+    ----------
+    positions : array-like of shape (n_axes, n_neurons)
+        The place of each neuron.
+
+    Returns
+    -------
+    ndarray of shape (n_neurons, n_neurons)
+        The distance between each two neurons.
+    """
     return _between(positions, "box")
 
 

@@ -70,7 +70,17 @@ class Cell(list[Any]):
 
 @dataclass(slots=True)
 class Network(ABC):
-    """One layer of neurons. `IW[0]` holds a row of weights for each, and `net(P)` is `sim(net, P)`."""
+    """One layer of neurons. ``net(P)`` is ``sim(net, P)``.
+
+    Attributes
+    ----------
+    layers : list
+        ``layers[0]`` has ``dimensions``, ``size``, ``positions`` and ``distances``.
+    IW : list
+        ``IW[0]`` has a row of weights for each neuron.
+    trainParam : TrainParam
+        ``epochs``, and ``show``, the epochs between lines of progress.
+    """
 
     layers: Cell
     IW: Cell
@@ -160,7 +170,30 @@ class BatchMap(Network):
 def newc(
     ranges: ArrayLike, neurons: int, rate: float = 0.01, conscience_rate: float = rules.CONSCIENCE_RATE
 ) -> CompetitiveNetwork:
-    """A competitive layer with conscience. `ranges` has a [min, max] row for each input."""
+    """A competitive layer with conscience.
+
+    Parameters
+    ----------
+    ranges : array-like of shape (n_inputs, 2)
+        A [min, max] row for each input, or the samples. Weights start at the midpoints.
+    neurons : int
+        How many neurons.
+    rate : float, default=0.01
+        The learning rate.
+    conscience_rate : float, default=0.001
+        How fast the conscience follows each neuron's share of wins.
+
+    Returns
+    -------
+    Network
+        An untrained network.
+
+    Examples
+    --------
+    >>> from kartta.course.matlab import newc
+    >>> newc([[0, 1], [0, 4]], 2).IW[0].tolist()
+    [[0.5, 2.0], [0.5, 2.0]]
+    """
     check_count("neurons", neurons)
     check_number("rate", rate, 1)
     check_number("conscience_rate", conscience_rate, 1)
@@ -180,7 +213,32 @@ def newsom(
     tune_lr: float = 0.02,
     tune_nd: float = 1,
 ) -> OnlineMap:
-    """A map that learns one sample at a time: ordering for `order_steps` samples, and then tuning."""
+    """A map that learns one sample at a time: first ordering, and then tuning.
+
+    Parameters
+    ----------
+    ranges : array-like of shape (n_inputs, 2)
+        A [min, max] row for each input, or the samples. Weights start at the midpoints.
+    sizes : int or sequence of int, default=(5, 8)
+        The neurons along each axis, x first.
+    topology : str or callable, default="hextop"
+        `hextop`, `gridtop` or `randtop`, or its name.
+    distance : str or callable, default="linkdist"
+        `linkdist`, `dist`, `boxdist` or `mandist`, or its name.
+    order_lr : float, default=0.9
+        The learning rate at the start of ordering.
+    order_steps : int, default=1000
+        The samples shown in ordering.
+    tune_lr : float, default=0.02
+        The learning rate at the start of tuning.
+    tune_nd : float, default=1
+        The radius in tuning.
+
+    Returns
+    -------
+    Network
+        An untrained network.
+    """
     check_count("order_steps", order_steps)
     check_number("order_lr", order_lr, 1)
     check_number("tune_lr", tune_lr, 1)
@@ -196,7 +254,26 @@ def selforgmap(
     topologyFcn: Function = "hextop",
     distanceFcn: Function = "linkdist",
 ) -> BatchMap:
-    """A batch map. Its first training starts it along the principal components of the samples."""
+    """A batch map. Its first training starts it along the principal components of the samples.
+
+    Parameters
+    ----------
+    dimensions : int or sequence of int, default=(8, 8)
+        The neurons along each axis, x first.
+    coverSteps : int, default=100
+        The epochs over which the radius falls to 1.
+    initNeighbor : float, default=3
+        The first radius.
+    topologyFcn : str or callable, default="hextop"
+        `hextop`, `gridtop` or `randtop`, or its name.
+    distanceFcn : str or callable, default="linkdist"
+        `linkdist`, `dist`, `boxdist` or `mandist`, or its name.
+
+    Returns
+    -------
+    Network
+        An untrained network.
+    """
     check_count("coverSteps", coverSteps, least=0)
     check_number("initNeighbor", initNeighbor)
     grid = make_grid(dimensions, topologyFcn, distanceFcn)
@@ -206,7 +283,30 @@ def selforgmap(
 
 
 def train(net: Network, P: ArrayLike) -> Any:
-    """A trained copy of the network. It keeps the weights that `net` has, and begins the schedule anew."""
+    """Train for ``net.trainParam.epochs``, from the present weights and with the schedule begun anew.
+
+    Parameters
+    ----------
+    net : Network
+        A network from `newc`, `newsom` or `selforgmap`.
+    P : array-like of shape (n_inputs, n_samples)
+        Samples, one to a column.
+
+    Returns
+    -------
+    Network
+        A trained copy; `net` itself is unchanged.
+
+    Examples
+    --------
+    >>> from kartta.course.matlab import minmax, newc, sim, train, vec2ind
+    >>> P = [[0.1, 0.9, 0.2, 0.8], [0.1, 0.9, 0.2, 0.8]]
+    >>> net = newc(minmax(P), 2)
+    >>> net.trainParam.show = float("nan")
+    >>> a, b, c, d = vec2ind(sim(train(net, P), P)).tolist()
+    >>> a == c != b == d
+    True
+    """
     net, rows = copy.deepcopy(net), net.rows_of(P)
     epochs, show = net.trainParam.epochs, net.trainParam.show
     check_count("trainParam.epochs", epochs, least=0)
@@ -220,7 +320,20 @@ def train(net: Network, P: ArrayLike) -> Any:
 
 
 def sim(net: Network, P: ArrayLike) -> sparse.csc_array:
-    """A sparse neurons × samples matrix with a 1 for each sample's winner. `newc`'s biases count."""
+    """Find the neuron that wins each sample. `newc`'s biases count.
+
+    Parameters
+    ----------
+    net : Network
+        A network from `newc`, `newsom` or `selforgmap`.
+    P : array-like of shape (n_inputs, n_samples)
+        Samples, one to a column.
+
+    Returns
+    -------
+    scipy.sparse.csc_array of shape (n_neurons, n_samples)
+        A 1 for each sample's winner.
+    """
     rows = net.rows_of(P)
     for sample in np.flatnonzero(np.isnan(rows).all(axis=1))[:1]:
         raise DataError(f"Sample {sample + 1} has no values, so no neuron wins it.")

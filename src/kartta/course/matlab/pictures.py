@@ -16,9 +16,23 @@ if TYPE_CHECKING:
 
 
 def plotsom(W: ArrayLike, D: ArrayLike | None = None, nd: float = 1, *, ax: "Axes | None" = None) -> "Axes":
-    """`plotsom(positions)` draws a grid, and `plotsom(W, D)` the weights, linked where D is at most `nd`.
+    """Draw a grid, or linked weights, in their first three dimensions.
 
-    Only the first three dimensions are drawn.
+    Parameters
+    ----------
+    W : array-like
+        Weights, one neuron to a row; without `D`, positions, one neuron to a column.
+    D : array-like of shape (n_neurons, n_neurons), optional
+        The distances between neurons on the grid.
+    nd : float, default=1
+        Neurons at most this far apart are linked.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     if D is None:
         return plot.grid(matrix(W, "The positions").T, ax=ax)
@@ -30,22 +44,76 @@ def plotsom(W: ArrayLike, D: ArrayLike | None = None, nd: float = 1, *, ax: "Axe
 
 
 def plotsompos(net: Network, P: ArrayLike | None = None, *, ax: "Axes | None" = None) -> "Axes":
-    """The linked weights over the samples."""
+    """The linked weights over the samples.
+
+    Parameters
+    ----------
+    net : Network
+        A network from `newc`, `newsom` or `selforgmap`.
+    P : array-like of shape (n_inputs, n_samples), optional
+        Samples, one to a column.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     return plot.mesh(net.som, None if P is None else net.rows_of(P), names=_names(net.IW[0]), first=1, ax=ax)
 
 
 def plotsomnd(net: Network, *, ax: "Axes | None" = None) -> "Axes":
-    """The distance between the weights of each two neighbours; darker is farther."""
+    """The distance between the weights of each two neighbours; darker is farther.
+
+    Parameters
+    ----------
+    net : Network
+        A network from `newc`, `newsom` or `selforgmap`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     return _upright(plot.u_matrix(net.som, links=True, ax=ax))
 
 
 def plotsomhits(net: Network, P: ArrayLike, *, ax: "Axes | None" = None) -> "Axes":
-    """How many samples each neuron wins."""
+    """How many samples each neuron wins.
+
+    Parameters
+    ----------
+    net : Network
+        A network from `newc`, `newsom` or `selforgmap`.
+    P : array-like of shape (n_inputs, n_samples)
+        Samples, one to a column.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     return _upright(plot.hits(net.som, net.rows_of(P), ax=ax))
 
 
 def plotsomplanes(net: Network) -> list["Axes"]:
-    """The weights from each input, one map for each."""
+    """The weights from each input, one map for each.
+
+    Parameters
+    ----------
+    net : Network
+        A network from `newc`, `newsom` or `selforgmap`.
+
+    Returns
+    -------
+    list of matplotlib.axes.Axes
+        The axes of each map.
+    """
     names = _names(net.IW[0])
     return [_upright(ax) for ax in plot.components(net.som, names, names=names)]
 
