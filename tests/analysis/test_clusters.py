@@ -7,8 +7,8 @@ from sklearn.datasets import load_iris, load_wine, make_blobs, make_circles, mak
 from sklearn.metrics import adjusted_rand_score as agreement
 from sklearn.preprocessing import scale
 
-from kartta import SOM, DataError, UsageError
-from kartta.analysis.clusters import CLUSTER_METHODS, Clustering, cluster_units
+from kartta import SOM, UsageError
+from kartta.analysis.clusters import CLUSTER_METHODS, cluster_units
 from kartta.analysis.clusters.mixture import Mixtures
 from kartta.analysis.clusters.valleys import valley_along
 from kartta.analysis.clusters.ward import cut_tree, ward_merges
@@ -153,13 +153,12 @@ def test_every_cut_is_whole_and_numbered_by_size(method, options):
     som, clustering = clustered(rows, method=method, **options)
     assert clustering.most == len(set(som.labels_))
     assert agreement(truth, clustering.cut()[som.labels_]) > 0.95
-    loaded = Clustering.from_arrays(clustering.arrays())
+    assert clustering.is_whole()
     for k in range(1, clustering.most + 1):
         cut = clustering.cut(k)
         sizes = np.bincount(cut[som.labels_])
         assert cut.shape == (som.grid_.n_units,) and set(cut) == set(range(k))
         assert len(sizes) == k and sizes[-1] > 0 and (np.diff(sizes) <= 0).all()
-        assert np.array_equal(cut, loaded.cut(k))
     for k in (0, 1.5, clustering.most + 1):
         with pytest.raises(UsageError):
             clustering.cut(k)
@@ -180,9 +179,9 @@ def test_awkward_tables_give_whole_cuts(seed):
     )
     shape = [None, (1, 1), (2, 1), (9, 9), None][seed % 5]
     _, clustering = clustered(rows, row_weights, rng.choice(CLUSTER_METHODS), shape=shape)
-    loaded = Clustering.from_arrays(clustering.arrays())
-    for k in {loaded.n_found, loaded.most, min(3, loaded.most)}:
-        assert set(loaded.cut(k)) == set(range(k))
+    assert clustering.is_whole()
+    for k in {clustering.n_found, clustering.most, min(3, clustering.most)}:
+        assert set(clustering.cut(k)) == set(range(k))
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -262,21 +261,3 @@ def test_valley_score_of_an_empty_gap():
     least, most = (np.sqrt(2 * 680 * np.log(1 + 0.8 * width / 0.68)) for width in (0.75, 1.001))
     assert least < valley_along(np.concatenate([block, block + 2]), members) < most
     assert valley_along(np.concatenate([block, block + 1]), members) < 0
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda arrays: arrays.pop("mass"),
-        lambda arrays: arrays.update(n_found=np.array(10**6)),
-        lambda arrays: arrays.update(leaf_of=arrays["leaf_of"] + 1),
-        lambda arrays: arrays.update(cuts=arrays["cuts"][::-1]),
-        lambda arrays: arrays.update(merges=arrays["merges"] * 0),
-        lambda arrays: arrays.update(points=np.array("text")),
-    ],
-)
-def test_damaged_arrays_are_refused(damage):
-    arrays = clustered(three_blobs(60)[0])[1].arrays()
-    damage(arrays)
-    with pytest.raises(DataError, match="damaged"):
-        Clustering.from_arrays(arrays)

@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -6,8 +5,8 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
-from kartta import SOM, DataError
-from kartta.analysis import Trust, assess_trust
+from kartta import SOM
+from kartta.analysis import assess_trust
 from kartta.analysis import trust as checks
 from kartta.analysis.clusters import cluster_units
 from kartta.analysis.resampling import Budget
@@ -110,20 +109,12 @@ def test_another_cut_needs_no_rows():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("n_rows", [1, 4, 12, 100])
 @pytest.mark.parametrize("weighted", [False, True])
-def test_sparse_and_tiny_tables_survive_json(n_rows, weighted):
+def test_sparse_and_tiny_tables_get_a_verdict_without_nan(n_rows, weighted):
     rows = np.column_stack([BLOBS[:n_rows], np.full(n_rows, np.nan)])
     rows[0, -1], rows[2::7] = 1, np.nan
     trust = assess(rows, row_weights=1.0 + np.arange(n_rows) % 3 if weighted else None)[2]
-    loaded = Trust.from_dict(json.loads(json.dumps(trust.to_dict(), allow_nan=False)))
-    assert loaded.findings == trust.findings
-    assert np.array_equal(loaded.unit_stability, trust.unit_stability)
     assert not any("nan" in found.text for found in trust.findings)
     assert ("Too few rows" in finding(trust, "held-out error").text) == (n_rows < 10)
-
-
-def test_a_damaged_verdict_is_refused():
-    with pytest.raises(DataError, match="damaged"):
-        Trust.from_dict(assess(BLOBS)[2].to_dict() | {"n_units": 3})
 
 
 def test_the_verdict_prints_as_its_words_and_rounds_towards_doubt():

@@ -100,7 +100,7 @@ def test_cluster_tables_agree_with_the_rows_for_any_cut(atlas, k):
     cut = atlas.recut(k)
     groups = birds().groupby(cut.assign(birds())["cluster"])
     table = cut.cluster_table()
-    assert cut.som is atlas.som
+    assert cut.som.weights_ is atlas.som.weights_
     assert table["rows"].tolist() == groups.size().tolist() == sorted(groups.size(), reverse=True)
     np.testing.assert_allclose(table[MEASURES], groups[MEASURES].mean())
     assert cut.sample.assigned["cluster"].value_counts().sort_index().tolist() == table["rows"].tolist()

@@ -15,6 +15,8 @@ from samples import MEASURES, birds
 
 import kartta
 from kartta import DataError, KarttaError, limits
+from kartta.atlas.persistence.archive import read_archive, write_archive
+from kartta.atlas.persistence.migrations import VERSION
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -62,6 +64,7 @@ def test_a_loaded_or_pickled_atlas_gives_the_same_answers(atlas, saved):
             copy.assign(awkward_birds()), atlas.assign(awkward_birds()), check_exact=True
         )
         pd.testing.assert_frame_equal(copy.unit_table(), atlas.unit_table())
+        assert np.array_equal(copy.recut(7).unit_clusters, atlas.recut(7).unit_clusters)
         assert (copy.roles, copy.verdict.findings) == (atlas.roles, atlas.verdict.findings)
         for k in (2, 3, 5):
             ours, theirs = (a.recut(k).cluster_table().drop(columns="typical_rows") for a in (copy, atlas))
@@ -152,6 +155,82 @@ def test_the_version_1_file_loads_whole():
     assert atlas.recut(5).cluster_sizes.sum() == 90
 
 
+@pytest.mark.parametrize("model", sorted(FIXTURES.glob("version*-*.kartta")), ids=lambda model: model.stem)
+def test_a_model_of_any_version_gives_the_answers_that_it_gave(model, tmp_path):
+    expected = pd.read_csv(model.with_suffix(".csv"))
+    answers = expected.loc[:, "unit":].fillna({"novel_because": ""})
+    said = json.loads(model.with_suffix(".json").read_text(encoding="utf-8"))
+    kartta.load(model).save(tmp_path / "again.kartta")
+    for atlas in map(kartta.load, (model, tmp_path / "again.kartta")):
+        assigned, summary = atlas.assign(expected.drop(columns=answers.columns)), atlas.summary()
+        ours, theirs = (frame.astype(object).where(frame.notna(), None) for frame in (assigned, answers))
+        pd.testing.assert_frame_equal(ours, theirs, rtol=1e-9, atol=0)
+        for key in said.keys() - {"verdict", "clusters", "comparisons"}:
+            assert summary[key] == said[key], key
+        assert summary["verdict"]["held_out_error"] == said["verdict"]["held_out_error"]
+        for key, facts in (
+            ("clusters", ["name", "rows", "description"]),
+            ("comparisons", ["name", "effect"]),
+        ):
+            ours, theirs = (pd.DataFrame(each[key], columns=facts) for each in (summary, said))
+            pd.testing.assert_frame_equal(ours, theirs)
+
+
+def test_the_present_version_has_its_fixtures_and_its_keys_in_the_manual(saved):
+    def keys(node):
+        inner = node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+        return set(node if isinstance(node, dict) else ()).union(*map(keys, inner))
+
+    manual = (Path(__file__).parents[2] / "docs" / "model-file.md").read_text(encoding="utf-8")
+    written, kept = (
+        keys(json.loads(members_of(path)["model.json"]))
+        for path in (saved, FIXTURES / f"version{VERSION}-labelled.kartta")
+    )
+    assert written == kept, "python tests/atlas/fixtures/make.py remakes those of an unreleased version"
+    assert [key for key in sorted(written - {"$array"}) if f"`{key}`" not in manual] == []
+
+
+@pytest.mark.parametrize("n_rows", [1, 4, 12])
+def test_the_verdict_on_a_tiny_table_survives_the_file(n_rows, tmp_path):
+    atlas = kartta.fit(birds().head(n_rows)[MEASURES])
+    atlas.save(tmp_path / "m")
+    loaded = kartta.load(tmp_path / "m").verdict
+    assert loaded.findings == atlas.verdict.findings
+    assert np.array_equal(loaded.unit_stability, atlas.verdict.unit_stability)
+
+
+@pytest.mark.parametrize(
+    ("part", "key", "damage"),
+    [
+        ("clustering", "mass", lambda mass: None),
+        ("clustering", "n_found", lambda n: 10**6),
+        ("clustering", "leaf_of", lambda leaves: leaves + 1),
+        ("clustering", "cuts", lambda cuts: cuts[::-1]),
+        ("clustering", "merges", lambda merges: merges * 0),
+        ("clustering", "points", lambda points: "text"),
+        ("verdict", "n_units", lambda n: 3),
+        ("verdict", "stabilities", lambda pairs: [[k + 1, each] for k, each in pairs]),
+        ("roles", "others", lambda pairs: [["year", "named as a year"]]),
+        ("preprocessor", "blocks", lambda blocks: blocks[:1]),
+        ("novelty", "scales", lambda scales: scales[1:]),
+    ],
+)
+def test_parts_that_do_not_fit_together_are_refused(saved, part, key, damage):
+    version, document = read_archive(saved, VERSION)
+    document[part][key] = damage(document[part][key])
+    write_archive(version, document, saved)
+    with pytest.raises(DataError, match="do not fit together"):
+        kartta.load(saved)
+
+
+def test_saving_and_reporting_replace_a_file_and_leave_no_other(atlas, tmp_path):
+    for name, write in {"model.kartta": atlas.save, "report.html": atlas.report}.items():
+        (tmp_path / name).write_text("mine", encoding="utf-8")
+        write(tmp_path / name)
+        assert (tmp_path / name).stat().st_size > 1000
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model.kartta", "report.html"]
+
+
 def test_a_file_cut_short_or_with_a_flipped_byte_is_refused_or_unharmed(atlas, saved):
     whole, rng = saved.read_bytes(), np.random.default_rng(0)
     for size in rng.integers(2, len(whole), 30):
@@ -169,7 +248,7 @@ def test_a_file_cut_short_or_with_a_flipped_byte_is_refused_or_unharmed(atlas, s
     [
         ("model.json", lambda data: data.replace(b'"n_rows": 90', b'"n_rows": 91'), "altered"),
         ("arrays/0.npy", lambda data: data[:-8] + bytes(8), "altered"),
-        ("header.json", lambda data: data.replace(b'"version": 1', b'"version": 2'), "version 2.*upgrade"),
+        ("header.json", lambda data: data.replace(b'"version": 2', b'"version": 3'), "version 3.*upgrade"),
         ("header.json", lambda data: data.replace(b"kartta-model", b"other"), "not a kartta model"),
         ("arrays/0.npy", lambda data: bytes(2**24), "unpacks to"),
     ],

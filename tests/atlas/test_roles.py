@@ -5,6 +5,7 @@ from samples import MEASURES, birds
 
 import kartta
 from kartta import DataError, UsageError
+from kartta.atlas.columns import Role
 
 
 def test_only_measurements_are_trained_on_by_default():
@@ -12,13 +13,13 @@ def test_only_measurements_are_trained_on_by_default():
     roles = kartta.fit(table).roles
     assert (roles.numeric, roles.id) == (MEASURES, "ring")
     assert roles.others == {
-        "species": "text",
-        "sex": "text",
-        "year": "named as a year",
-        "n": "counts the rows",
-        "siteCode": "named as a code",
-        "plot_id": "named as an id",
-        "blank": "empty",
+        "species": Role.TEXT,
+        "sex": Role.TEXT,
+        "year": Role.YEAR_LIKE,
+        "n": Role.COUNTER,
+        "siteCode": Role.CODE_LIKE,
+        "plot_id": Role.ID_LIKE,
+        "blank": Role.EMPTY,
     }
 
 
@@ -75,15 +76,15 @@ def test_results_are_not_trained_on_again(tmp_path):
     [
         ({"label": "specis"}, "did you mean 'species'"),
         ({"use": "z*"}, "no such column"),
-        ({"use": "bill", "ignore": "bill"}, "both --ignore and --use"),
-        ({"label": "sex", "categorical": "sex"}, "both --label and --categorical"),
+        ({"use": "bill", "ignore": "bill"}, "both ignore= and use="),
+        ({"label": "sex", "categorical": "sex"}, "both label= and categorical="),
         ({"weight": {"year": 2}}, "not trained on"),
-        ({"weight": {"bill": 0}}, "--ignore"),
-        ({"scale": "robust"}, "--scale"),
+        ({"weight": {"bill": 0}}, "ignore="),
+        ({"scale": "robust"}, "scale="),
         ({"shape": (100_000, 100_000)}, "limit"),
         ({"shape": (2, 2), "clusters": 5}, "4 units"),
-        ({"clusters": 151}, "150 rows"),
-        ({"false_alarm_rate": 5}, "--false-alarm-rate"),
+        ({"clusters": 151}, "clusters= is more than the table's 150 rows"),
+        ({"false_alarm_rate": 5}, "false_alarm_rate="),
         ({"names": {7: "x"}}, "no cluster 7"),
         ({"labels": "species"}, "no option 'labels'"),
         ({"scheduler": "tcp://127.0.0.1:1"}, "Parquet"),
@@ -102,7 +103,7 @@ def test_an_impossible_option_names_its_cause(options, cause):
         (birds().assign(mass=np.inf), {}, "mass"),
         (birds().assign(mass=-1.5), {"transform": "log1p"}, "'mass' has -1.5"),
         (birds(1200), {"categorical": "ring"}, "more than 1,000"),
-        (birds(1200), {"label": "ring"}, "--id"),
+        (birds(1200), {"label": "ring"}, "id="),
         (pd.DataFrame(np.zeros((5, 2))), {"transform": "hellinger"}, "all zeros"),
     ],
 )

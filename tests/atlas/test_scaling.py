@@ -66,7 +66,7 @@ def test_squeezed_columns_come_back_in_original_units():
     scaled = atlas.scaled(table)
     assert np.abs(scaled).max() < 6
     assert scaled[:, 2].max() == pytest.approx(4)
-    np.testing.assert_allclose(atlas.encoder.decode(scaled), table, rtol=1e-9, atol=1e-9)
+    np.testing.assert_allclose(atlas.preprocessor.inverse_transform(scaled), table, rtol=1e-9, atol=1e-9)
     assert [note.split()[-1] for note in atlas.notes] == ["tail.", "wild.", "rare."]
 
 
@@ -80,7 +80,7 @@ def test_skewed_amounts_do_not_end_in_one_cluster():
 def test_a_table_of_rare_taxa_gets_a_hint():
     rng = np.random.default_rng(0)
     counts = rng.poisson(20, (200, 10)) * (rng.random((200, 10)) < 0.03)
-    assert "--transform log1p" in kartta.fit(counts).notes[-1]
+    assert "transform log1p" in kartta.fit(counts).notes[-1]
 
 
 def test_three_wild_cells_leave_the_clusters_of_wine():

@@ -5,7 +5,7 @@ from samples import MEASURES, birds
 
 import kartta
 from kartta.analysis.resampling import Budget
-from kartta.atlas import sample, store, survey
+from kartta.atlas import column_stats, sample, store
 from kartta.tables import table as tables
 
 
@@ -46,7 +46,7 @@ def test_chunks_and_a_memory_map_give_the_result_of_one_array(tmp_path, request)
 
 
 def test_samples_are_bounded_but_totals_and_outliers_are_of_all_rows(tmp_path, small_bounds, monkeypatch):
-    monkeypatch.setattr(survey, "TABLE_BUDGET", Budget(500))
+    monkeypatch.setattr(column_stats, "TABLE_BUDGET", Budget(500))
     monkeypatch.setattr(sample, "DISPLAY_BUDGET", Budget(100))
     table = birds(3000)
     table.loc[2001, "mass"] = 1e12
@@ -64,7 +64,7 @@ def test_samples_are_bounded_but_totals_and_outliers_are_of_all_rows(tmp_path, s
 
 
 def test_sorted_rows_give_as_good_a_map(monkeypatch):
-    monkeypatch.setattr(survey, "TABLE_BUDGET", Budget(1000))
+    monkeypatch.setattr(column_stats, "TABLE_BUDGET", Budget(1000))
     table = birds(20_000).sort_values("mass")
     ordered, shuffled = (kartta.fit(t, shape=(8, 10)) for t in (table, table.sample(frac=1, random_state=0)))
     assert ordered.quantization_error == pytest.approx(shuffled.quantization_error, rel=0.03)

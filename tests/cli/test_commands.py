@@ -78,6 +78,49 @@ def test_the_recorded_command_makes_the_same_map_and_cut(run):
         assert text(f"{folder}/units.csv") == text("b/units.csv")
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"shape": (4, 6), "wrap": (True, False)},
+        {"shape": np.array([3, 4]), "wrap": np.array([0, 1]), "epochs": np.int64(3)},
+        {"shape": (4, 6), "wrap": [True, True], "seed": 0},
+        {"shape": 9, "wrap": (True,), "clusters": 2, "names": ["-x", "it's 2.0"]},
+        {"shape": (4, 6), "wrap": np.False_, "weight": {"mass": 1 / 3}, "false_alarm_rate": 1 / 7},
+        {"categorical": "sex", "threshold": 1, "distances": "clusters", "scale": "minmax", "label": ["year"]},
+    ],
+)
+def test_the_command_that_python_records_makes_the_same_model(run, options):
+    Path("birds.csv").rename("-my birds.csv")
+    atlas = kartta.fit("-my birds.csv", **options)
+    run("", *shlex.split(atlas.origin["command"])[1:], "-o", "b")
+    again = kartta.load("b/model.kartta")
+    assert np.array_equal(again.som.weights_, atlas.som.weights_)
+    assert np.array_equal(again.novelty.limits, atlas.novelty.limits)
+    assert again.cluster_names == atlas.cluster_names
+
+
+def test_python_and_the_command_write_the_same_files(run):
+    rng = np.random.default_rng(0)
+    pd.DataFrame(rng.poisson(20, (99, 9)) * (rng.random((99, 9)) < 0.03)).add_prefix("c").to_csv("rare.csv")
+    run("fit rare.csv -o a --use c0:c7 --shape 9x9")
+    atlas = kartta.fit("rare.csv", use="c0:c7", shape=(9, 9))
+    atlas.save("model.kartta")
+    atlas.report("report.html")
+    assert "log1p" in atlas.notes[-1]
+    assert atlas.summary() == json.loads(text("a/summary.json"))
+    for name in ("model.kartta", "report.html"):
+        assert Path(name).read_bytes() == Path("a", name).read_bytes()
+
+
+def test_recut_with_the_table_keeps_all_that_the_fit_measured(run):
+    run("fit birds.csv -o a --label species --false-alarm-rate 0.1 --seed 4")
+    run("recut a/model.kartta birds.csv -o b")
+    fitted, applied = (pd.read_csv(f"{folder}/rows.csv")["novel"].sum() for folder in "ab")
+    assert kartta.load("b/model.kartta").n_novel == fitted != applied
+    for name in ("summary.json", "model.kartta"):
+        assert Path("b", name).read_bytes() == Path("a", name).read_bytes()
+
+
 def test_demo_writes_its_table_a_report_and_figures(run):
     assert "178 rows" in run("demo --figures svg --grey")
     assert len(pd.read_csv("kartta-demo/wine.csv")) == 178
@@ -149,6 +192,10 @@ def test_ignored_columns_and_unwanted_rows_stay_out(run):
         ("apply birds.csv birds.csv", 1, "not a kartta model"),
         ("fit birds.csv --shape big", 2, "ROWSxCOLUMNS"),
         ("fit absent.csv --shape 100000x100000", 2, "limit"),
+        ("fit birds.csv --wrap-axes maybe", 2, "no,yes"),
+        ("fit birds.csv --clusters 0", 2, "--clusters must be"),
+        ("fit birds.csv --use bill --ignore bill", 2, "both --ignore and --use"),
+        ("fit absent.csv --cluster-method best", 2, "--cluster-method must be"),
         ("fit birds.csv --weight mass", 2, "COLUMN=NUMBER"),
         ("fit birds.csv --name Large", 2, "NUMBER=NAME"),
         ("fit birds.csv --figures gif", 2, "--figures"),
@@ -298,6 +345,6 @@ def test_every_option_has_help_a_default_and_a_place_in_the_reference(name):
     reference = text(Path(__file__).parents[2] / "docs" / "commands.md")
     for option in typer.main.get_command(app).commands[name].params:
         if option.opts[0].startswith("-"):
-            assert option.help
+            assert not option.help.startswith((" ", "Default"))
             assert option.show_default or "Default: " in option.help
             assert option.opts[0] in reference

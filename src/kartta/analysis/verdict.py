@@ -3,16 +3,12 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from kartta.errors import DataError
-
 LEVELS = ("good", "caution", "poor")
 MOST_CLUSTERS_CHECKED = 500  # pairing clusters takes a clusters × clusters table
-_ERRORS = ("training_error", "held_out_error", "topographic_error")
-_COUNTS = ("n_rows", "n_checked", "n_units", "n_found", "n_clusters")
 # Where each measure turns from good to caution, and from caution to poor.
 _ERROR_RATIO = (1.5, 2.5)
 _TORN_SHARE = (0.2, 0.4)
@@ -103,36 +99,6 @@ class Trust:
     def for_cut(self, labels: np.ndarray) -> "Trust":
         """The verdict on another cut of the same clustering."""
         return replace(self, n_clusters=int(labels.max()) + 1)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain values for JSON, with None for NaN."""
-        errors = {name: getattr(self, name) for name in _ERRORS}
-        return {
-            **{name: int(getattr(self, name)) for name in _COUNTS},
-            **{name: None if math.isnan(value) else value for name, value in errors.items()},
-            "found_again": list(self.found_again),
-            "stabilities": {
-                str(k): [np.asarray(part).tolist() for part in parts] for k, parts in self.stabilities.items()
-            },
-        }
-
-    @classmethod
-    def from_dict(cls, values: Mapping[str, Any]) -> "Trust":
-        """The inverse of `to_dict`."""
-        try:
-            numbers: dict[str, Any] = {name: int(values[name]) for name in _COUNTS}
-            numbers |= {name: math.nan if values[name] is None else float(values[name]) for name in _ERRORS}
-            stabilities = {
-                int(k): Stability(
-                    np.array(clusters, float).reshape(int(k)),
-                    np.array(units, float).reshape(numbers["n_units"]),
-                    float(rows),
-                )
-                for k, (clusters, units, rows) in values["stabilities"].items()
-            }
-            return cls(**numbers, found_again=tuple(map(int, values["found_again"])), stabilities=stabilities)
-        except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
-            raise DataError("The saved verdict is damaged.") from None
 
     @property
     def _stability(self) -> Stability:

@@ -1,9 +1,6 @@
 """The table workflow: from a table to a map with all that is needed to read it."""
 
-from kartta.atlas.fitting import fit
-from kartta.atlas.model import Atlas, load
-from kartta.atlas.sample import RowSample
-from kartta.atlas.settings import Settings
-from kartta.atlas.tallies import Coloring
+from lazy_loader import attach_stub
 
-__all__ = ["Atlas", "Coloring", "RowSample", "Settings", "fit", "load"]
+# The command builds its help from `kartta.atlas.options`, and must not wait for the rest.
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

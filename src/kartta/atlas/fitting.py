@@ -1,174 +1,198 @@
 """From a table to an atlas. Every step goes over chunks or a bounded sample, whatever the size."""
 
-import os
-from contextlib import ExitStack
-from dataclasses import fields, replace
-from typing import Any
+import inspect
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
 
-from kartta.analysis.clusters import cluster_units
-from kartta.analysis.novelty import Calibration, Novelty, calibrate_novelty
+from kartta.analysis import Calibration, Clustering, Novelty, Trust, assess_trust, calibrate_novelty
+from kartta.analysis.clusters import CLUSTER_METHODS, cluster_units
 from kartta.analysis.resampling import NOVELTY_BUDGET
-from kartta.analysis.trust import assess_trust
-from kartta.atlas.features import Encoder
-from kartta.atlas.model import Atlas
-from kartta.atlas.names import Names
-from kartta.atlas.opening import TableLike, file_name, files_of, open_for_map, open_for_training
-from kartta.atlas.origin import origin_of
-from kartta.atlas.placing import Placing
-from kartta.atlas.progress import Progress, silent, tracked
-from kartta.atlas.roles import choose_roles
-from kartta.atlas.settings import Settings
-from kartta.atlas.store import connected, remote_rows, stored_rows
-from kartta.atlas.survey import TableSurvey
-from kartta.atlas.tallies import Tallies, check_labels
+from kartta.atlas.assign import Assigner
+from kartta.atlas.atlas import Atlas
+from kartta.atlas.column_stats import ColumnStats
+from kartta.atlas.columns import Roles, choose_roles
+from kartta.atlas.names import Names, checked_cluster_names
+from kartta.atlas.opening import MatchedTable, TableLike, file_name, open_for_training, staged_rows
+from kartta.atlas.options import OPTIONS, FitOptions
+from kartta.atlas.origin import cut_options, fit_command, origin_of
+from kartta.atlas.preprocessing import NumericBlock, Preprocessor
+from kartta.atlas.progress import tracked
+from kartta.atlas.store import connected
+from kartta.atlas.training import make_som, train
+from kartta.atlas.unit_stats import UnitStats
+from kartta.engine import Metric
 from kartta.errors import DataError, UsageError
 from kartta.estimators.refitting import refitter, seed_of
 from kartta.estimators.som import SOM
-from kartta.grid import Grid
-from kartta.output import output_file
-from kartta.tables import ReadOptions, Table, check_writable_table
-from kartta.training import Snapshot
-from kartta.training.defaults import default_radii
-from kartta.wording import counted
+from kartta.options import check_choice
+from kartta.tables import Table, check_writable_table
+from kartta.wording import counted, option
+
+P = ParamSpec("P")
+_Fit = Callable[[TableLike, FitOptions], Atlas]
 
 
-def fit(
-    table: TableLike,
-    *,
-    rows_to: str | os.PathLike[str] | None = None,
-    progress: Progress = silent,
-    **options: Any,
-) -> Atlas:
-    """Train a map on a file, DataFrame or array, and explain it.
+def _keywords_of(declared: Callable[P, FitOptions]) -> Callable[[_Fit], Callable[Concatenate[Any, P], Atlas]]:
+    """Give a function the options as its own keywords: in calls, its signature, its help and its type."""
 
-    `options` are `id`, `label`, `ignore`, `shape`, `clusters` and the rest of `kartta.atlas.Settings`.
-    `rows_to` is a file for every row with its assignment, each judged for novelty by a map that did not
-    train on it. `progress(stage, share)` is called as the work goes on.
+    def decorate(function: _Fit) -> Any:
+        @wraps(function)
+        def with_keywords(table: TableLike, **options: Any) -> Atlas:
+            if unknown := sorted(set(options) - set(OPTIONS)):
+                raise UsageError(f"fit has no option {unknown[0]!r}; it has {', '.join(OPTIONS)}.")
+            return function(table, FitOptions(**options))
+
+        own, keywords = inspect.signature(function), inspect.signature(declared).parameters.values()
+        table = own.parameters["table"].replace(annotation="TableLike")
+        vars(with_keywords)["__signature__"] = own.replace(parameters=[table, *keywords])
+        entries = (inspect.getdoc(declared) or "").partition("----------\n")[2]
+        with_keywords.__doc__ = (inspect.getdoc(function) or "").replace("{options}", entries)
+        return with_keywords
+
+    return decorate
+
+
+@_keywords_of(FitOptions)
+def fit(table: TableLike, options: FitOptions) -> Atlas:
+    """Train a map on a table, find its clusters, and check both.
+
+    Parameters
+    ----------
+    table : path, DataFrame or ndarray
+        The rows. A file of any size is streamed.
+    {options}
+
+    Returns
+    -------
+    Atlas
+        The map, with all that is needed to read it.
+
+    Raises
+    ------
+    UsageError
+        If an option is impossible.
+    DataError
+        If the table cannot be used.
+
+    Examples
+    --------
+    >>> import kartta
+    >>> from sklearn.datasets import load_wine
+    >>> atlas = kartta.fit(load_wine(as_frame=True).frame, label="target", shape=(6, 8), clusters=3)
+    >>> atlas
+    <Atlas: 6x8 hex map, 178 rows, 13 features, 3 clusters>
     """
-    if unknown := sorted(set(options) - {field.name for field in fields(Settings)}):
-        known = ", ".join(field.name for field in fields(Settings))
-        raise UsageError(f"fit has no option {unknown[0]!r}; it has {known}.")
-    settings = Settings(**options)
-    with ExitStack() as stack:
-        if rows_to is not None:
-            check_writable_table(rows_to)
-            rows_to = stack.enter_context(output_file(rows_to, files_of(table)))
-        if settings.scheduler:
-            stack.enter_context(connected(settings.scheduler, table))
-        progress("Reading the table", None)
-        opened = stack.enter_context(open_for_training(table, settings, rows_to))
-        if rows_to is not None:
-            check_writable_table(rows_to, opened.n_rows, len(opened.columns))
-        atlas, calibration = _learn(table, opened, settings, progress)
-        theirs = {name: name for name in atlas.roles.trained}
-        placing = Placing(atlas, opened, theirs, settings.distances, calibration, progress)
-        sample = placing.run(None if rows_to is None else placing.writer(rows_to), file_name(table))
-    errors = sample.fit.quantization_error, sample.fit.topographic_error
-    return replace(atlas, n_novel=sample.n_novel, errors=errors, placed=sample)
-
-
-def _learn(
-    source: TableLike, table: Table, settings: Settings, progress: Progress
-) -> tuple[Atlas, Calibration | None]:
-    if (settings.clusters or 1) > table.n_rows:
-        raise UsageError(f"--clusters is more than the table's {counted(table.n_rows, 'row')}.")
-    som = settings.make_som()
+    som, progress, name = make_som(options), options.progress, file_name(table)
     seed = seed_of(som)
-    if settings.som is None and som.shape is not None:
-        som.set_params(radius=_sparse_radius(Grid(som.shape, topology="rect"), table.n_rows))
-    labels = Names(table.columns).select("--label", settings.label)
-    survey = TableSurvey.of(table, tracked(table, "Looking at the columns", progress), labels, seed)
-    roles = choose_roles(table, survey, settings)
-    check_labels(roles, survey)
-    encoder = Encoder.learn(roles, survey, settings, som.metric)
-    sample = encoder.encode(survey.sample)
-    if np.isnan(sample).all():
-        raise DataError("Every row is empty or all zeros in the columns to train on.")
-
-    if settings.scheduler:
-        _train(som, remote_rows(files_of(source)[0], encoder, settings.read), progress)
-        del som.labels_  # the workers' order of rows need not be the table's
-        placed = (
-            (chunk, som.predict(encoder.encode(chunk))) for chunk in tracked(table, "Counting", progress)
-        )
-    else:
-        _train(som, stored_rows(tracked(table, "Scaling", progress), table.n_rows, encoder), progress)
-        placed = ((chunk, som.labels_[chunk.index]) for chunk in tracked(table, "Counting", progress))
-    tallies = Tallies.of(placed, survey, roles, encoder, som)
-
-    progress("Finding clusters", None)
-    weights, grid = som.weights_, som.grid_
-    how: dict[str, Any] = {"metric": som.weighted_metric, "method": settings.cluster_method}
-    how |= {"seed": seed, "n_jobs": som.n_jobs}
-    clustering = cluster_units(weights, grid, sample, hits=tallies.hits, **how)
-    k = settings.clusters or clustering.n_found
-    atlas = Atlas(som, roles, encoder, tallies, clustering, k, origin_of(source, settings), table.n_rows)
-    atlas = atlas.rename(settings.names)
-    progress("Checking the map", None)
-    trust = assess_trust(
-        refitter(som, grid.shape), weights, grid, sample, clustering=clustering, n_clusters=k, **how
+    check_choice(option("cluster_method"), options.cluster_method, CLUSTER_METHODS)
+    progress("Reading the table", None)
+    with (
+        staged_rows(table, options.rows_to) as rows_to,
+        connected(options.scheduler, table) if options.scheduler else nullcontext(),
+        open_for_training(table, options) as opened,
+    ):
+        stats, roles, preprocessor = _prepare(opened, options, som.metric, seed)
+        train(som, table, opened, preprocessor, options)
+        unit_stats = UnitStats.of(tracked(opened, "Counting", progress), stats, roles, preprocessor, som)
+        clustering, names, verdict = _cluster(som, stats, preprocessor, unit_stats.hits, options, seed)
+        judge = _calibrate(som, stats, preprocessor, unit_stats.hits, options, seed)
+        cut = clustering.cut(verdict.n_clusters)
+        assigner = Assigner(som, roles, preprocessor, unit_stats, cut, names, verdict, judge)
+        matched = MatchedTable(opened, {column: column for column in roles.trained}, name)
+        sample = assigner.run(matched, options.distances, rows_to, progress)
+    command = fit_command(name, options, cut_options(verdict.n_clusters, clustering.n_found, names))
+    return Atlas(
+        som=som,
+        roles=roles,
+        preprocessor=preprocessor,
+        unit_stats=unit_stats,
+        clustering=clustering,
+        origin=origin_of(name, command),
+        n_clusters=verdict.n_clusters,
+        names=names,
+        verdict=verdict,
+        novelty=judge.novelty if isinstance(judge, Calibration) else judge,
+        n_rows=sample.n_rows,
+        n_novel=sample.n_novel,
+        quantization_error=sample.errors.quantization_error,
+        topographic_error=sample.errors.topographic_error,
+        sample=sample,
     )
-    if settings.threshold is not None:
-        return replace(atlas, trust=trust, novelty=Novelty.fixed(weights, settings.threshold)), None
-    progress("Learning what is novel", None)
-    uncut = encoder.scale(encoder.values(survey.sample))
-    calibration = _calibrate(atlas, uncut, survey.sample.index.to_numpy(), settings)
-    return replace(atlas, trust=trust, novelty=calibration.novelty if calibration else None), calibration
 
 
-def with_exact_tallies(atlas: Atlas, source: TableLike, read: ReadOptions) -> Atlas:
-    """A loaded atlas with the sums of its training table, in place of the pooled ones that were saved."""
-    table, _ = open_for_map(source, atlas.encoder, read)
-    with table:
-        roles, encoder, som = atlas.roles, atlas.encoder, atlas.som
-        if not {*roles.trained, *roles.labels, *roles.others} <= set(table.columns):
-            return atlas
-        survey = TableSurvey.of(table, table, roles.labels, seed=0)
-        placed = ((chunk, som.predict(encoder.encode(chunk))) for chunk in table)
-        return replace(atlas, tallies=Tallies.of(placed, survey, roles, encoder, som))
+def _prepare(
+    table: Table, options: FitOptions, metric: str, seed: int
+) -> tuple[ColumnStats, Roles, Preprocessor]:
+    """One pass over the table, from which the roles and the scaling follow."""
+    if options.rows_to is not None:
+        check_writable_table(options.rows_to, table.n_rows, len(table.columns))
+    if (options.clusters or 1) > table.n_rows:
+        raise UsageError(f"{option('clusters')} is more than the table's {counted(table.n_rows, 'row')}.")
+    labels = Names(table.columns).select(option("label"), options.label)
+    stats = ColumnStats.of(table, tracked(table, "Looking at the columns", options.progress), labels, seed)
+    roles, preprocessor = choose_roles(table, stats, options), options.preprocessor
+    if preprocessor is None:
+        numeric = NumericBlock.fit(stats, roles.numeric, options.transform, options.scale)
+        preprocessor = Preprocessor.fit(stats, numeric, roles.categorical)
+        preprocessor = preprocessor.weighted(_column_factors(roles, options, metric))
+    elif unlike := set(preprocessor.columns) - {*roles.numeric, *preprocessor.levels.keys() & roles.trained}:
+        raise DataError(f"preprocessor= needs a column {min(unlike)!r} of just that name and kind.")
+    if np.isnan(preprocessor.transform(stats.sample)).all():
+        raise DataError("Every row is empty or all zeros in the columns to train on.")
+    return stats, roles, replace(preprocessor, missing=[*preprocessor.missing, *options.read.missing])
 
 
-def _sparse_radius(grid: Grid, n_rows: int) -> tuple[float, float] | None:
-    """Radii that end at half the rows' spacing on the map, if the default would end narrower.
+def _column_factors(roles: Roles, options: FitOptions, metric: str) -> dict[str, float]:
+    names, trained = Names(list(roles.by_column)), set(roles.trained)
+    factors: dict[str, float] = {}
+    for entry, weight in (options.weight or {}).items():
+        if not (columns := trained.intersection(names.select(option("weight"), [str(entry)]))):
+            advice = f"add it with {option('use')}"
+            raise UsageError(f"{option('weight')} names {entry!r}, which is not trained on; {advice}.")
+        factors |= dict.fromkeys(columns, Metric(metric, [weight]).factors(1)[0])
+    return factors
 
-    A unit that no other row reaches becomes a copy of its own row, and the model a copy of the table.
-    """
-    if grid.n_units <= n_rows:
-        return None
-    least = (grid.n_units / n_rows) ** (1 / sum(side > 1 for side in grid.shape)) / 2
-    start, end = default_radii(grid, n_rows)
-    return (max(start, 2 * least), least) if least > end else None
 
-
-def _train(som: SOM, rows: Any, progress: Progress) -> None:
-    theirs = som.callback
-
-    def report(snapshot: Snapshot) -> object:
-        progress("Training", snapshot.step / snapshot.n_steps)
-        return theirs and theirs(snapshot)
-
-    progress("Training", 0)
-    som.set_params(callback=report).fit(rows)
-    som.set_params(callback=theirs, device="cpu")  # so that the atlas works wherever it is taken
+def _cluster(
+    som: SOM, stats: ColumnStats, preprocessor: Preprocessor, hits: np.ndarray, options: FitOptions, seed: int
+) -> tuple[Clustering, dict[int, str], Trust]:
+    """Every cut of the map, the names for the chosen one, and the verdict on it."""
+    options.progress("Finding clusters", None)
+    subject = som.weights_, som.grid_, preprocessor.transform(stats.sample)
+    how: dict[str, Any] = {"metric": som.weighted_metric, "method": options.cluster_method}
+    how |= {"seed": seed, "n_jobs": som.n_jobs}
+    clustering = cluster_units(*subject, hits=hits, **how)
+    k = options.clusters or clustering.n_found
+    names = checked_cluster_names({}, {} if options.names is None else options.names, k)
+    options.progress("Checking the map", None)
+    verdict = assess_trust(
+        refitter(som, som.grid_.shape), *subject, clustering=clustering, n_clusters=k, **how
+    )
+    return clustering, names, verdict
 
 
 def _calibrate(
-    atlas: Atlas, sample: np.ndarray, positions: np.ndarray, settings: Settings
-) -> Calibration | None:
-    if atlas.hits.sum() < 2:
+    som: SOM, stats: ColumnStats, preprocessor: Preprocessor, hits: np.ndarray, options: FitOptions, seed: int
+) -> Calibration | Novelty | None:
+    if options.threshold is not None:
+        return Novelty.fixed(som.weights_, options.threshold)
+    options.progress("Learning what is novel", None)
+    if hits.sum() < 2:
         return None
-    som = atlas.som
     # A map sized for a large table would be too large for the sample of it that calibrates.
-    resize = atlas.n_rows > NOVELTY_BUDGET.most_rows and isinstance(som.init, str) and np.ndim(som.wrap) == 0
+    resize = hits.sum() > NOVELTY_BUDGET.most_rows and isinstance(som.init, str) and np.ndim(som.wrap) == 0
     return calibrate_novelty(
-        sample,
-        refitter(som, None if resize else atlas.grid.shape),
-        settings.false_alarm_rate,
-        row_numbers=positions,
-        metric=atlas.metric,
-        restore=atlas.encoder.unscale,
-        seed=seed_of(som),
+        preprocessor.scale(preprocessor.extract(stats.sample)),
+        refitter(som, None if resize else som.grid_.shape),
+        options.false_alarm_rate,
+        row_numbers=stats.sample.index.to_numpy(),
+        metric=som.weighted_metric,
+        restore=preprocessor.unscale,
+        seed=seed,
         n_jobs=som.n_jobs,
     )

@@ -1,4 +1,4 @@
-"""From what a user typed to columns and clusters, and from names and counts to words."""
+"""From what a user typed to columns and clusters."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -74,6 +74,11 @@ class Names:
 def is_unnamed(column: str) -> bool:
     """Whether the reader made this name up."""
     return bool(re.fullmatch("column_[0-9]+", column))
+
+
+def cluster_names(given: Mapping[int, str], n_clusters: int) -> list[str]:
+    """A name for every cluster."""
+    return [given.get(cluster, f"Cluster {cluster}") for cluster in range(n_clusters)]
 
 
 def checked_cluster_names(

@@ -1,25 +1,44 @@
 """Opening a table for training, and opening another so that its columns fit a trained map."""
 
 import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from kartta.atlas.features import Encoder
+from kartta.atlas.columns import Roles, used_columns
 from kartta.atlas.names import Names, is_unnamed
-from kartta.atlas.roles import Roles
-from kartta.atlas.settings import Settings
+from kartta.atlas.options import FitOptions
+from kartta.atlas.preprocessing import Preprocessor
 from kartta.errors import DataError
-from kartta.tables import ReadOptions, Table, name_key, open_table
-from kartta.wording import counted, listed
+from kartta.output import output_file
+from kartta.tables import ReadOptions, Table, check_writable_table, name_key, open_table
+from kartta.wording import counted, listed, option
 
 TableLike: TypeAlias = str | PathLike[str] | pd.DataFrame | np.ndarray
 Output: TypeAlias = str | PathLike[str] | None
 _ID = re.compile(r"(?:^|[\W_])(?i:id|code)$|[a-z](?:Id|ID|Code)$")  # may well mix 12 with 12b
+
+
+class MatchedTable(NamedTuple):
+    """An open table, its name for each column that the map was trained on, and the name of its file."""
+
+    table: Table
+    column_map: dict[str, str]
+    name: str
+
+    def as_trained(self, chunk: pd.DataFrame) -> pd.DataFrame:
+        """The trained columns of a chunk, under the names that the map knows."""
+        return chunk[list(self.column_map.values())].set_axis(list(self.column_map), axis=1)
+
+    def transformed(self, preprocessor: Preprocessor) -> np.ndarray:
+        """All rows, as the map sees them."""
+        return np.vstack([preprocessor.transform(self.as_trained(chunk)) for chunk in self.table])
 
 
 def file_name(source: TableLike) -> str:
@@ -32,61 +51,68 @@ def files_of(source: TableLike) -> list[Path]:
     return [Path(source)] if isinstance(source, str | PathLike) else []
 
 
-def open_for_training(source: TableLike, settings: Settings, rows_to: Output = None) -> Table:
+def staged_rows(source: TableLike, rows_to: Output) -> AbstractContextManager[Path | None]:
+    """Where to write a table's rows, if anywhere, so that they appear only if all goes well."""
+    if rows_to is None:
+        return nullcontext()
+    check_writable_table(rows_to)
+    return output_file(rows_to, files_of(source))
+
+
+def open_for_training(source: TableLike, options: FitOptions) -> Table:
     """A stray cell in a column of numbers is an error only if the column could be trained on."""
-    ids = [settings.id] if settings.id else []
+    ids, given = [options.id] if options.id else [], options.preprocessor
 
     def untrained(columns: list[str]) -> list[str]:
-        names = Names(columns)
-        used = names.select("--use", settings.use)
+        used = used_columns(names := Names(columns), options)
         unused = [name for name in columns if name not in used] if used else filter(_ID.search, columns)
-        return [*ids, *unused, *names.select("--label", settings.label), *ignored(columns)]
+        return [*ids, *unused, *names.select(option("label"), options.label), *ignored(columns)]
 
     def ignored(columns: list[str]) -> list[str]:
-        return list(Names(columns).select("--ignore", settings.ignore))
+        return list(Names(columns).select(option("ignore"), options.ignore))
 
     return open_table(
         _with_row_names(source),
-        settings.read,
-        text=settings.categorical,
+        _with_missing(options.read, given) if given else options.read,
+        text=options.text_columns,
         lenient=untrained,
-        verbatim=lambda columns: [*ids, *ignored(columns)] if _is_text_file(rows_to) else ids,
+        verbatim=lambda columns: [*ids, *ignored(columns)] if _is_text_file(options.rows_to) else ids,
     )
 
 
+@contextmanager
 def open_for_map(
-    source: TableLike, encoder: Encoder, read: ReadOptions, roles: Roles | None = None, rows_to: Output = None
-) -> tuple[Table, dict[str, str]]:
-    """The table, and for each column that the map was trained on, its name in this table."""
-    trained = [*encoder.numeric, *encoder.levels]
-    unnamed = all(map(is_unnamed, trained))
+    source: TableLike,
+    preprocessor: Preprocessor,
+    read: ReadOptions,
+    roles: Roles | None = None,
+    rows_to: Output = None,
+) -> Iterator[MatchedTable]:
+    """A table that has the trained columns: by name or, if the map's have none, by position."""
+    trained, text = preprocessor.columns, list(preprocessor.levels)
+    numeric, unnamed = [name for name in trained if name not in text], all(map(is_unnamed, trained))
 
     def carried(columns: list[str]) -> list[str]:
         if roles and _is_text_file(rows_to) and not unnamed:
-            used = {name_key(name) for name, role, _ in roles.describe() if role != "id"}
+            used = {name_key(name) for name in roles.by_column if name != roles.id}
             return [name for name in columns if name_key(name) not in used]
         return [roles.id] if roles and roles.id else []
 
-    read = replace(read, missing=[*encoder.missing, *read.missing])
-    table = open_table(
-        _with_row_names(source), read, numeric=encoder.numeric, text=list(encoder.levels), verbatim=carried
-    )
-    names = Names(table.columns)
-    theirs = {name: found for name in trained if (found := names.find(name))}
-    if unnamed and not theirs and len(table.numeric) == len(trained) and not encoder.levels:
-        table.notes.append("The map's columns have no names, so they were matched by position.")
-        return table, dict(zip(trained, table.numeric, strict=True))
-    if missing := [repr(name) for name in trained if name not in theirs]:
-        table.close()
-        raise DataError(
-            f"The table lacks {counted(len(missing), 'column')} that the map needs: {listed(missing)}."
-        )
-    return table, theirs
+    read = _with_missing(read, preprocessor)
+    with open_table(_with_row_names(source), read, numeric=numeric, text=text, verbatim=carried) as table:
+        names = Names(table.columns)
+        column_map = {name: found for name in trained if (found := names.find(name))}
+        if unnamed and not column_map and len(table.numeric) == len(trained) and not text:
+            table.notes.append("The map's columns have no names, so they were matched by position.")
+            column_map = dict(zip(trained, table.numeric, strict=True))
+        if missing := [repr(name) for name in trained if name not in column_map]:
+            count = counted(len(missing), "column")
+            raise DataError(f"The table lacks {count} that the map needs: {listed(missing)}.")
+        yield MatchedTable(table, column_map, file_name(source))
 
 
-def as_trained(chunk: pd.DataFrame, theirs: dict[str, str]) -> pd.DataFrame:
-    """The trained columns of a chunk, under the names that the map knows."""
-    return chunk[list(theirs.values())].set_axis(list(theirs), axis=1)
+def _with_missing(read: ReadOptions, preprocessor: Preprocessor) -> ReadOptions:
+    return replace(read, missing=[*preprocessor.missing, *read.missing])
 
 
 def _is_text_file(path: Output) -> bool:

@@ -3,57 +3,57 @@
 import platform
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from importlib import import_module
 from typing import Any
 
-import numba
-import numpy as np
-import pandas as pd
-import sklearn
-
 from kartta import __version__
-from kartta.atlas.opening import TableLike, file_name
-from kartta.atlas.settings import Settings
+from kartta.atlas.options import OPTIONS, FitOptions
+from kartta.atlas.syntax import spelled
+from kartta.tables import ReadOptions
+from kartta.wording import flag
 
-# The first two can be private, and the rest are spelled apart or have no option.
-_LEFT_OUT = ("ignore", "scheduler", "read", "som", "clusters", "names")
-_COMMENT = "  # in Python, with som=SOM(...)"
-
-
-def origin_of(source: TableLike, settings: Settings) -> dict[str, Any]:
-    """`table`, `command` and `versions`. They name no folder, address or ignored column."""
-    words = ["kartta", "fit", file_name(source) or "TABLE", *_options(settings), *_options(settings.read)]
-    command = " ".join([shlex.join(words), *["--ignore ..."] * bool(settings.ignore)])
-    command += _COMMENT * (settings.som is not None)
-    return {"table": file_name(source), "command": command, "versions": versions()}
+_COMMENT = "  # in Python, with "
+_OBJECTS = {"som": "SOM(...)", "preprocessor": "...", "start": "..."}  # which no command can spell
+_LIBRARIES = {"numpy": "numpy", "numba": "numba", "pandas": "pandas", "scikit-learn": "sklearn"}
 
 
-def with_cut(origin: dict[str, Any], n_clusters: int | None, names: Mapping[int, str]) -> dict[str, Any]:
-    """The origin with the options for a cut, which can change after the fit."""
-    command, comment, _ = origin["command"].partition(_COMMENT)
-    words = [] if n_clusters is None else ["--clusters", str(n_clusters)]
-    words += [word for cluster, name in names.items() for word in ("--name", f"{cluster}={name}")]
-    return origin | {"command": f"{command} {shlex.join(words)}{comment}"} if command and words else origin
+def origin_of(table: str, command: str = "") -> dict[str, Any]:
+    """`table`, `command` and `versions`."""
+    versions = {"kartta": __version__, "python": platform.python_version()}
+    versions |= {name: import_module(module).__version__ for name, module in _LIBRARIES.items()}
+    return {"table": table, "command": command, "versions": versions}
 
 
-def versions() -> dict[str, str]:
-    libraries = {"numpy": np, "numba": numba, "pandas": pd, "scikit-learn": sklearn}
-    theirs = {name: module.__version__ for name, module in libraries.items()}
-    return {"kartta": __version__, "python": platform.python_version(), **theirs}
+def fit_command(table: str, options: FitOptions, cut: str) -> str:
+    """The command for a fit. It names no folder, address or ignored column, and ends with the `cut`."""
+    words = ["kartta", "fit", f"./{table}" if table.startswith("-") else table or "TABLE"]
+    words += _words({**vars(options), "clusters": None, "names": None})
+    for name, value in vars(options.read).items():
+        for entry in value if isinstance(value, tuple) else [value] * (value != getattr(ReadOptions, name)):
+            words += flag(name), str(entry)
+    objects = ", ".join(f"{name}={text}" for name, text in _OBJECTS.items() if getattr(options, name))
+    return shlex.join(words) + " --ignore ..." * bool(options.ignore) + cut + (objects and _COMMENT + objects)
 
 
-def _options(settings: Any) -> Iterator[str]:
-    defaults = type(settings)()
-    for name in (field.name for field in fields(settings) if field.name not in _LEFT_OUT):
-        value, option = getattr(settings, name), f"--{name.replace('_', '-')}"
-        if np.array_equal(value, getattr(defaults, name)) or value is False:
+def cut_options(n_clusters: int, n_found: int, names: Mapping[int, str]) -> str:
+    """The end of the command: the options that can change after the fit."""
+    words = _words({"clusters": None if n_clusters == n_found else n_clusters, "names": names})
+    return "".join(f" {shlex.quote(word)}" for word in words)
+
+
+def with_cut(origin: Mapping[str, Any], old: str, new: str) -> dict[str, Any]:
+    """The origin with one cut's options in place of another's."""
+    command, mark, objects = origin["command"].partition(_COMMENT)
+    return {**origin, "command": command and command.removesuffix(old) + new + mark + objects}
+
+
+def _words(values: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in values.items():
+        declared = OPTIONS[name]
+        if value is None or declared.metadata.get("private"):
             continue
-        if value is True:
-            yield option
-            continue
-        if name == "shape":
-            value = "x".join(map(str, np.atleast_1d(value)))
-        elif name == "weight":
-            value = tuple(f"{column}={weight:g}" for column, weight in value.items())
-        for entry in value if isinstance(value, tuple) else [value]:
-            yield from (option, str(entry))
+        for each in declared.metadata.get("flags", ()):
+            for entry in each.syntax.spell(value):
+                if entry != declared.default:
+                    yield flag(each.name or name)
+                    yield from [] if entry is True else [spelled(entry)]

@@ -1,10 +1,12 @@
 """How long work says how far it has come."""
 
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
-from kartta.tables import Table
+    from kartta.tables import Table
 
 Progress = Callable[[str, float | None], object]  # a stage, and the share of it that is done if known
 
@@ -13,7 +15,7 @@ def silent(stage: str, share: float | None) -> None:
     """The progress that goes nowhere."""
 
 
-def tracked(table: Table, stage: str, progress: Progress) -> Iterator[pd.DataFrame]:
+def tracked(table: "Table", stage: str, progress: Progress) -> Iterator["pd.DataFrame"]:
     """The chunks of a table, with a report before each."""
     for chunk in table:
         progress(stage, chunk.index[0] / table.n_rows)

@@ -9,28 +9,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kartta.atlas.features import Encoder
-from kartta.atlas.opening import TableLike, as_trained, files_of, open_for_map
+from kartta.atlas.opening import TableLike, files_of, open_for_map
+from kartta.atlas.preprocessing import Preprocessor
 from kartta.errors import DataError, UsageError
 from kartta.output import needing_room
 from kartta.tables import ReadOptions
+from kartta.wording import option
 
 MEMORY_BYTES = 200 * 2**20
 _CONNECT_SECONDS = 10
 
 
-def stored_rows(chunks: Iterable[pd.DataFrame], n_rows: int, encoder: Encoder) -> np.ndarray:
+def stored_rows(chunks: Iterable[pd.DataFrame], n_rows: int, preprocessor: Preprocessor) -> np.ndarray:
     """The scaled rows: an array or, past `MEMORY_BYTES`, a map of a nameless file that goes with it."""
-    shape = n_rows, len(encoder.names)
+    shape = n_rows, preprocessor.n_features
     if 8 * shape[0] * shape[1] <= MEMORY_BYTES:
         rows = np.empty(shape)
         for chunk in chunks:
-            rows[chunk.index[0] : chunk.index[-1] + 1] = encoder.encode(chunk)
+            rows[chunk.index[0] : chunk.index[-1] + 1] = preprocessor.transform(chunk)
         return rows
     # Writing through the map would turn a full disk into a crash.
     with needing_room("the scaled rows"), tempfile.TemporaryFile() as file:
         for chunk in chunks:
-            file.write(encoder.encode(chunk).data)
+            file.write(preprocessor.transform(chunk).data)
         file.flush()
         return np.memmap(file, float, "r", shape=shape)
 
@@ -39,11 +40,13 @@ def stored_rows(chunks: Iterable[pd.DataFrame], n_rows: int, encoder: Encoder) -
 def connected(address: str, source: TableLike) -> Iterator[None]:
     """Make the Dask cluster at `address` the default one."""
     if not any(path.is_dir() or path.suffix.lower() in (".parquet", ".pq") for path in files_of(source)):
-        raise UsageError("--scheduler needs a Parquet file or folder, which every worker can read.")
+        raise UsageError(
+            f"{option('scheduler')} needs a Parquet file or folder, which every worker can read."
+        )
     try:
         from distributed import Client
     except ImportError:
-        raise UsageError("--scheduler needs Dask; install kartta with its 'dask' extra.") from None
+        raise UsageError(f"{option('scheduler')} needs Dask; install kartta with its 'dask' extra.") from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError):
@@ -52,26 +55,22 @@ def connected(address: str, source: TableLike) -> Iterator[None]:
         yield
 
 
-def remote_rows(path: Path, encoder: Encoder, read: ReadOptions) -> Any:
+def remote_rows(path: Path, preprocessor: Preprocessor, read: ReadOptions) -> Any:
     """The scaled rows as a Dask array, which the workers read, scale and keep."""
     import dask.array
     import dask.dataframe
 
     parts = dask.dataframe.read_parquet(path.absolute(), index=False).to_delayed()
-    blocks = [
-        dask.array.from_delayed(
-            dask.delayed(_encoded)(part, encoder, read), (np.nan, len(encoder.names)), float
-        )
-        for part in parts
-    ]
+    shape, transformed = (np.nan, preprocessor.n_features), dask.delayed(_transformed)
+    blocks = [dask.array.from_delayed(transformed(part, preprocessor, read), shape, float) for part in parts]
     try:
         return dask.array.concatenate(blocks).persist().compute_chunk_sizes()
     except (OSError, ImportError) as error:
         raise DataError(f"The workers need kartta, and {path} at the same path: {error}") from None
 
 
-def _encoded(part: pd.DataFrame, encoder: Encoder, read: ReadOptions) -> np.ndarray:
+def _transformed(part: pd.DataFrame, preprocessor: Preprocessor, read: ReadOptions) -> np.ndarray:
     if part.empty:
-        return np.empty((0, len(encoder.names)))
-    table, theirs = open_for_map(part, encoder, read)
-    return np.vstack([encoder.encode(as_trained(chunk, theirs)) for chunk in table])
+        return np.empty((0, preprocessor.n_features))
+    with open_for_map(part, preprocessor, read) as matched:
+        return matched.transformed(preprocessor)

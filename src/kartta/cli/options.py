@@ -1,14 +1,13 @@
-"""Options that several commands share, and the parsing of option values."""
+"""Options that several commands share."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from kartta.errors import UsageError
+from kartta.atlas.options import OUTPUT
 
-COLUMNS, MAP, FINDINGS, READING, OUTPUT = "Columns", "Map", "Clusters and novelty", "Reading", "Output"
+READING = "Reading"
 
 
 def option(panel: str, metavar: str | None, text: str, default: str | bool, *names: str) -> Any:
@@ -45,46 +44,7 @@ Missing = Annotated[
 ]
 Encoding = Annotated[str, option(READING, "NAME", "The text encoding, such as cp1251.", True)]
 
-Clusters = Annotated[int | None, option(FINDINGS, "K", "How many clusters to cut the map into.", "detected")]
-Name = Annotated[Texts, option(FINDINGS, "N=NAME", "A name for cluster N; repeatable.", "none")]
-Threshold = Annotated[
-    float | None, option(FINDINGS, "D", "Flag a row as novel if its distance passes D.", "calibrated")
-]
-
 Format = Annotated[str, option(OUTPUT, "csv|xlsx|parquet", "The format of the tables.", True, "--format")]
-Distances = Annotated[
-    Text, option(OUTPUT, "clusters|units", "Add each row's distance to every one of these.", "none")
-]
 Figures = Annotated[Text, option(OUTPUT, "png|svg|pdf", "Also write figures for a paper.", "none")]
 Grey = Annotated[bool, option(OUTPUT, None, "Draw the figures in greyscale.", "colour", "--grey")]
 NoRows = Annotated[bool, option(OUTPUT, None, "Leave all rows out of the report.", "included", "--no-rows")]
-
-
-def parse_shape(text: str | None) -> tuple[int, ...] | None:
-    if text is None:
-        return None
-    sides = re.split("[xх×*]", text.lower())
-    if not all(re.fullmatch(r"\s*[0-9]{1,18}\s*", side) for side in sides):
-        raise UsageError(f"--shape must be ROWSxCOLUMNS, such as 10x15, not {text!r}.")
-    return tuple(map(int, sides if len(sides) > 1 else ["1", *sides]))
-
-
-def parse_weights(entries: list[str] | None) -> dict[str, float]:
-    weights = {}
-    for entry in entries or ():
-        column, _, weight = entry.rpartition("=")
-        try:
-            weights[column] = float(weight if column else "")
-        except ValueError:
-            raise UsageError(f"--weight must be COLUMN=NUMBER, such as depth=2, not {entry!r}.") from None
-    return weights
-
-
-def parse_names(entries: list[str] | None) -> dict[int, str]:
-    names = {}
-    for entry in entries or ():
-        parts = re.fullmatch(r"\s*([0-9]{1,9})\s*=(.+)", entry)
-        if parts is None:
-            raise UsageError(f"--name must be NUMBER=NAME, such as 0=Upland, not {entry!r}.")
-        names[int(parts[1])] = parts[2]
-    return names

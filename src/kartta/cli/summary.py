@@ -7,9 +7,10 @@ import numpy as np
 
 from kartta.atlas import Atlas, RowSample
 from kartta.cli.terminal import plain, say, say_beside
+from kartta.limits import MOST_CUTS
 from kartta.wording import counted, listed
 
-_MOST_CLUSTERS, _MOST_NOVEL, _WIDEST_NAME = 12, 3, 32
+_MOST_NOVEL, _WIDEST_NAME = 3, 32
 Line = tuple[str, str]
 
 
@@ -25,7 +26,7 @@ def print_fit(atlas: Atlas, folder: Path, figures: bool) -> None:
     doubts = [
         (f.level.capitalize(), f.text) for f in (verdict.findings if verdict else ()) if f.level != "good"
     ]
-    _print_lines([*doubts, *_differences(atlas), *_novel(atlas.n_novel, rows)])
+    _print_lines([*doubts, *_differences(atlas), *_novel(rows)])
     notes = [*(rows.notes if rows else ()), *atlas.notes]
     _print_lines([*_roles(atlas), _map(atlas), *(("Note", note) for note in notes)])
     say()
@@ -38,17 +39,17 @@ def print_apply(atlas: Atlas, rows: RowSample, paths: Sequence[Path]) -> None:
     if atlas.n_clusters > 1:
         _print_clusters(atlas, np.bincount(atlas.unit_clusters, rows.hits).astype(int).tolist())
     unjudged = [("Novel", "not judged: this map has no threshold; give one with --threshold")]
-    lines = list(_novel(rows.n_novel, rows)) if atlas.novelty else unjudged
+    lines = list(_novel(rows)) if atlas.novelty else unjudged
     if rows.hits.any():
         trained = f" (training rows: {atlas.quantization_error:.3g})" if atlas.n_rows else ""
-        lines.append(("Distance", f"{rows.fit.quantization_error:.3g} to the unit on average{trained}"))
+        lines.append(("Distance", f"{rows.errors.quantization_error:.3g} to the unit on average{trained}"))
     _print_lines([*lines, *(("Note", note) for note in rows.notes)])
     say()
     say(f"Wrote {' and '.join(map(str, paths))}", "bold")
 
 
 def _print_clusters(atlas: Atlas, sizes: list[int]) -> None:
-    shown = range(min(len(sizes), _MOST_CLUSTERS))
+    shown = range(min(len(sizes), MOST_CUTS))
     names = [plain(f"{n} {atlas.names[n]}" if n in atlas.names else f"Cluster {n}", "cyan") for n in shown]
     width, digits = min(max(name.cell_len for name in names), _WIDEST_NAME), len(f"{max(sizes):,}")
     say()
@@ -56,8 +57,8 @@ def _print_clusters(atlas: Atlas, sizes: list[int]) -> None:
         name.truncate(width, overflow="crop", pad=True)
         counts = f"  {size:{digits},} {size / sum(sizes):4.0%}" if sum(sizes) else ""
         say_beside(plain("  ") + name + plain(f"{counts}  "), profile.sentence)
-    if len(sizes) > _MOST_CLUSTERS:
-        say(f"  and {len(sizes) - _MOST_CLUSTERS:,} more")
+    if len(sizes) > MOST_CUTS:
+        say(f"  and {len(sizes) - MOST_CUTS:,} more")
 
 
 def _print_lines(lines: Iterable[Line]) -> None:
@@ -74,10 +75,10 @@ def _differences(atlas: Atlas) -> Iterator[Line]:
         yield "Also differ", f"{listed(differing, 5)} (not trained on; corrected p < 0.05)"
 
 
-def _novel(n_novel: int, rows: RowSample | None) -> Iterator[Line]:
+def _novel(rows: RowSample | None) -> Iterator[Line]:
     if rows is None:
         return
-    yield "Novel", f"{counted(n_novel, 'row')} ({n_novel / rows.n_rows:.1%})" if n_novel else "no row"
+    yield "Novel", f"{counted(n, 'row')} ({n / rows.n_rows:.1%})" if (n := rows.n_novel) else "no row"
     worst = rows.most_novel[:_MOST_NOVEL]
     for name, reason in zip(rows.ids_of(worst), rows.assigned.loc[worst, "novel_because"], strict=True):
         yield "Novel", f"{rows.id_word} {name}: {reason}"
@@ -90,11 +91,8 @@ def _roles(atlas: Atlas) -> Iterator[Line]:
         yield "Id", roles.id
     if roles.labels:
         yield "Labels", listed(roles.labels)
-    by_reason: dict[str, list[str]] = {}
-    for name, why in roles.others.items():
-        by_reason.setdefault(why, []).append(name)
-    for why, names in by_reason.items():
-        yield "Not trained", f"{listed(names, 5)} ({why})"
+    for role in dict.fromkeys(roles.others.values()):
+        yield "Not trained", f"{listed([c for c in roles.others if roles.others[c] is role], 5)} ({role.why})"
     if roles.n_ignored:
         yield "Ignored", counted(roles.n_ignored, "column")
 

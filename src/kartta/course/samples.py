@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from kartta.atlas.column_stats import ColumnStats
+from kartta.atlas.columns import choose_roles
 from kartta.atlas.names import Names
 from kartta.atlas.opening import open_for_training
-from kartta.atlas.roles import choose_roles
-from kartta.atlas.settings import Settings as FitSettings
-from kartta.atlas.survey import TableSurvey
+from kartta.atlas.options import FitOptions
 from kartta.course import parsing
 from kartta.course.catalogue import OwnData
 from kartta.course.generators import CLASS
@@ -45,12 +45,12 @@ class Samples:
         with open_table(path, options, numeric=()) as table:
             columns = Names(table.columns)
         found = columns.one(option("label"), label) if settings.label else columns.find(label)
-        asked = FitSettings(
+        asked = FitOptions(
             label=[found] if found else (), use=settings.use, ignore=settings.ignore, read=options
         )
         with open_for_training(path, asked) as table:
             frame = _whole(table, path)
-            roles = choose_roles(table, TableSurvey.of(table, [frame], (), seed=0), asked)
+            roles = choose_roles(table, ColumnStats.of(table, [frame], (), seed=0), asked)
         if roles.categorical:
             raise UsageError(f"A lab trains on numbers alone, and {roles.categorical[0]!r} holds text.")
         if found and not 1 <= frame[found].nunique() <= MAX_CATEGORY_LEVELS:

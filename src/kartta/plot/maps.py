@@ -82,12 +82,12 @@ def component(model: Model, column: str | int, *, ax: Axes | None = None, grey: 
 
 
 def plane(model: Model, weights: np.ndarray, name: str, ax: Axes | None, grey: bool) -> Axes:
-    return _shade(ax, grid_of(model), weights, ramp(grey=grey), name, _unit_of_planes(model))
+    return _shade(ax, grid_of(model), weights, ramp(grey=grey), name, _unit_of_plane(model, name))
 
 
-def _unit_of_planes(model: Model) -> str:
+def _unit_of_plane(model: Model, name: str) -> str:
     """What a plane's numbers are, if they are not the column's own."""
-    in_shares = isinstance(model, Atlas) and model.encoder.scaling.transform == "hellinger"
+    in_shares = isinstance(model, Atlas) and name in model.preprocessor.shares
     return "share of total" if in_shares else ""
 
 

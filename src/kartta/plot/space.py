@@ -281,7 +281,7 @@ def _view(
     model: Model | ArrayLike, weights: np.ndarray, rows: np.ndarray, names: list[str]
 ) -> tuple[Callable[[np.ndarray], np.ndarray], list[str]]:
     if len(names) <= 3:
-        return (model.encoder.decode if isinstance(model, Atlas) else np.asarray), names
+        return (model.preprocessor.inverse_transform if isinstance(model, Atlas) else np.asarray), names
     centre = weights.mean(axis=0)
 
     def filled(points: np.ndarray) -> np.ndarray:

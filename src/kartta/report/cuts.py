@@ -53,7 +53,7 @@ class Cut:
         atlas = self.atlas
         colors, pins = category_colors(atlas.n_clusters), self._pins()
         labels = {name: self._label_shares(name) for name in atlas.roles.labels[:_MOST_LABELS]}
-        mass = group_sums(atlas.tallies.means.mass, atlas.unit_clusters)
+        mass = group_sums(atlas.unit_stats.means.mass, atlas.unit_clusters)
         backed = np.minimum(mass, mass.sum(axis=0) - mass) >= self.fewest
         traits = [_strongest(*pair) for pair in zip(atlas.profiles, backed, strict=True)]
         clusters = [

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from kartta.analysis.classes import ClassTable, UnitMeans
+from kartta.analysis.classes import ClassTable, UnitMeans, neighbour_sums
 from kartta.atlas import Atlas, Coloring, RowSample
 from kartta.limits import MAX_PLANES
 from kartta.plot.arrangement import similar_order
 from kartta.plot.colors import Scale, category_colors, ramp
 from kartta.report.drawing import SHADES
-from kartta.report.privacy import rows_nearby
 
 _MOST_LEVELS = 12
 _MOST_VALUES = 400_000  # cells × planes, of the trained columns; half as many for the others
@@ -68,7 +67,8 @@ def trained_layers(atlas: Atlas, features: np.ndarray, fewest: int) -> list[Laye
     """The component planes, white where fewer than `fewest` rows lie in and around a cell."""
     layers, weights = [], atlas.weights.to_numpy()
     for feature in features:
-        backed = rows_nearby(atlas.grid, atlas.tallies.means.mass[:, feature]) >= fewest
+        mass = atlas.unit_stats.means.mass[:, feature]
+        backed = mass + neighbour_sums(mass, atlas.grid) >= fewest  # or the weights can be one row's values
         meaning = "The value typical of each cell." + " White cells have too few rows." * (not backed.all())
         layers.append(
             _shaded(atlas.features[feature], meaning, np.where(backed, weights[:, feature], np.nan))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from kartta.atlas import Atlas
-from kartta.atlas.roles import Roles
+from kartta.atlas.columns import Roles
 from kartta.report.page import number, percent
 from kartta.wording import counted, listed
 
@@ -38,12 +38,13 @@ def _columns(roles: Roles) -> dict[str, str]:
 
 
 def _facts(atlas: Atlas) -> dict[str, str]:
-    grid, scaling = atlas.grid, atlas.encoder.scaling
+    grid = atlas.grid
+    steps = [[block.transform, _SCALINGS[block.scaling]] for block in atlas.preprocessor.numeric]
     cells = f"{' × '.join(map(str, grid.shape))} {'square' if grid.topology == 'rect' else 'hexagonal'} cells"
     facts = {
         "Grid": cells,
-        "Scaling": " and ".join(filter(None, [scaling.transform, _SCALINGS[scaling.scale]])) or "none",
-        "Distance": atlas.metric.name,
+        "Scaling": "; ".join(" and ".join(filter(None, each)) or "none" for each in steps) or "none",
+        "Distance": atlas.som.metric,
     }
     if atlas.n_rows:
         facts["Empty cells"] = f"{np.sum(atlas.hits == 0):,} of {grid.n_units:,}"

@@ -11,6 +11,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from kartta import __version__
+from kartta.atlas.plain import plain
 
 
 def render(package: str, template: str, **context: Any) -> str:
@@ -57,18 +58,5 @@ def _data_uri(content: bytes, media_type: str) -> str:
 
 def _script_json(data: Any) -> Markup:
     """JSON for the inside of a script element, which nothing without a "<" can end."""
-    text = json.dumps(_plain(data), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    text = json.dumps(plain(data), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     return Markup(text.replace("<", "\\u003c"))
-
-
-def _plain(data: Any) -> Any:
-    """Data as JSON's own types, with null for NaN and the infinities."""
-    if isinstance(data, dict):
-        return {key: _plain(value) for key, value in data.items()}
-    if isinstance(data, np.ndarray) and data.dtype.kind == "f":
-        return np.where(np.isfinite(data), data.astype(object), np.array(None)).tolist()
-    if isinstance(data, np.ndarray | np.generic):
-        return _plain(data.tolist()) if data.dtype.kind in "fO" else data.tolist()
-    if isinstance(data, list | tuple):
-        return [_plain(value) for value in data]
-    return None if isinstance(data, float) and not math.isfinite(data) else data

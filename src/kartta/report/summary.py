@@ -1,25 +1,27 @@
 """From an atlas and its rows to all that the template and the scripts show."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kartta.atlas import Atlas, RowSample
+from kartta.atlas.persistence.disclosure import SMALLEST_SHOWN, with_rare_levels_unnamed
 from kartta.plot.colors import EMPTY, RULE
 from kartta.report import layers
 from kartta.report.cuts import Cut, offered_cuts
 from kartta.report.drawing import dots, drawing, palettes
 from kartta.report.method import method_of
-from kartta.report.privacy import FEWEST_ROWS, with_rare_levels_unnamed
 from kartta.report.rows import embedded_rows
 
-_MOST_NOVEL, _MOST_UNASSIGNED, _MOST_ON_SWITCH = 50, 10, 3
+_MOST_NOVEL, _MOST_ON_SWITCH = 50, 3
 
 
 def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, Any]:
     """The template's variables. `data` is the part that the scripts get."""
-    fewest = FEWEST_ROWS if rows is None and atlas.n_rows else 0
-    atlas = with_rare_levels_unnamed(atlas) if fewest else atlas
+    fewest = SMALLEST_SHOWN if rows is None and atlas.n_rows else 0
+    if fewest:
+        atlas = replace(atlas, preprocessor=with_rare_levels_unnamed(atlas.preprocessor, atlas.unit_stats))
     cuts = [Cut(cut, cut is atlas, rows, applied, fewest) for cut in offered_cuts(atlas)]
     planes, source = _planes(atlas, rows, applied, fewest), _source(atlas, rows)
     named = [*source["most_novel"], *(row for cut in cuts for typical in cut.typical for row in typical)]
@@ -67,7 +69,7 @@ def _planes(atlas: Atlas, rows: RowSample | None, applied: bool, fewest: int) ->
         "on_switch": [*range(others.stop, len(every)), *labels[:_MOST_ON_SWITCH]],
         "in_menu": [*in_table_order.tolist(), *others],
         "telling": in_table_order[layers.telling_planes(atlas.som.weights_[:, np.sort(features)])],
-        "are_shares": atlas.encoder.scaling.transform == "hellinger",
+        "are_shares": bool(atlas.preprocessor.shares),
         "n_features": len(atlas.features),
         "n_untrained": len(atlas.colorings),
     }
@@ -75,15 +77,13 @@ def _planes(atlas: Atlas, rows: RowSample | None, applied: bool, fewest: int) ->
 
 def _source(atlas: Atlas, rows: RowSample | None) -> dict[str, Any]:
     """The table that the page is about. `most_novel` maps positions in it to what stands out there."""
-    table, most_novel, unassigned = rows or atlas, {}, []
-    if rows:
-        most_novel = rows.assigned["novel_because"][rows.most_novel[:_MOST_NOVEL]].to_dict()
-        unassigned = rows.ids_of(rows.table.index[rows.assigned["unit"] < 0][:_MOST_UNASSIGNED])
+    table = rows or atlas
+    most_novel = rows.assigned["novel_because"][rows.most_novel[:_MOST_NOVEL]].to_dict() if rows else {}
     return {
         "name": (rows.name if rows else atlas.origin["table"]) or "A table in memory",
         "n_rows": table.n_rows,
         "n_unassigned": table.n_unassigned,
-        "unassigned": unassigned,
+        "unassigned": rows.unassigned_ids if rows else [],
         "n_novel": table.n_novel if atlas.novelty else None,
         "most_novel": most_novel,
         "novel_share_in_training": atlas.n_novel / atlas.n_rows if atlas.n_rows else None,

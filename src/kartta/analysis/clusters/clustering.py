@@ -1,12 +1,11 @@
 """Every cut of a map into clusters, as plain arrays."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
 from kartta.analysis.clusters.ward import cut_tree, lloyd
-from kartta.errors import DataError, UsageError
+from kartta.errors import UsageError
 from kartta.options import check_count
 
 
@@ -53,23 +52,8 @@ class Clustering:
         by_size = np.argsort(-np.bincount(labels, self.mass), kind="stable")
         return np.argsort(by_size)[labels][self.leaf_of]
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        """What `from_arrays` needs, for saving."""
-        return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Clustering":
-        """The inverse of `arrays`."""
-        try:
-            found, *rest = (np.asarray(arrays[field.name]) for field in fields(cls))
-            clustering = cls(found.item(), *rest)
-            if clustering._is_whole():
-                return clustering
-        except (KeyError, TypeError, ValueError, IndexError):
-            pass
-        raise DataError("The saved clusters are damaged.")
-
-    def _is_whole(self) -> bool:
+    def is_whole(self) -> bool:
+        """Whether the arrays fit together, which those of a file need not."""
         n = self.most
         indices = (np.asarray(self.n_found - 1), self.leaf_of, self.cuts, self.merges)
         return bool(

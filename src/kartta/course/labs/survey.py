@@ -39,7 +39,7 @@ def survey(settings: Survey) -> Result:
     atlas = fit(
         pd.concat([samples.rows, samples.labels], axis=1),
         use=samples.names,
-        label=None if is_numeric_dtype(samples.labels) else label,  # numbers are shaded by their mean
+        label=() if is_numeric_dtype(samples.labels) else label or (),  # numbers are shaded by their mean
         shape=rules.grid_shape((across, up)),
         topology=rules.TOPOLOGIES[settings.topology],
         clusters=settings.clusters,

@@ -14,19 +14,17 @@ from numpy.lib import format as npy
 from kartta import limits
 from kartta.errors import DataError
 
-FORMAT, VERSION = "kartta-model", 1
+FORMAT = "kartta-model"
 _HEADER, _DOCUMENT = "header.json", "model.json"
 _MOST_PACKING = 100  # kartta stores members as they are, but a copy may have been zipped again
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError)
 
 
-def write_archive(document: dict[str, Any], path: Path) -> None:
+def write_archive(version: int, document: dict[str, Any], path: Path) -> None:
     """Write a document. Each array in it becomes a member, and {"$array": member} takes its place."""
     members: dict[str, bytes] = {}
 
-    def store(value: Any) -> Any:
-        if isinstance(value, np.generic):
-            return value.item()
+    def store(value: np.ndarray) -> dict[str, str]:
         name, buffer = f"arrays/{len(members)}.npy", io.BytesIO()
         npy.write_array(buffer, np.asarray(value, order="C"), version=(1, 0), allow_pickle=False)
         members[name] = buffer.getvalue()
@@ -34,7 +32,7 @@ def write_archive(document: dict[str, Any], path: Path) -> None:
 
     members[_DOCUMENT] = json.dumps(document, default=store, allow_nan=False).encode("ascii")
     sums = {name: hashlib.sha256(content).hexdigest() for name, content in members.items()}
-    header = json.dumps({"format": FORMAT, "version": VERSION, "sha256": sums}, indent=1).encode("ascii")
+    header = json.dumps({"format": FORMAT, "version": version, "sha256": sums}, indent=1).encode("ascii")
     if len(header) + sum(map(len, members.values())) > limits.MAX_MODEL_BYTES:
         raise DataError(f"The model would pass the limit of {limits.MAX_MODEL_BYTES:,} bytes.")
     with zipfile.ZipFile(path, "w") as archive:
@@ -42,8 +40,8 @@ def write_archive(document: dict[str, Any], path: Path) -> None:
             archive.writestr(zipfile.ZipInfo(name), content)  # undated, so equal models are equal files
 
 
-def read_archive(path: Path) -> Any:
-    """The document that `write_archive` was given."""
+def read_archive(path: Path, newest: int) -> tuple[int, Any]:
+    """The version and document that `write_archive` was given, if the version is at most `newest`."""
     try:
         file = path.open("rb")
     except OSError as error:
@@ -53,19 +51,19 @@ def read_archive(path: Path) -> Any:
             raise _foreign(path)
         try:
             with zipfile.ZipFile(file) as archive:
-                members = _checked_members(archive, path)
+                version, members = _checked_members(archive, path, newest)
 
             def fetch(value: dict[str, Any]) -> Any:
                 return _array(members.pop(value["$array"])) if list(value) == ["$array"] else value
 
-            return json.loads(members.pop(_DOCUMENT), object_hook=fetch)
+            return version, json.loads(members.pop(_DOCUMENT), object_hook=fetch)
         except DataError:
             raise
         except (*_ZIP_ERRORS, KeyError, TypeError, ValueError, OverflowError):
             raise DataError(f"{path.name} is cut short or damaged; copy it again, or fit again.") from None
 
 
-def _checked_members(archive: zipfile.ZipFile, path: Path) -> dict[str, bytes]:
+def _checked_members(archive: zipfile.ZipFile, path: Path, newest: int) -> tuple[int, dict[str, bytes]]:
     entries = archive.infolist()
     methods = {entry.compress_type for entry in entries}
     if _HEADER not in archive.namelist() or not methods <= {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
@@ -81,16 +79,14 @@ def _checked_members(archive: zipfile.ZipFile, path: Path) -> dict[str, bytes]:
     header = json.loads(read(_HEADER))
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise _foreign(path)
-    if header["version"] > VERSION:
-        raise DataError(
-            f"{path.name} is a version {header['version']} model, and this kartta reads up to version "
-            f"{VERSION}; upgrade kartta."
-        )
+    if (version := header["version"]) > newest:
+        reach = f"this kartta reads up to version {newest}"
+        raise DataError(f"{path.name} is a version {version} model, and {reach}; upgrade kartta.")
     members = {name: read(name) for name in set(archive.namelist()) - {_HEADER}}
     sums = {name: hashlib.sha256(content).hexdigest() for name, content in members.items()}
-    if sums != header["sha256"] or header["version"] != VERSION:
+    if sums != header["sha256"] or version < 1:
         raise DataError(f"{path.name} has been altered since it was saved: its checksums do not match.")
-    return members
+    return version, members
 
 
 def _array(content: bytes) -> np.ndarray:

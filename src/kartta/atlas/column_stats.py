@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from kartta.analysis.resampling import TABLE_BUDGET
+from kartta.errors import DataError
 from kartta.limits import MAX_CATEGORY_LEVELS
 from kartta.tables import Table
 
 
 @dataclass(frozen=True)
-class TableSurvey:
+class ColumnStats:
     """An even `sample` of the rows, indexed by position, and exact `facts` with a row per numeric column.
 
     The facts are count, mean, deviation, least, most, finite, whole (no fractions) and counter (rises by
@@ -27,7 +28,7 @@ class TableSurvey:
     @classmethod
     def of(
         cls, table: Table, chunks: Iterable[pd.DataFrame], labels: Iterable[str], seed: int
-    ) -> "TableSurvey":
+    ) -> "ColumnStats":
         chosen = TABLE_BUDGET.positions(table.n_rows, len(table.columns), seed)
         parts, sums, numeric = [], [], table.numeric
         seen: dict[str, set] = {name: set() for name in {*table.columns} - {*numeric} | {*labels}}
@@ -44,6 +45,15 @@ class TableSurvey:
         facts["counter"] = facts["whole"] & (least_lead == most_lead) & (count == table.n_rows) & (count > 2)
         levels = {name: sorted(found, key=_natural) for name, found in seen.items()}
         return cls(pd.concat(parts), pd.DataFrame(facts, index=numeric), levels)
+
+    def check_finite(self, columns: Iterable[str]) -> None:
+        """Refuse infinity in any of these columns."""
+        for name in self.facts.index[~self.facts["finite"]].intersection(list(columns)):
+            raise infinity_in(name)
+
+
+def infinity_in(column: str) -> DataError:
+    return DataError(f"Column {column!r} holds infinity; correct it, or make those cells missing.")
 
 
 def within(positions: np.ndarray, chunk: pd.DataFrame) -> np.ndarray:

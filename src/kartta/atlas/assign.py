@@ -1,0 +1,163 @@
+"""Rows onto the map, a chunk at a time: the one pass that both `fit` and `apply` end with."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from kartta.analysis import Calibration, Findings, Novelty, Trust, UnitMeans
+from kartta.analysis.summaries import group_sums, ratio
+from kartta.atlas.columns import RESULT_COLUMNS, Roles
+from kartta.atlas.names import Names, cluster_names
+from kartta.atlas.opening import MatchedTable, Output
+from kartta.atlas.options import check_option
+from kartta.atlas.persistence.disclosure import without_lone_values
+from kartta.atlas.preprocessing import Preprocessor, level_codes
+from kartta.atlas.progress import Progress, silent, tracked
+from kartta.atlas.sample import RowSample, Sampler
+from kartta.atlas.unit_stats import Coloring, UnitStats
+from kartta.engine import Source
+from kartta.estimators.som import SOM
+from kartta.tables import check_writable_table, join_columns, write_table
+from kartta.wording import counted, listed
+
+_MOST_CELLS = 2**22  # of features and distances at once
+
+
+@dataclass(frozen=True, eq=False)
+class Assigner:
+    """Gives each row its unit, all that follows from the unit, and its novelty.
+
+    If `novelty` is a `Calibration`, the table is the training table, and each row is judged out of fold.
+    """
+
+    som: SOM
+    roles: Roles
+    preprocessor: Preprocessor
+    unit_stats: UnitStats
+    unit_clusters: np.ndarray
+    names: Mapping[int, str]
+    verdict: Trust | None
+    novelty: Novelty | Calibration | None
+
+    @cached_property
+    def by_unit(self) -> pd.DataFrame:
+        """The assignments that follow from the unit alone, with a last row for unit -1."""
+        units, clusters = np.append(np.arange(self.som.grid_.n_units), -1), self.unit_clusters
+        rows, columns = self.som.grid_.row_and_column(units)
+        places = {"unit": units, "unit_row": rows, "unit_col": columns, "cluster": np.append(clusters, -1)}
+        extras = {}
+        if self.names:
+            names = np.array(cluster_names(self.names, clusters.max() + 1), object)
+            extras["cluster_name"] = pd.Series(names[clusters], dtype="string")
+        if self.verdict is not None:
+            extras["stability"] = pd.Series(self.verdict.unit_stability.round(2))
+        for label in self.roles.labels:
+            extras[f"predicted_{label}"] = self._predicted(self.unit_stats.colorings[label])
+        return pd.DataFrame(places).join(pd.DataFrame(extras))
+
+    def with_unit_columns(self, assigned: pd.DataFrame) -> pd.DataFrame:
+        """The columns that belong to each row alone, joined with those of its unit, in their fixed order."""
+        by_unit = self.by_unit.take(assigned["unit"].to_numpy()).set_axis(assigned.index)
+        joined = pd.concat([assigned[["distance", "novel", "novel_because"]], by_unit], axis=1)
+        return joined[[*RESULT_COLUMNS, *(name for name in joined.columns if name not in RESULT_COLUMNS)]]
+
+    def run(
+        self,
+        matched: MatchedTable,
+        distances: str | None,
+        rows_to: Output = None,
+        progress: Progress = silent,
+        take: Callable[[pd.DataFrame], object] = len,
+    ) -> RowSample:
+        """Go over a table once. Each chunk's assignments go to the file `rows_to`, or else to `take`."""
+        check_option("distances", distances)
+        table, centres = matched.table, self._centres(distances)
+        sampler = Sampler(matched, self.roles, self.som.grid_)
+        step = max(1, _MOST_CELLS // (self.preprocessor.n_features + len(centres)))
+        unseen: dict[str, Counter[str]] = {name: Counter() for name in self.preprocessor.levels}
+        n_masked: list[int] = []
+
+        def assign(chunk: pd.DataFrame) -> pd.DataFrame:
+            trained = matched.as_trained(chunk)
+            unmasked = self.preprocessor.scale(self.preprocessor.extract(trained))
+            scaled, count = self.preprocessor.mask_extreme(unmasked)
+            match, findings = self.som.match(scaled, second=True), self._judge(unmasked, chunk.index[0])
+            because = pd.array(findings.reasons(self._quantities), dtype="string")
+            own = {"unit": match.unit, "distance": match.distance, "novel": findings.novel}
+            assigned = self.with_unit_columns(pd.DataFrame({**own, "novel_because": because}, chunk.index))
+            sampler.add(chunk, assigned, scaled, match, findings.score)
+            n_masked.append(count)
+            for name, levels in self.preprocessor.levels.items():
+                cells = trained[name][level_codes(trained[name], levels) < 0]
+                unseen[name].update(cells.value_counts().head(20).to_dict())
+            if distances:
+                names = [f"distance_to_{distances[:-1]}_{n}" for n in range(len(centres))]
+                with Source(scaled, n_jobs=self.som.n_jobs) as source:
+                    lengths = source.distances(centres, self.som.weighted_metric)
+                assigned = pd.concat([assigned, pd.DataFrame(lengths, chunk.index, names)], axis=1)
+            return assigned
+
+        wholes = tracked(table, "Placing the rows", progress)
+        chunks = (
+            whole.iloc[start : start + step] for whole in wholes for start in range(0, len(whole), step)
+        )
+        if rows_to is None:
+            deque(map(take, map(assign, chunks)), maxlen=0)
+        else:
+            check_writable_table(rows_to, table.n_rows, len(table.columns) + len(centres))
+            write_table((join_columns(c, assign(c)) for c in chunks), rows_to, table.dialect)
+        sample = sampler.sample()
+        return replace(sample, notes=[*sample.notes, *self._notes(sample, unseen, sum(n_masked))])
+
+    @cached_property
+    def _quantities(self) -> list[str]:
+        shares, names = set(self.preprocessor.shares), self.preprocessor.feature_names(self.roles.by_column)
+        return [f"share of {name}" if name in shares else name for name in names]
+
+    def _predicted(self, label: Coloring) -> pd.Series:
+        """The value that each unit predicts. An empty unit follows the nearest one with rows."""
+        weights, metric = self.som.weights_, self.som.weighted_metric
+        if isinstance(label.tally, UnitMeans):
+            return pd.Series(without_lone_values(label.tally, weights).predicted(weights, metric))
+        levels = pd.Series(label.levels, dtype="string").astype("Int64" if label.whole else "string")
+        return pd.Series(levels.array.take(label.tally.predicted(weights, metric), allow_fill=True))
+
+    def _centres(self, distances: str | None) -> np.ndarray:
+        """The units' weights, or each cluster's mean of them by their hits."""
+        weights, hits = self.som.weights_, self.unit_stats.hits
+        if distances != "clusters":
+            return weights if distances else weights[:0]
+        mass = (hits if hits.any() else np.ones(len(weights)))[:, None]
+        return ratio(group_sums(weights * mass, self.unit_clusters), group_sums(mass, self.unit_clusters))
+
+    def _judge(self, scaled: np.ndarray, start: int) -> Findings:
+        if self.novelty is None:
+            return Findings(np.zeros(len(scaled)), *np.empty((3, 0, 0), int))
+        if isinstance(self.novelty, Calibration):
+            found = self.novelty.check(scaled, start)
+        else:
+            metric, restore = self.som.weighted_metric, self.preprocessor.unscale
+            found = self.novelty.check(scaled, metric, restore, n_jobs=self.som.n_jobs)
+        observed, expected = self.preprocessor.untransform(
+            np.array([found.observed, found.expected]), found.columns
+        )
+        return replace(found, observed=observed, expected=expected)
+
+    def _notes(self, sample: RowSample, unseen: dict[str, Counter[str]], n_masked: int) -> Iterator[str]:
+        for name, counts in unseen.items():
+            if alike := Names(self.preprocessor.levels[name]).alike():
+                yield f"Column {name!r} has {alike[0]!r} and {alike[1]!r} as different categories."
+            if counts:
+                levels = listed([repr(level) for level, _ in counts.most_common(5)])
+                yield f"Column {name!r} has categories that the map never saw, taken as missing: {levels}."
+        if n_masked:
+            yield f"Placed {counted(n_masked, 'row')} as if one absurdly far value were missing."
+        if ids := sample.unassigned_ids:
+            zeros = bool(self.preprocessor.shares) or self.som.metric == "cosine"
+            rows = f"{counted(sample.n_unassigned, 'row')} with no values{' or only zeros' * zeros}"
+            named = ", ".join(ids) + " and more" * (sample.n_unassigned > len(ids))
+            yield f"{rows} got unit -1: {sample.id or 'data row'} {named}."

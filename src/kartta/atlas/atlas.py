@@ -1,0 +1,560 @@
+"""The atlas: a trained map with all that is needed to read it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kartta.analysis import ClassTable, Clustering, Comparison, Novelty, Profile, Trust, UnitMeans
+from kartta.analysis.comparisons import compare_columns
+from kartta.analysis.profiles import profile_clusters
+from kartta.atlas import export
+from kartta.atlas.assign import Assigner
+from kartta.atlas.column_stats import ColumnStats
+from kartta.atlas.columns import Roles
+from kartta.atlas.immutable import Immutable, copied_on_read, frozen_property
+from kartta.atlas.names import Names, checked_cluster_names, cluster_names
+from kartta.atlas.opening import Output, TableLike, open_for_map, staged_rows
+from kartta.atlas.options import check_option
+from kartta.atlas.origin import cut_options, with_cut
+from kartta.atlas.persistence import disclosure, schema, sompak
+from kartta.atlas.plain import plain
+from kartta.atlas.preprocessing import Preprocessor
+from kartta.atlas.progress import Progress, silent
+from kartta.atlas.sample import RowSample
+from kartta.atlas.unit_stats import Coloring, UnitStats
+from kartta.errors import DataError, UsageError
+from kartta.estimators.refitting import seed_of
+from kartta.estimators.som import SOM
+from kartta.grid import Grid
+from kartta.output import output_file
+from kartta.tables import ReadOptions
+from kartta.wording import counted
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Atlas(Immutable):
+    """A map with its columns, scaling, clusters, labels and threshold. `fit` and `load` make one.
+
+    It never changes. Its arrays, lists and dicts are read-only, its DataFrames and `som` are copies, and
+    `recut`, `rename` and `with_threshold` return another atlas.
+
+    Attributes
+    ----------
+    som : SOM
+        The fitted map, whose weights are scaled.
+    roles : Roles
+        What each column does.
+    preprocessor : Preprocessor
+        How the trained columns are scaled.
+    unit_stats : UnitStats
+        Sums over each unit's rows.
+    clustering : Clustering
+        Every cut of the map.
+    origin : dict
+        The name of the `table`, the `command` that gives this atlas, and the `versions` that ran.
+    n_clusters : int
+        The chosen cut.
+    names : dict of int to str
+        The names that were given to its clusters.
+    verdict : Trust or None
+        How far the map and this cut can be trusted; None for an imported codebook.
+    novelty : Novelty or None
+        The limits past which a row is novel; None for an imported codebook.
+    n_rows, n_novel : int
+        Of the training table, as the fit judged it.
+    quantization_error, topographic_error : float
+        Of the training table.
+    sample : RowSample or None
+        A bounded sample of the training rows. It is never saved, so a loaded atlas has none.
+
+    Examples
+    --------
+    >>> import kartta
+    >>> from sklearn.datasets import load_wine
+    >>> atlas = kartta.fit(load_wine(as_frame=True).data)
+    >>> atlas.recut(2).rename({0: "Light"}).cluster_names
+    ['Light', 'Cluster 1']
+    """
+
+    som: SOM = copied_on_read()
+    roles: Roles
+    preprocessor: Preprocessor
+    unit_stats: UnitStats
+    clustering: Clustering
+    origin: Mapping[str, Any]
+    n_clusters: int = 1
+    names: Mapping[int, str] = field(default_factory=dict)
+    verdict: Trust | None = None
+    novelty: Novelty | None = None
+    n_rows: int = 0
+    n_novel: int = 0
+    quantization_error: float = np.nan
+    topographic_error: float = np.nan
+    sample: RowSample | None = None
+
+    def assign(
+        self, table: TableLike, *, distances: str | None = None, read: ReadOptions = ReadOptions()
+    ) -> pd.DataFrame:
+        """Place each row of a table on the map.
+
+        Parameters
+        ----------
+        table : path, DataFrame or ndarray
+            Rows with the trained columns, in any order.
+        distances : {"clusters", "units"}, optional
+            Add each row's distance to every one of these.
+        read : ReadOptions, optional
+            How to read a file.
+
+        Returns
+        -------
+        DataFrame
+            Each row's unit, unit_row, unit_col, cluster, distance and novel, then reasons and predictions,
+            with the index of a DataFrame. `attrs["notes"]` names unseen categories and unassigned rows.
+
+        Examples
+        --------
+        >>> import kartta
+        >>> from sklearn.datasets import load_wine
+        >>> wine = load_wine(as_frame=True).frame
+        >>> atlas = kartta.fit(wine[1:], label="target")
+        >>> atlas.assign(wine[:1])["predicted_target"].tolist()
+        [0]
+        """
+        parts: list[pd.DataFrame] = []
+        with open_for_map(table, self.preprocessor, read) as matched:
+            notes = self._assigner().run(matched, distances, take=parts.append).notes
+        assigned = pd.concat(parts)
+        assigned.attrs["notes"] = list(notes)
+        return assigned.set_axis(table.index) if isinstance(table, pd.DataFrame) else assigned
+
+    def place(
+        self,
+        table: TableLike,
+        rows_to: Output = None,
+        *,
+        distances: str | None = None,
+        read: ReadOptions = ReadOptions(),
+        progress: Progress = silent,
+    ) -> RowSample:
+        """Assign a table of any size, in bounded memory.
+
+        Parameters
+        ----------
+        table : path, DataFrame or ndarray
+            Rows with the trained columns, in any order.
+        rows_to : path, optional
+            A file for every row with its assignment.
+        distances : {"clusters", "units"}, optional
+            Add each row's distance to every one of these to that file.
+        read : ReadOptions, optional
+            How to read a file.
+        progress : callable, optional
+            Called with the stage, and the share of it that is done.
+
+        Returns
+        -------
+        RowSample
+            Some of the rows, and totals over all.
+        """
+        progress("Reading the table", None)
+        with (
+            staged_rows(table, rows_to) as path,
+            open_for_map(table, self.preprocessor, read, self.roles, path) as matched,
+        ):
+            return self._assigner().run(matched, distances, path, progress)
+
+    def scaled(self, table: TableLike, *, read: ReadOptions = ReadOptions()) -> np.ndarray:
+        """Put a table's rows in the map's units, as `som` takes them.
+
+        Parameters
+        ----------
+        table : path, DataFrame or ndarray
+            Rows with the trained columns, in any order.
+        read : ReadOptions, optional
+            How to read a file.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+        """
+        with open_for_map(table, self.preprocessor, read) as matched:
+            return matched.transformed(self.preprocessor)
+
+    def recut(self, n_clusters: int | None = None) -> "Atlas":
+        """Cut the same map into another number of clusters, without training.
+
+        Parameters
+        ----------
+        n_clusters : int, optional
+            By default the number that was found.
+
+        Returns
+        -------
+        Atlas
+            Another cut has no names.
+        """
+        k = int(self.clustering.cut(n_clusters).max()) + 1
+        return self if k == self.n_clusters else self._with_cut(k, {})
+
+    def rename(self, names: Mapping[int, str] | Sequence[str]) -> "Atlas":
+        """Name clusters.
+
+        Parameters
+        ----------
+        names : list of str, or dict of int to str
+            Names in the clusters' order, or some of them by number.
+
+        Returns
+        -------
+        Atlas
+        """
+        return self._with_cut(self.n_clusters, checked_cluster_names(self.names, names, self.n_clusters))
+
+    def with_threshold(self, threshold: float) -> "Atlas":
+        """Judge new rows by a fixed distance, in place of the calibrated limits.
+
+        Parameters
+        ----------
+        threshold : float
+            A row is novel if its `distance` passes this.
+
+        Returns
+        -------
+        Atlas
+        """
+        check_option("threshold", threshold)
+        return replace(self, novelty=Novelty.fixed(self.som.weights_, threshold))
+
+    def with_rows(
+        self,
+        table: TableLike,
+        rows_to: Output = None,
+        *,
+        read: ReadOptions = ReadOptions(),
+        progress: Progress = silent,
+    ) -> "Atlas":
+        """Give a loaded atlas its training table back, for a `sample` and exact profiles of any cut.
+
+        Parameters
+        ----------
+        table : path, DataFrame or ndarray
+            The table that the map was trained on.
+        rows_to : path, optional
+            A file for every row with its assignment.
+        read : ReadOptions, optional
+            How to read a file.
+        progress : callable, optional
+            Called with the stage, and the share of it that is done.
+
+        Returns
+        -------
+        Atlas
+            Its `sample` is flagged as new rows would be. `n_novel` and all else that the fit measured stay.
+        """
+        roles, som, unit_stats = self.roles, self.som, self.unit_stats
+        if hasattr(som, "labels_"):
+            del som.labels_  # the rows may come in another order
+        with staged_rows(table, rows_to) as path:
+            sample = self.place(table, path, read=read, progress=progress)
+            if (sample.hits != self.hits).any():
+                raise DataError(f"{sample.name or 'This'} is not the table that the map was trained on.")
+        with open_for_map(table, self.preprocessor, read) as (opened, _, _):
+            if {*roles.trained, *self.colorings} <= set(opened.columns):
+                stats = ColumnStats.of(opened, opened, roles.labels, seed_of(som))
+                unit_stats = UnitStats.of(opened, stats, roles, self.preprocessor, som)
+        return replace(self, unit_stats=unit_stats, sample=sample)
+
+    def coloring(self, column: str) -> Coloring:
+        """Show any column on the map.
+
+        Parameters
+        ----------
+        column : str
+            A label, another untrained column, a categorical column or a feature.
+
+        Returns
+        -------
+        Coloring
+            For a trained column, the means or counts of each unit's rows.
+        """
+        name = Names([*self.colorings, *self.features, *self.preprocessor.levels]).one(
+            "The colouring", column
+        )
+        if name in self.colorings:
+            return self.colorings[name]
+        sums, mass = self.unit_stats.means.sums, self.unit_stats.means.mass
+        if levels := self.preprocessor.levels.get(name):
+            span = next(span for block, span in self.preprocessor.spans.items() if name in block.columns)
+            return Coloring(ClassTable(sums[:, span].T), levels)
+        return Coloring(UnitMeans(*(part[:, self.features.index(name)] for part in (sums, mass))))
+
+    def unit_table(self) -> pd.DataFrame:
+        """Tabulate the units.
+
+        Returns
+        -------
+        DataFrame
+            Each unit's place, cluster, hits, U-matrix value and weights in original units.
+        """
+        ours = self._assigner().by_unit.iloc[:-1].assign(hits=self.hits, u_matrix=self.u_matrix)
+        return export.ours_first(ours, self.weights)
+
+    def cluster_table(self) -> pd.DataFrame:
+        """Tabulate the clusters.
+
+        Returns
+        -------
+        DataFrame
+            Each cluster's size, stability, description, typical rows and means in original units.
+        """
+        ours = {
+            "cluster": range(self.n_clusters),
+            "cluster_name": self.cluster_names,
+            "rows": self.cluster_sizes,
+            "share": self.cluster_sizes / max(1, self.hits.sum()),
+            "units": np.bincount(self.unit_clusters),
+            "stability": self.verdict.cluster_stability.round(2) if self.verdict else np.nan,
+            "description": [profile.sentence for profile in self.profiles],
+            "typical_rows": [", ".join(ids) for ids in self.typical_rows],
+        }
+        means = pd.DataFrame([profile.means for profile in self.profiles], columns=self.features)
+        return export.ours_first(pd.DataFrame(ours), means)
+
+    def class_table(self, column: str) -> pd.DataFrame:
+        """Count the rows of each class that each unit wins.
+
+        Parameters
+        ----------
+        column : str
+            A label or text column.
+
+        Returns
+        -------
+        DataFrame
+            A row for each class, and a column for each unit.
+        """
+        coloring = self.coloring(column)
+        if coloring.counts is None:
+            raise UsageError(f"{column!r} holds measurements, not classes; see coloring({column!r}).values.")
+        return pd.DataFrame(coloring.counts, coloring.levels, copy=True).rename_axis(
+            index=column, columns="unit"
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """Gather the findings, as summary.json has them.
+
+        Returns
+        -------
+        dict
+            Plain values, with None for NaN.
+        """
+        blocks = self.preprocessor.numeric
+        facts = {
+            "rows": self.n_rows,
+            "unassigned_rows": self.n_unassigned,
+            "novel_rows": self.n_novel,
+            "features": self.features,
+            "shape": self.grid.shape,
+            "topology": self.grid.topology,
+            "quantization_error": self.quantization_error,
+            "topographic_error": self.topographic_error,
+            "n_clusters": self.n_clusters,
+            "clusters": list(
+                map(export.cluster_facts, self.profiles, self.cluster_names, self.cluster_sizes)
+            ),
+            "verdict": self.verdict and export.verdict_facts(self.verdict),
+            "comparisons": [asdict(comparison) for comparison in self.comparisons],
+            "classes": {name: export.class_facts(table) for name, table in self._class_tables().items()},
+            "columns": [
+                {"name": name, "role": role, "why": why} for name, role, why in self.roles.describe()
+            ],
+            "scale": ", ".join(block.scaling for block in blocks),
+            "transform": ", ".join(block.transform for block in blocks if block.transform) or None,
+            "notes": self.notes,
+        }
+        return plain(facts | dict(self.origin))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file, which holds no single row.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file, which is replaced in one step. If its name ends in .cod, it becomes a SOM_PAK codebook
+            in original units.
+        """
+        stats, labels = self.unit_stats, self.roles.labels
+        with output_file(path) as temporary:
+            if _is_codebook(path):
+                label = self.colorings[labels[0]] if labels else None
+                return sompak.write_sompak(self.som, self.weights, label, temporary)
+            if self.n_rows:
+                groupings = disclosure.groupings(self.clustering, self.n_clusters)
+                stats = disclosure.pooled(stats, groupings, self.som.weights_, self.preprocessor, labels)
+            return schema.write_model(vars(self) | {"unit_stats": stats}, temporary)
+
+    def report(self, path: str | PathLike[str], *, rows: bool | RowSample = True) -> None:
+        """Write the report, one HTML file that needs no network.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file, which is replaced in one step.
+        rows : bool or RowSample, default True
+            The training rows, no rows, or new ones from `place`.
+        """
+        from kartta.report import render_report
+
+        shown = rows if isinstance(rows, RowSample) else self.sample if rows else None
+        with output_file(path) as temporary:
+            page = render_report(self, shown, applied=shown is rows)
+            temporary.write_text(page, encoding="utf-8", errors="replace")
+
+    @property
+    def grid(self) -> Grid:
+        """The units, and how they lie."""
+        return self.som.grid_
+
+    @frozen_property
+    def features(self) -> list[str]:
+        """The names of the map's planes: numeric columns, then levels such as "sex=male"."""
+        return self.preprocessor.feature_names(self.roles.by_column)
+
+    @property
+    def weights(self) -> pd.DataFrame:
+        """The units × features table, in original units."""
+        return pd.DataFrame(self.preprocessor.inverse_transform(self.som.weights_), columns=self.features)
+
+    @property
+    def hits(self) -> np.ndarray:
+        """The training rows in each unit."""
+        return self.unit_stats.hits
+
+    @property
+    def n_unassigned(self) -> int:
+        """How many training rows have no unit."""
+        return self.n_rows - int(self.hits.sum())
+
+    @property
+    def colorings(self) -> Mapping[str, Coloring]:
+        """The untrained columns that can colour the map, labels first."""
+        return self.unit_stats.colorings
+
+    @frozen_property
+    def u_matrix(self) -> np.ndarray:
+        """Each unit's mean distance to its neighbours, in scaled units."""
+        return self.som.u_matrix()
+
+    @frozen_property
+    def notes(self) -> list[str]:
+        """What the scaling did beyond z-scoring."""
+        return [note for block in self.preprocessor.numeric for note in block.notes()]
+
+    @frozen_property
+    def unit_clusters(self) -> np.ndarray:
+        """Each unit's cluster."""
+        return self.clustering.cut(self.n_clusters)
+
+    @frozen_property
+    def cluster_names(self) -> list[str]:
+        """Each cluster's given name, or else such as "Cluster 2"."""
+        return cluster_names(self.names, self.n_clusters)
+
+    @frozen_property
+    def cluster_sizes(self) -> np.ndarray:
+        """The training rows in each cluster."""
+        return np.bincount(self.unit_clusters, self.hits).astype(np.int64)
+
+    @frozen_property
+    def profiles(self) -> list[Profile]:
+        """What sets each cluster apart, in original units."""
+        stats, hits = self.unit_stats, self.hits if self.n_rows else None
+        return profile_clusters(
+            stats.trained, self.unit_clusters, self.features, hits=hits, means=stats.means
+        )
+
+    @frozen_property
+    def comparisons(self) -> list[Comparison]:
+        """Tests of whether the untrained columns differ between the clusters."""
+        numeric = [name for name, coloring in self.colorings.items() if coloring.counts is None]
+        return compare_columns(self.unit_clusters, self.unit_stats.untrained, numeric, self._class_tables())
+
+    @frozen_property
+    def typical_rows(self) -> list[list[str]]:
+        """For each cluster, the ids of the sampled rows nearest its middle."""
+        rows = self.sample
+        return list(map(rows.ids_of, rows.typical(self.unit_clusters))) if rows else [[]] * self.n_clusters
+
+    def _class_tables(self) -> dict[str, ClassTable]:
+        return {name: c.tally for name, c in self.colorings.items() if isinstance(c.tally, ClassTable)}
+
+    def _assigner(self, **changes: Any) -> Assigner:
+        parts = self.som, self.roles, self.preprocessor, self.unit_stats
+        return replace(
+            Assigner(*parts, self.unit_clusters, self.names, self.verdict, self.novelty), **changes
+        )
+
+    def _with_cut(self, n_clusters: int, names: dict[int, str]) -> "Atlas":
+        """Another atlas, in which all that depends on the cut follows it."""
+        cut, n_found, sample = self.clustering.cut(n_clusters), self.clustering.n_found, self.sample
+        verdict = self.verdict and self.verdict.for_cut(cut)
+        if sample:
+            assigner = self._assigner(unit_clusters=cut, names=names, verdict=verdict)
+            sample = replace(sample, assigned=assigner.with_unit_columns(sample.assigned))
+        old, new = cut_options(self.n_clusters, n_found, self.names), cut_options(n_clusters, n_found, names)
+        origin = with_cut(self.origin, old, new)
+        return replace(
+            self, n_clusters=n_clusters, names=names, verdict=verdict, origin=origin, sample=sample
+        )
+
+    def __repr__(self) -> str:
+        sizes = (self.n_rows, "row"), (len(self.features), "feature"), (self.n_clusters, "cluster")
+        shape = "x".join(map(str, self.grid.shape))
+        return f"<Atlas: {shape} {self.grid.topology} map, {', '.join(counted(*size) for size in sizes)}>"
+
+    def _repr_html_(self) -> str:
+        from kartta.report import notebook_html
+
+        return notebook_html(self)
+
+
+def load(path: str | PathLike[str], *, encoding: str = "utf-8") -> Atlas:
+    """Read a saved atlas. No code in the file is ever run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A model file of any release, or a SOM_PAK codebook (.cod).
+    encoding : str, default "utf-8"
+        The text encoding of a codebook.
+
+    Returns
+    -------
+    Atlas
+
+    Raises
+    ------
+    DataError
+        If the file is missing, damaged, of another kind, or of a later version.
+
+    Examples
+    --------
+    >>> import kartta, tempfile
+    >>> from sklearn.datasets import load_iris
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     kartta.fit(load_iris().data, shape=(4, 6), clusters=3).save(f"{folder}/iris.kartta")
+    ...     kartta.load(f"{folder}/iris.kartta")
+    <Atlas: 4x6 hex map, 150 rows, 4 features, 3 clusters>
+    """
+    path = Path(path)
+    return Atlas(**sompak.read_sompak(path, encoding) if _is_codebook(path) else schema.read_model(path))
+
+
+def _is_codebook(path: str | PathLike[str]) -> bool:
+    return Path(path).suffix.lower() == ".cod"

@@ -1,0 +1,85 @@
+"""Values that cannot be changed in place, and still pass for the arrays, lists and dicts that they were."""
+
+from collections.abc import Callable
+from copy import copy
+from dataclasses import is_dataclass
+from functools import cached_property, wraps
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+T = TypeVar("T")
+
+
+def _refuse(*_: object, **__: object) -> NoReturn:
+    raise TypeError("An atlas never changes; work on a copy.")
+
+
+class FrozenList(list):
+    """Unlike a tuple, it equals a list and selects the columns of a DataFrame."""
+
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+    append = extend = insert = pop = remove = clear = sort = reverse = _refuse
+
+    def __reduce__(self) -> tuple:
+        return FrozenList, (list(self),)
+
+
+class FrozenDict(dict):
+    """Unlike a mapping proxy, it can be pickled and written as JSON."""
+
+    __setitem__ = __delitem__ = __ior__ = pop = popitem = clear = update = setdefault = _refuse
+
+    def __reduce__(self) -> tuple:
+        return FrozenDict, (dict(self),)
+
+
+def frozen(value: Any) -> Any:
+    """The value, with all that it holds read-only. Arrays and the objects around them are not copied."""
+    if isinstance(value, np.ndarray):
+        value.flags.writeable = False
+    elif isinstance(value, dict):
+        return FrozenDict({key: frozen(entry) for key, entry in value.items()})
+    elif isinstance(value, list):
+        return FrozenList(map(frozen, value))
+    elif isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(map(frozen, value))
+    elif isinstance(value, BaseEstimator):
+        vars(value).update(frozen({name: part for name, part in vars(value).items() if name.endswith("_")}))
+    elif is_dataclass(value) and not isinstance(value, Immutable):
+        vars(value).update(frozen(vars(value)))
+    return value
+
+
+class Immutable:
+    """The base of a frozen dataclass whose contents are frozen too, also after pickling."""
+
+    def __post_init__(self) -> None:
+        self.__setstate__(vars(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(frozen(state))
+
+
+def frozen_property(method: Callable[[Any], T]) -> cached_property[T]:
+    """A cached property whose value is read-only."""
+    return cached_property(wraps(method)(lambda self: frozen(method(self))))
+
+
+class CopiedOnRead:
+    """A dataclass field for what cannot be frozen, a DataFrame or an estimator: each reader gets a copy."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        if instance is None:
+            raise AttributeError(self._name)  # tells dataclass that the field has no default
+        return copy(vars(instance)[self._name])
+
+    def __set__(self, instance: object, value: Any) -> None:
+        vars(instance)[self._name] = value
+
+
+copied_on_read: Callable[[], Any] = CopiedOnRead  # untyped, as `dataclasses.field` is

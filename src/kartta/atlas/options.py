@@ -1,0 +1,185 @@
+"""Every option of a fit, declared once: a field of `FitOptions`, and its entry in the docstring.
+
+The keywords and help of `kartta.fit`, the command's options and help, and the recorded command all come
+from here. The command imports this module for `--help`, so it imports nothing heavy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from kartta.atlas.progress import Progress, silent
+from kartta.atlas.syntax import AXES, COUNT, NAMES, NUMBER, SHAPE, SWITCH, TEXT, TEXTS, WEIGHTS, Syntax
+from kartta.errors import UsageError
+from kartta.options import check_choice, check_count, check_number
+from kartta.tables import ReadOptions
+from kartta.wording import option
+
+if TYPE_CHECKING:
+    from kartta.atlas.preprocessing import Preprocessor
+    from kartta.estimators.som import SOM
+
+COLUMNS, MAP, FINDINGS, OUTPUT = "Columns", "Map", "Clusters and novelty", "Output"  # panels of the help
+SCALES, TRANSFORMS = ("auto", "zscore", "minmax", "none"), ("log1p", "hellinger")
+DISTANCES = ("clusters", "units")
+
+
+class Flag(NamedTuple):
+    """An option on the command line. `name` and `help` default to the keyword's own."""
+
+    panel: str
+    metavar: str
+    syntax: Syntax = TEXT
+    name: str = ""
+    help: str = ""
+
+
+def _option(default: Any, *flags: Flag, **rules: Any) -> Any:
+    """The `rules` are `choices`, the `least` whole number, the `most` of a positive number, and `private`."""
+    return field(default=default, metadata={"flags": flags, **rules})
+
+
+_WRAP_AXES = Flag(MAP, "yes,no", AXES, "wrap_axes", "Join the borders of these sides only.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions:
+    """The checked keywords of `kartta.fit`. The first paragraph of an entry is the command's help.
+
+    Parameters
+    ----------
+    id : str, default detected
+        The column that names each row.
+    label : str or list of str, default none
+        Columns that colour the map and are predicted for new rows, but are not trained on.
+    ignore : str or list of str, default none
+        Columns to keep out of the training, the model and the report.
+    use : str or list of str, default all numbers
+        The only columns to train on: a,b or 'pattern*' or FIRST:LAST.
+    categorical : str or list of str, default none
+        Columns to train on too, as categories.
+    weight : dict of str to float, default 1
+        For a column, pattern or range, how many columns each counts as.
+    transform : {"log1p", "hellinger"}, default none
+        For abundances. It turns automatic scaling off.
+    scale : {"auto", "zscore", "minmax", "none"}, default auto
+        How to scale: auto (z-scores with wild values tamed), zscore, minmax or none.
+    shape : int or tuple of int, default 5 x sqrt(rows) units
+        The size of the map.
+    topology : {"hex", "rect", "random"}, default hex
+        How the units lie.
+    wrap : bool or tuple of bool, default flat
+        Join opposite borders into a torus.
+
+        One flag for each side of `shape` gives a cylinder.
+    metric : str, default euclidean
+        What near means: euclidean, manhattan, chebyshev, cosine or dot.
+    epochs : int, default chosen for the map
+        Passes over the rows.
+    device : str, default cpu
+        Where to train; cuda needs PyTorch.
+    clusters : int, default detected
+        How many clusters to cut the map into.
+    cluster_method : str, default density
+        How units are grouped: density, ward or kmeans.
+    names : dict of int to str, or list of str, default none
+        Names for the clusters, by number from 0.
+    false_alarm_rate : float, default 0.01
+        The share of ordinary rows to flag as novel.
+    threshold : float, default calibrated
+        Flag a row as novel if its distance passes this.
+    distances : {"clusters", "units"}, default none
+        Add each row's distance to every one of these.
+    seed : int, default 0
+        The seed of every random choice.
+
+        It takes the place of the `random_state` of `som`.
+    scheduler : str, default this machine
+        Train a Parquet table on the Dask cluster at this address.
+    som : SOM, optional
+        An unfitted map, for full control of the training. The options above override its parameters.
+    preprocessor : Preprocessor, optional
+        Columns and scaling that are already fitted, such as another atlas's `preprocessor`.
+    start : SOM, optional
+        A fitted map, such as another atlas's `som`, whose grid, metric and weights the training starts from.
+    read : ReadOptions, optional
+        How to read a file; from `kartta.tables`.
+    rows_to : str or path-like, optional
+        A file for every row with its assignment, each judged for novelty by a map that did not train on it.
+    progress : callable, optional
+        Called with the stage, and the share of it that is done, as the work goes on.
+    """
+
+    id: str | None = _option(None, Flag(COLUMNS, "COL"))
+    label: Sequence[str] = _option((), Flag(COLUMNS, "COLS", TEXTS))
+    ignore: Sequence[str] = _option((), Flag(COLUMNS, "COLS", TEXTS), private=True)
+    use: Sequence[str] = _option((), Flag(COLUMNS, "COLS", TEXTS))
+    categorical: Sequence[str] = _option((), Flag(COLUMNS, "COL", TEXTS))
+    weight: Mapping[str, float] | None = _option(None, Flag(COLUMNS, "COLS=W", WEIGHTS))
+    transform: str | None = _option(None, Flag(COLUMNS, "log1p|hellinger"), choices=TRANSFORMS)
+    scale: str = _option("auto", Flag(COLUMNS, "HOW"), choices=SCALES)
+    shape: int | Sequence[int] | None = _option(None, Flag(MAP, "ROWSxCOLUMNS", SHAPE))
+    topology: str | None = _option(None, Flag(MAP, "hex|rect|random"))
+    wrap: bool | Sequence[bool] | None = _option(None, Flag(MAP, "", SWITCH), _WRAP_AXES)
+    metric: str | None = _option(None, Flag(MAP, "NAME"))
+    epochs: int | None = _option(None, Flag(MAP, "N", COUNT), least=0)
+    device: str | None = _option(None, Flag(MAP, "cpu|cuda"))
+    clusters: int | None = _option(None, Flag(FINDINGS, "K", COUNT), least=1)
+    cluster_method: str = _option("density", Flag(FINDINGS, "HOW"))
+    names: Mapping[int, str] | Sequence[str] | None = _option(None, Flag(FINDINGS, "N=NAME", NAMES, "name"))
+    false_alarm_rate: float = _option(0.01, Flag(FINDINGS, "SHARE", NUMBER), most=0.5)
+    threshold: float | None = _option(None, Flag(FINDINGS, "D", NUMBER), most=float("inf"))
+    distances: str | None = _option(None, Flag(OUTPUT, "clusters|units"), choices=DISTANCES)
+    seed: int | None = _option(None, Flag(MAP, "N", COUNT), least=0)
+    scheduler: str | None = _option(None, Flag(MAP, "ADDRESS"), private=True)
+    som: SOM | None = None
+    preprocessor: Preprocessor | None = None
+    start: SOM | None = None
+    read: ReadOptions = ReadOptions()
+    rows_to: str | PathLike[str] | None = None
+    progress: Progress = silent
+
+    def __post_init__(self) -> None:
+        values = vars(self)
+        values["id"] = None if self.id is None else str(self.id)
+        values["clusters"] = None if self.clusters == "auto" else self.clusters
+        for name, declared in OPTIONS.items():
+            if declared.default == ():
+                given = () if values[name] is None else values[name]
+                values[name] = tuple(map(str, [given] if isinstance(given, str | int) else given))
+            check_option(name, values[name])
+        for column, weight in (self.weight or {}).items():
+            check_number(f"The weight of {column!r}", weight, 1e12)
+            if not weight:
+                raise UsageError(f"The weight of {column!r} is 0; leave it out with {option('ignore')}.")
+        if self.preprocessor is not None and not hasattr(self.preprocessor, "blocks"):
+            raise UsageError("preprocessor= must be a Preprocessor, such as another atlas's.")
+        for name in ("use", "categorical", "weight", "transform", "scale") if self.preprocessor else ():
+            if values[name] != OPTIONS[name].default:
+                raise UsageError(f"preprocessor= settles the columns, so it cannot go with {option(name)}.")
+
+    @property
+    def text_columns(self) -> Sequence[str]:
+        """The columns to read as categories, whatever they hold."""
+        return list(self.preprocessor.levels) if self.preprocessor else self.categorical
+
+
+OPTIONS = {declared.name: declared for declared in fields(FitOptions)}
+
+
+def check_option(name: str, value: Any) -> None:
+    """Refuse a value that breaks the rules which its option was declared with."""
+    rules = OPTIONS[name].metadata
+    if value is OPTIONS[name].default:
+        return
+    if "choices" in rules:
+        check_choice(option(name), value, rules["choices"])
+    if "least" in rules:
+        check_count(option(name), value, rules["least"])
+    if "most" in rules:
+        check_number(option(name), value, rules["most"])
+        if not value:
+            raise UsageError(f"{option(name)} must be more than 0.")

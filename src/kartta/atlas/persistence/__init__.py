@@ -1,0 +1,1 @@
+"""Models on disk: what a file may hold, its keys, its older versions, and its container."""

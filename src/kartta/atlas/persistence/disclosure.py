@@ -1,0 +1,143 @@
+"""Keeps single rows out of what is shared, by one rule: no figure rests on fewer than two unknown rows.
+
+A model file pools the sums that break the rule. A report without rows leaves such figures out, and counts
+one row more, since its reader may well be one of them.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from kartta.analysis import ClassTable, Clustering, UnitMeans, UnitSummary
+from kartta.analysis.summaries import ratio
+from kartta.atlas.preprocessing import CategoricalBlock, Preprocessor
+from kartta.atlas.unit_stats import UnitStats
+from kartta.engine import Metric, Source
+from kartta.limits import MOST_CUTS
+
+SMALLEST_COUNT = 2
+SMALLEST_SHOWN = SMALLEST_COUNT + 1
+
+
+def _is_lone(counts: np.ndarray) -> np.ndarray:
+    return (counts > 0) & (counts < SMALLEST_COUNT)
+
+
+def pooled(
+    stats: UnitStats,
+    groupings: list[np.ndarray],
+    weights: np.ndarray,
+    preprocessor: Preprocessor,
+    labels: Collection,
+) -> UnitStats:
+    """The sums, with each lone value mixed with others. Only a label's classes stay: they are its use."""
+    # The file holds the weights anyway, so they stand in for a row that is a cluster by itself.
+    stand_ins = preprocessor.inverse_transform(weights)
+    for span in (
+        preprocessor.spans[block] for block in preprocessor.numeric if block.transform == "hellinger"
+    ):
+        stand_ins[:, span] *= stats.means.sums[:, span].sum() / stats.hits.sum()
+    colorings = dict(stats.colorings)
+    for name, coloring in colorings.items():
+        if isinstance(coloring.tally, UnitMeans):
+            colorings[name] = replace(coloring, tally=without_lone_values(coloring.tally, weights))
+        elif name not in labels:
+            colorings[name] = replace(coloring, tally=_dealt_again(coloring.tally, groupings))
+    means = replace(stats.means, sums=_Pools(stats.means.mass, groupings).sums(stats.means.sums, stand_ins))
+    # The tests need only ranks, and sums pooled in two ways could be solved for single rows.
+    untrained = replace(_pooled(stats.untrained, groupings, 0), sums=np.zeros_like(stats.untrained.sums))
+    return UnitStats(stats.hits, means, colorings, _pooled(stats.trained, groupings, stand_ins), untrained)
+
+
+def groupings(clustering: Clustering, n_clusters: int) -> list[np.ndarray]:
+    """Ever coarser groups of units: those that share a cluster in all common cuts, down to the saved cut."""
+    counts = dict.fromkeys([n_clusters, clustering.n_found, *range(2, MOST_CUTS + 1)])
+    cuts = [clustering.cut(k) for k in counts if k <= clustering.most]
+    return [np.unique(cuts[:n], axis=1, return_inverse=True)[1].ravel() for n in range(len(cuts), 0, -1)]
+
+
+def without_lone_values(column: UnitMeans, weights: np.ndarray) -> UnitMeans:
+    """One column's sums, in which a unit with a single value shares a mean with the nearest that has any."""
+    live = np.flatnonzero(column.mass)
+    lone = np.flatnonzero(_is_lone(column.mass[live]))
+    if not lone.size:
+        return column
+    if live.size == 1:
+        return UnitMeans(*np.zeros((2, len(weights))))
+    with Source(weights[live[lone]], n_jobs=1) as source:
+        match = source.match(weights[live], Metric(), second=True)
+    nearest = np.where(match.unit == lone, match.second, match.unit)  # type: ignore[arg-type]
+    links = coo_array((np.ones(len(lone)), (lone, nearest)), shape=(len(live), len(live)))
+    pools = connected_components(links, directed=False)[1]
+    sums, mass = column.sums.copy(), column.mass[live]
+    sums[live] = mass * (np.bincount(pools, sums[live]) / np.bincount(pools, mass))[pools]
+    # Sums that were pooled before stay to the bit, so that a saved map predicts as it did.
+    return column if np.allclose(sums, column.sums, rtol=1e-13, atol=0) else UnitMeans(sums, column.mass)
+
+
+def with_rare_levels_unnamed(preprocessor: Preprocessor, stats: UnitStats) -> Preprocessor:
+    """The same preprocessor, but a category that too few rows have goes by a number."""
+    blocks, rare = [], stats.means.sums.sum(axis=0) < SMALLEST_SHOWN
+    for block, span in preprocessor.spans.items():
+        if isinstance(block, CategoricalBlock):
+            names = [
+                f"(rare value {n + 1})" if rare[span][n] else name for n, name in enumerate(block.levels)
+            ]
+            block = replace(block, levels=names)
+        blocks.append(block)
+    return replace(preprocessor, blocks=blocks)
+
+
+class _Pools:
+    """For each unit and column, a pool with at least two values, from the finest group that has them."""
+
+    def __init__(self, mass: np.ndarray, groupings: list[np.ndarray]) -> None:
+        self._mass, self.numbers = mass.ravel(), np.arange(mass.size)
+        for groups in groupings:
+            if self.lone.any():
+                self._join((groups[:, None] * mass.shape[1] + np.arange(mass.shape[1])).ravel())
+
+    @property
+    def lone(self) -> np.ndarray:
+        return _is_lone(self._totals(self._mass))
+
+    def sums(self, sums: np.ndarray, stand_ins: np.ndarray | float | None = None) -> np.ndarray:
+        """Each pool's total, shared among its units by their mass. A value still alone takes its stand-in."""
+        shares = np.nan_to_num(ratio(self._mass, self._totals(self._mass)))
+        shared = (self._totals(sums.ravel()) * shares).reshape(sums.shape)
+        return shared if stand_ins is None else np.where(self.lone.reshape(sums.shape), stand_ins, shared)
+
+    def _totals(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.numbers, values)[self.numbers]
+
+    def _join(self, groups: np.ndarray) -> None:
+        """Put a group's lone values in one pool, which is its next smallest if there is only one."""
+        sizes = self._totals(self._mass)
+        cells = np.flatnonzero((sizes > 0) & np.isin(groups, groups[_is_lone(sizes)]))
+        cells = cells[np.lexsort((sizes[cells], groups[cells]))]
+        _, starts, counts = np.unique(groups[cells], return_index=True, return_counts=True)
+        second, lone = np.repeat(cells[starts + (counts > 1)], counts), _is_lone(sizes[cells])
+        self.numbers[cells[lone]] = self.numbers[second[lone]]
+
+
+def _pooled(summary: UnitSummary, groupings: list[np.ndarray], stand_ins: np.ndarray | float) -> UnitSummary:
+    pools = _Pools(summary.mass, groupings)
+    sums, present = pools.sums(summary.sums, stand_ins), pools.sums(summary.present)
+    return replace(summary, sums=sums, present=present, ranks=pools.sums(summary.ranks))
+
+
+def _dealt_again(table: ClassTable, groupings: list[np.ndarray]) -> ClassTable:
+    """Each pool's classes, dealt to its units in an order that says nothing of where they were."""
+    mass = table.counts.sum(axis=0)
+    pools = _Pools(mass[:, None], groupings)
+    counts, rng = np.where(pools.lone, 0, table.counts), np.random.default_rng(0)
+    for pool in np.flatnonzero(np.bincount(pools.numbers) > 1):
+        units = np.flatnonzero(pools.numbers == pool)
+        left = counts[:, units].sum(axis=1)
+        for unit in units:
+            counts[:, unit] = rng.multivariate_hypergeometric(left, mass[unit])
+            left -= counts[:, unit]
+    return ClassTable(counts)

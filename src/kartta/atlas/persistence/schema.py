@@ -1,0 +1,171 @@
+"""Every key of a model file, and what it holds. docs/model-file.md says the same in words.
+
+To save a new field, add its key to its record here, and give it a value for older files in `migrations`.
+"""
+
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kartta.analysis import ClassTable, Clustering, Novelty, Trust, UnitMeans, UnitSummary
+from kartta.analysis.robust import AsinhTransform
+from kartta.analysis.verdict import Stability
+from kartta.atlas.columns import Role, Roles
+from kartta.atlas.names import checked_cluster_names
+from kartta.atlas.options import SCALES, TRANSFORMS
+from kartta.atlas.persistence import codecs as c
+from kartta.atlas.persistence.archive import read_archive, write_archive
+from kartta.atlas.persistence.codecs import COUNT, FLAG, NUMBER, TEXT, array, optional, record, sequence
+from kartta.atlas.persistence.migrations import VERSION, migrated
+from kartta.atlas.preprocessing import CategoricalBlock, NumericBlock, Preprocessor
+from kartta.atlas.unit_stats import Coloring, UnitStats
+from kartta.errors import DataError
+from kartta.estimators.som import SOM
+
+
+def _positive(axis: str) -> c.Codec:
+    return array(axis).where(lambda values: (values > 0).all())
+
+
+def _means(*axes: str) -> c.Codec:
+    return record(UnitMeans, sums=array(*axes, finite=False), mass=array(*axes))
+
+
+def _summary(columns: str) -> c.Codec:
+    sums = dict.fromkeys(("mass", "sums", "present", "ranks"), array("units", columns, finite=False))
+    return record(UnitSummary, hits=array("units"), **sums, rank_moments=array(2, columns))
+
+
+def _map_parameters(som: SOM) -> dict[str, Any]:
+    seed = som.random_state if isinstance(som.random_state, Integral) else som.grid_.seed
+    fitted = {"shape": som.grid_.shape, "wrap": som.grid_.wrap, "weights": som.weights_, "random_state": seed}
+    return som.get_params() | fitted
+
+
+_MAP = record(
+    SOM.from_weights,
+    shape=sequence(COUNT, kind=tuple),
+    wrap=sequence(FLAG, kind=tuple),
+    topology=TEXT,
+    grid_distance=TEXT,
+    metric=TEXT,
+    neighborhood=TEXT,
+    seed=COUNT.at("random_state"),
+    weights=array("units", "features"),
+)
+_ROLES = record(
+    Roles,
+    numeric=sequence(TEXT),
+    categorical=sequence(TEXT),
+    id=optional(TEXT),
+    labels=sequence(TEXT),
+    others=c.mapping(TEXT, c.choice(Role)),
+    n_ignored=COUNT,
+)
+_TAIL = record(AsinhTransform, low=NUMBER, high=NUMBER, width=NUMBER)
+_NUMERIC = record(
+    NumericBlock,
+    columns=sequence(TEXT, "columns"),
+    transform=optional(c.choice(TRANSFORMS)),
+    scaling=c.choice(SCALES),
+    centre=array("columns"),
+    spread=_positive("columns"),
+    factors=_positive("columns"),
+    tails=c.mapping(COUNT, _TAIL.where(lambda tail: np.isfinite(tail).all() and tail.width > 0)),
+    shrunk=sequence(COUNT),
+).where(lambda block: max([-1, *block.tails, *block.shrunk]) < len(block.columns))
+_LEVELS = sequence(TEXT, "levels").where(lambda levels: len(set(levels)) == len(levels))
+_CATEGORICAL = record(CategoricalBlock, column=TEXT, levels=_LEVELS, factors=_positive("levels"))
+_BLOCK = c.one_of(numeric=(NumericBlock, _NUMERIC), categorical=(CategoricalBlock, _CATEGORICAL))
+_CLASSES = record(ClassTable, counts=array("levels", "units"))
+_TALLY = c.one_of(classes=(ClassTable, _CLASSES), means=(UnitMeans, _means("units")))
+_COLORING = record(Coloring, levels=optional(_LEVELS), whole=FLAG, tally=_TALLY)
+_UNIT_STATS = record(
+    UnitStats,
+    hits=array("units"),
+    means=_means("units", "features"),
+    colorings=c.mapping(TEXT, _COLORING),
+    trained=_summary("features"),
+    untrained=_summary("measurements"),
+)
+_CLUSTERING = record(
+    Clustering,
+    n_found=COUNT,
+    leaf_of=array("units"),
+    mass=_positive("leaves"),
+    cuts=array("cuts", "leaves"),
+    merges=array("merges", 2),
+    points=array("leaves", "coordinates"),
+).where(Clustering.is_whole)
+_STABILITY = record(Stability, clusters=array("clusters"), units=array("units"), rows=NUMBER)
+_VERDICT = record(
+    Trust,
+    n_rows=COUNT,
+    n_checked=COUNT,
+    training_error=NUMBER,
+    held_out_error=NUMBER,
+    topographic_error=NUMBER,
+    n_units=COUNT,
+    n_found=COUNT,
+    n_clusters=COUNT,
+    found_again=sequence(COUNT, kind=tuple),
+    stabilities=c.mapping(COUNT, _STABILITY),
+).where(lambda trust: all(len(each.clusters) == k for k, each in trust.stabilities.items()))
+_NOVELTY = record(
+    Novelty,
+    weights=array("references", "features").where(len),
+    scales=array("features", finite=False),
+    limits=array(3, finite=False),
+)
+_MODEL = record(
+    dict,
+    map=_MAP._replace(write=lambda som: _MAP.write(_map_parameters(som))).at("som"),
+    roles=_ROLES,
+    preprocessor=record(Preprocessor, blocks=sequence(_BLOCK), missing=sequence(TEXT)),
+    unit_stats=_UNIT_STATS,
+    clustering=_CLUSTERING,
+    n_clusters=COUNT,
+    cluster_names=c.mapping(COUNT, TEXT).at("names"),
+    verdict=optional(_VERDICT),
+    novelty=optional(_NOVELTY),
+    n_rows=COUNT,
+    n_novel=COUNT,
+    quantization_error=NUMBER,
+    topographic_error=NUMBER,
+    origin=record(dict, table=TEXT, command=TEXT, versions=c.mapping(TEXT, TEXT)),
+)
+
+
+def write_model(parts: dict[str, Any], path: Path) -> None:
+    """Write the parts of an atlas, given by the names of its fields."""
+    write_archive(VERSION, _MODEL.write(parts), path)
+
+
+def read_model(path: Path) -> dict[str, Any]:
+    """The parts of an atlas. Checksums catch damage; the checks here catch a file that is wrongly made."""
+    version, document = read_archive(path, VERSION)
+    try:
+        document = migrated(document, version)
+        n_units, n_features = document["map"]["weights"].shape
+        return _MODEL.where(_fit_together).read(document, {"units": n_units, "features": n_features})
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        raise DataError(f"{path.name} is not a valid model: its parts do not fit together.") from None
+
+
+def _fit_together(parts: dict[str, Any]) -> bool:
+    roles, preprocessor, stats = parts["roles"], parts["preprocessor"], parts["unit_stats"]
+    verdict, k, (n_units, n_features) = parts["verdict"], parts["n_clusters"], parts["som"].weights_.shape
+    colorings = stats.colorings.values()
+    checked_cluster_names({}, parts["names"], k)
+    return (
+        preprocessor.n_features == n_features
+        and sorted(preprocessor.columns) == sorted(roles.trained)
+        and set(roles.labels) <= set(stats.colorings)
+        and all((each.levels is None) == (each.counts is None) for each in colorings)
+        and all(abs(int(level)) < 2**63 for each in colorings if each.whole for level in each.levels)
+        and sum(each.levels is None for each in colorings) == stats.untrained.mass.shape[1]
+        and 1 <= k <= parts["clustering"].most
+        and (verdict is None or (verdict.n_units, verdict.n_clusters) == (n_units, k))
+    )

@@ -1,0 +1,71 @@
+"""The parts of an atlas from a SOM_PAK codebook, and a codebook from them."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kartta.analysis import ClassTable, UnitMeans, UnitSummary, cluster_units
+from kartta.atlas.columns import Roles
+from kartta.atlas.origin import origin_of
+from kartta.atlas.preprocessing import NumericBlock, Preprocessor
+from kartta.atlas.unit_stats import Coloring, UnitStats
+from kartta.errors import DataError
+from kartta.estimators.som import SOM
+from kartta.limits import MAX_CATEGORY_LEVELS
+from kartta.tables import Codebook, read_codebook, write_codebook
+
+
+def read_sompak(path: Path, encoding: str) -> dict[str, Any]:
+    """The parts of an atlas with no scaling, rows or threshold. Its units stand in for rows."""
+    book = read_codebook(path, encoding)
+    weights, (n_units, n_features) = book.weights, book.weights.shape
+    som = SOM.from_weights(weights, book.shape, topology=book.topology, neighborhood=book.neighborhood)
+    names = list(book.names) if len(set(book.names)) == n_features else _numbered(n_features)
+    colorings = {"label": _coloring(book)} if any(book.labels) else {}
+    units = np.arange(n_units)
+    means = UnitMeans.of(units, weights, n_units)
+    summaries = (UnitSummary.of(units, values, n_units) for values in (weights, weights[:, :0]))
+    return {
+        "som": som,
+        "roles": Roles(names, [], None, list(colorings), {}),
+        "preprocessor": Preprocessor([NumericBlock.unscaled(names)]),
+        "unit_stats": UnitStats(np.zeros_like(units), means, colorings, *summaries),
+        "clustering": cluster_units(weights, som.grid_, weights, hits=np.ones(n_units), method="ward"),
+        "origin": origin_of(path.name),
+    }
+
+
+def write_sompak(som: SOM, weights: pd.DataFrame, label: Coloring | None, path: Path) -> None:
+    """Write the weights in original units, and each unit's classes of a label, commonest first."""
+    grid = som.grid_
+    labels: list[list[str]] = [[] for _ in range(grid.n_units)]
+    if label and label.levels and label.counts is not None:
+        for found, counts in zip(labels, label.counts.T, strict=True):
+            order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+            found.extend(label.levels[level] for level in order)
+    neighborhood = "bubble" if som.neighborhood == "bubble" else "gaussian"
+    shape: Any = (1, *grid.shape) if grid.n_axes == 1 else grid.shape
+    names = [] if list(weights) == _numbered(weights.shape[1]) else list(weights)
+    write_codebook(Codebook(weights.to_numpy(), shape, grid.topology, neighborhood, names, labels), path)
+
+
+def is_lossless(som: SOM, preprocessor: Preprocessor) -> bool:
+    """Whether a codebook measures distances as this map does."""
+    plain = all(
+        b.scaling == "none" and not b.transform and (b.factors == 1).all() for b in preprocessor.numeric
+    )
+    return plain and not preprocessor.levels and som.metric == "euclidean" and not any(som.grid_.wrap)
+
+
+def _numbered(n_features: int) -> list[str]:
+    return [f"column_{j + 1}" for j in range(n_features)]
+
+
+def _coloring(book: Codebook) -> Coloring:
+    units = np.repeat(np.arange(len(book.labels)), [len(labels) for labels in book.labels])
+    codes, levels = pd.Index([label for labels in book.labels for label in labels]).factorize()
+    if len(levels) > MAX_CATEGORY_LEVELS:
+        raise DataError(f"The codebook has {len(levels):,} labels; the limit is {MAX_CATEGORY_LEVELS:,}.")
+    return Coloring(ClassTable.of(units, codes, len(book.weights), len(levels)), list(levels))

@@ -1,0 +1,139 @@
+"""Numeric columns to the map's units and back: factor · (asinh(transform(x)) - centre) / spread."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from kartta.analysis.robust import AsinhTransform, fit_asinh
+from kartta.atlas.column_stats import ColumnStats, infinity_in
+from kartta.errors import DataError
+from kartta.wording import listed, option
+
+_NEARLY_CONSTANT = 0.8  # the share of rows that have one value
+_MOST_RARE_SCORE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class NumericBlock:
+    """Columns that share a `transform` and a kind of `scaling`, each with its centre, spread and factor.
+
+    By position in the block, `tails` compresses wild values and long tails, and `shrunk` lists the nearly
+    constant columns whose spread was widened.
+    """
+
+    columns: list[str]
+    transform: str | None
+    scaling: str
+    centre: np.ndarray
+    spread: np.ndarray
+    factors: np.ndarray
+    tails: Mapping[int, AsinhTransform] = field(default_factory=dict)
+    shrunk: list[int] = field(default_factory=list)
+
+    @classmethod
+    def unscaled(cls, columns: list[str], transform: str | None = None) -> "NumericBlock":
+        n = len(columns)
+        return cls(columns, transform, "none", np.zeros(n), np.ones(n), np.ones(n))
+
+    @classmethod
+    def fit(
+        cls, stats: ColumnStats, columns: list[str], transform: str | None, scaling: str
+    ) -> "NumericBlock":
+        """Learn from a table's exact moments and, for tails and transformed values, from its sample."""
+        stats.check_finite(columns)
+        block = cls.unscaled(columns, transform)
+        sample = block._transformed(block.extract(stats.sample))
+        if scaling == "none" or (scaling == "auto" and transform):
+            return block
+        if transform:
+            described = pd.DataFrame(sample)
+            facts = [described.mean(), described.std(ddof=0), described.min(), described.max()]
+        else:
+            facts = [stats.facts.loc[columns, fact] for fact in ("mean", "deviation", "least", "most")]
+        centre, spread, least, most = (np.nan_to_num(fact.to_numpy(float)) for fact in facts)
+        if scaling == "minmax":
+            centre, spread = least, most - least
+        tails, shrunk = {}, []
+        for j in np.flatnonzero(most > least).tolist() if scaling == "auto" else ():
+            values = _sorted_between(sample[:, j], least[j], most[j])
+            if tail := fit_asinh(values):
+                tails[j], values = tail, tail(values)
+                values = values[values == values.clip(*tail.extreme_bounds)]
+                shares = (values - values[0]) / np.ptp(values)
+                centre[j], spread[j] = values.mean(), shares.std() * np.ptp(values)
+            needed = np.abs(values[[0, -1]] - centre[j]).max() / _MOST_RARE_SCORE
+            if needed > spread[j] and np.mean(values == np.median(values)) > _NEARLY_CONSTANT:
+                spread[j] = needed
+                shrunk.append(j)
+        spread = np.where(most > least, spread, 1)
+        return replace(block, scaling=scaling, centre=centre, spread=spread, tails=tails, shrunk=shrunk)
+
+    def extract(self, chunk: pd.DataFrame) -> np.ndarray:
+        """The columns, which must be finite and suit the transform."""
+        values = chunk[self.columns].to_numpy(float)
+        if (infinite := np.isinf(values).any(axis=0)).any():
+            raise infinity_in(self.columns[infinite.argmax()])
+        if self.transform and (values < 0).any():
+            row, column = np.argwhere(values < 0)[0]
+            raise DataError(
+                f"{option('transform', self.transform)} is for amounts of 0 or more, but column "
+                f"{self.columns[column]!r} has {values[row, column]:g} in data row {chunk.index[row] + 1:,}; "
+                f"choose the columns with {option('use')}."
+            )
+        return values
+
+    def scale(self, values: np.ndarray) -> np.ndarray:
+        values = self._transformed(values)
+        scaled = values - self.centre
+        for j, tail in self.tails.items():
+            scaled[:, j] = tail(values[:, j]) - self.centre[j]
+        scaled /= self.spread
+        return np.multiply(scaled, self.factors, order="C")
+
+    def unscale(self, scaled: np.ndarray) -> np.ndarray:
+        """Undo all but the transform."""
+        values = scaled / self.factors * self.spread + self.centre
+        for j, tail in self.tails.items():
+            values[:, j] = tail.inverse(values[:, j])
+        return values
+
+    def untransform(self, values: np.ndarray) -> np.ndarray:
+        """Undo the transform. Hellinger's drops each row's total, so shares of it come back."""
+        if self.transform is None:
+            return values
+        return np.expm1(values) if self.transform == "log1p" else np.square(np.maximum(values, 0))
+
+    def extreme_bounds(self) -> Iterator[tuple[int, float, float]]:
+        """Each column with wild values, and the scaled values beyond which one is best taken as missing."""
+        for j, tail in self.tails.items():
+            low, high = (np.array(tail.extreme_bounds) - self.centre[j]) / self.spread[j] * self.factors[j]
+            yield j, low, high
+
+    def notes(self) -> Iterator[str]:
+        """Sentences that say which columns were not plainly z-scored."""
+        changes = {
+            "compressed the long tail of": [j for j, tail in self.tails.items() if tail.whole_tail],
+            "limited the pull of wild values in": [j for j, t in self.tails.items() if not t.whole_tail],
+            "limited the pull of the nearly constant": self.shrunk,
+        }
+        for change in filter(changes.get, changes):
+            yield f"Scaling {change} {listed([self.columns[j] for j in changes[change]], 5)}."
+        if 2 * len(self.shrunk) > len(self.columns) > 2:
+            yield "If these columns are abundances, the transform log1p or hellinger suits them better."
+        if self.transform == "hellinger":
+            yield "Under the Hellinger transform, a unit's values are shares of a row's total."
+
+    def _transformed(self, values: np.ndarray) -> np.ndarray:
+        """log(1 + x), or the root of each cell's share of its row; a row of zeros turns missing."""
+        if self.transform != "hellinger":
+            return np.log1p(values) if self.transform else values
+        totals = np.nansum(values, axis=1, keepdims=True)
+        return np.sqrt(values / np.where(totals > 0, totals, np.nan))
+
+
+def _sorted_between(sample: np.ndarray, least: float, most: float) -> np.ndarray:
+    """A column's sample, with the table's extremes even if the sample missed them."""
+    values = sample[~np.isnan(sample)]
+    return np.sort(np.concatenate([values, np.setdiff1d([least, most], values, assume_unique=True)]))

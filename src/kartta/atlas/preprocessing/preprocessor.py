@@ -1,0 +1,171 @@
+"""Blocks of columns side by side, as the features of one map."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise, starmap
+
+import numpy as np
+import pandas as pd
+
+from kartta.atlas.column_stats import ColumnStats
+from kartta.atlas.immutable import Immutable, frozen_property
+from kartta.atlas.preprocessing.categorical import CategoricalBlock
+from kartta.atlas.preprocessing.numeric import NumericBlock
+from kartta.errors import DataError, UsageError
+from kartta.limits import MAX_CATEGORY_LEVELS, MAX_COLUMNS
+
+Block = NumericBlock | CategoricalBlock
+
+
+@dataclass(frozen=True, eq=False)
+class Preprocessor(Immutable):
+    """The fitted way from a table's columns to a map's features, and back.
+
+    Parameters
+    ----------
+    blocks : list of NumericBlock or CategoricalBlock
+        Groups of columns, each with its own transform, scaling and `factors`, which carry its weight.
+        Their features follow one another in this order.
+    missing : list of str, optional
+        The cells that were declared missing, which holds for later tables too.
+
+    Examples
+    --------
+    Counts under the Hellinger transform beside z-scored measurements:
+
+    >>> import kartta, pandas as pd
+    >>> sites = pd.DataFrame({"mayfly": [9, 1, 4], "worm": [0, 8, 4], "pH": [7.5, 6.1, 6.9]})
+    >>> counts = kartta.fit(sites, use="mayfly:worm", transform="hellinger").preprocessor
+    >>> water = kartta.fit(sites, use="pH", weight={"pH": 0.25}).preprocessor
+    >>> both = kartta.atlas.Preprocessor([*counts.blocks, *water.blocks])
+    >>> kartta.fit(sites, preprocessor=both).scaled(sites)[0].round(2).tolist()
+    [1.0, 0.0, 0.58]
+    """
+
+    blocks: Sequence[Block]
+    missing: Sequence[str | float] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(set(self.columns)) < len(self.columns) or not self.columns:
+            raise UsageError("The blocks must hold some columns, and no column twice.")
+
+    @classmethod
+    def fit(cls, stats: ColumnStats, numeric: NumericBlock, categorical: Iterable[str]) -> "Preprocessor":
+        """The numeric block, and a block for each categorical column that weighs as one of its columns."""
+        levels = _checked_levels(stats, categorical, len(numeric.columns))
+        # Two levels lie √2 apart, as two values of a column with deviation 1 do on average.
+        variances = pd.DataFrame(numeric.scale(numeric.extract(stats.sample)) if levels else []).var(ddof=0)
+        size = np.sqrt(variances[variances > 0].mean()) if variances.any() else 1.0
+        blocks = [CategoricalBlock(name, found, np.full(len(found), size)) for name, found in levels.items()]
+        return cls([numeric, *blocks])
+
+    def weighted(self, factors: Mapping[str, float]) -> "Preprocessor":
+        """The same preprocessor, with the features of some columns multiplied."""
+        blocks = [
+            replace(block, factors=block.factors * [factors.get(name, 1) for name in block.columns])
+            for block in self.blocks
+        ]
+        return replace(self, blocks=blocks)
+
+    @frozen_property
+    def columns(self) -> list[str]:
+        """The table's columns that the blocks take."""
+        return [name for block in self.blocks for name in block.columns]
+
+    @frozen_property
+    def spans(self) -> dict[Block, slice]:
+        """Where each block's features lie among all."""
+        ends = accumulate((len(block.factors) for block in self.blocks), initial=0)
+        return dict(zip(self.blocks, starmap(slice, pairwise(ends)), strict=True))
+
+    @frozen_property
+    def numeric(self) -> list[NumericBlock]:
+        """The blocks of numbers."""
+        return [block for block in self.blocks if isinstance(block, NumericBlock)]
+
+    @frozen_property
+    def levels(self) -> dict[str, list[str]]:
+        """The levels of each categorical column."""
+        return {block.column: block.levels for block in self.blocks if isinstance(block, CategoricalBlock)}
+
+    @frozen_property
+    def shares(self) -> list[str]:
+        """The columns that come back as shares of a row's total."""
+        return [name for block in self.numeric if block.transform == "hellinger" for name in block.columns]
+
+    @property
+    def n_features(self) -> int:
+        return self.spans[self.blocks[-1]].stop
+
+    def feature_names(self, other_columns: Iterable[str] = ()) -> list[str]:
+        """A different name for each feature. A level's is such as "sex=male", unless that is taken."""
+        names, taken = [], {*self.columns, *other_columns}
+        for column in self.columns:
+            for level in self.levels.get(column, ()):
+                name = f"{column}={level}"
+                while name in taken:
+                    name += " (level)"
+                taken.add(name)
+                names.append(name)
+            names += [column] * (column not in self.levels)
+        return names
+
+    def extract(self, chunk: pd.DataFrame) -> np.ndarray:
+        """The features in original units."""
+        return _joined([block.extract(chunk) for block in self.blocks])
+
+    def scale(self, values: np.ndarray) -> np.ndarray:
+        """Features in original units, in those of the map. Novelty sees these, extreme cells and all."""
+        scaled = _joined([block.scale(values[:, span]) for block, span in self.spans.items()])
+        return np.ascontiguousarray(scaled)
+
+    def mask_extreme(self, scaled: np.ndarray) -> tuple[np.ndarray, int]:
+        """Scaled rows in which a lone extreme cell is missing, and the number of rows that had one.
+
+        A row with several such cells may be a true giant, and one with no other value has nothing to go by.
+        """
+        bounds = [(self.spans[b].start + j, *ends) for b in self.numeric for j, *ends in b.extreme_bounds()]
+        wild, low, high = np.reshape(bounds, (-1, 3)).T
+        cells = scaled[:, wild.astype(int)]
+        beyond = (cells < low) | (cells > high)
+        rows = np.flatnonzero(beyond.sum(axis=1) == 1)
+        rows = rows[(~np.isnan(scaled[rows])).sum(axis=1) > 1]
+        if len(rows):
+            scaled = scaled.copy()
+            scaled[rows, wild.astype(int)[beyond[rows].nonzero()[1]]] = np.nan
+        return scaled, len(rows)
+
+    def transform(self, chunk: pd.DataFrame) -> np.ndarray:
+        """A chunk of a table as the map sees it."""
+        return self.mask_extreme(self.scale(self.extract(chunk)))[0]
+
+    def unscale(self, scaled: np.ndarray) -> np.ndarray:
+        """Undo all but the transforms. Novelty is judged in these units, where a fault has its full size."""
+        return _joined([block.unscale(scaled[:, span]) for block, span in self.spans.items()])
+
+    def untransform(self, values: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """Unscaled values, each of the feature with that number, in original units."""
+        for block in self.numeric:
+            inside = (self.spans[block].start <= features) & (features < self.spans[block].stop)
+            values = np.where(inside, block.untransform(np.where(inside, values, 0)), values)
+        return values
+
+    def inverse_transform(self, scaled: np.ndarray) -> np.ndarray:
+        """Rows or weights in the map's units, in original units."""
+        return self.untransform(self.unscale(scaled), np.arange(self.n_features))
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    return np.hstack(parts) if len(parts) > 1 else parts[0]
+
+
+def _checked_levels(stats: ColumnStats, columns: Iterable[str], n_numeric: int) -> dict[str, list[str]]:
+    try:
+        levels = {name: stats.levels[name] for name in columns}
+    except KeyError as name:
+        many = f"more than {MAX_CATEGORY_LEVELS:,} different values"
+        raise DataError(f"Column {name} has {many}, too many to train on as categories.") from None
+    if (width := n_numeric + sum(map(len, levels.values()))) > MAX_COLUMNS:
+        raise DataError(f"The columns and levels make {width:,} features; the limit is {MAX_COLUMNS:,}.")
+    return levels
