@@ -189,6 +189,12 @@ def test_kinds_and_single_files_share_a_folder(tmp_path):
     assert visible(tmp_path) == {"lab.html": "lab", "report.html": "nested"}
 
 
+def test_a_staged_file_gets_its_subfolder(tmp_path):
+    with guarded_folder(tmp_path, kind="fit") as stage, output_file(stage / "figures" / "a.png") as path:
+        path.write_text("new", encoding="utf-8")
+    assert visible(tmp_path) == {"figures/a.png": "new"}
+
+
 def test_the_later_of_two_runs_wins_whole(tmp_path):
     with pytest.raises(DataError, match="Another run"), guarded_folder(tmp_path, kind="fit") as stage:
         publish(tmp_path, NEW)

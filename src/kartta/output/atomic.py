@@ -49,6 +49,7 @@ def output_file(path: StrPath, inputs: Iterable[StrPath] = ()) -> Iterator[Path]
     """
     path = Path(path).absolute()
     if any(parent.name.startswith(WORK_PREFIX) for parent in path.parents):
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield path  # part of a larger output, which is staged as a whole
         return
     with failing_as(UsageError, path):
