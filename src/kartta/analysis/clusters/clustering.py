@@ -18,6 +18,8 @@ class Clustering:
     Attributes
     ----------
     n_found : the number of clusters that the rows show; 1 if they show no structure.
+    n_separate : how many of them gaps or valleys in the density part. Where `n_found` is larger, some
+        of these hold overlapping groups.
     leaf_of : for each unit, its leaf or, if it is empty, the nearest one across the map.
     mass : the rows, or their weight, in each leaf.
     cuts : the leaves' clusters for 1, 2, … clusters, as far as these were refined on the rows.
@@ -26,6 +28,7 @@ class Clustering:
     """
 
     n_found: int
+    n_separate: int
     leaf_of: np.ndarray
     mass: np.ndarray
     cuts: np.ndarray
@@ -58,6 +61,7 @@ class Clustering:
         indices = (np.asarray(self.n_found - 1), self.leaf_of, self.cuts, self.merges)
         return bool(
             all(part.dtype.kind == "i" and ((part >= 0) & (part < n)).all() for part in indices)
+            and 1 <= self.n_separate <= self.n_found
             and (self.leaf_of.ndim, self.mass.ndim, self.cuts.ndim, self.points.ndim) == (1, 1, 2, 2)
             and (self.cuts.shape[1], len(self.points), self.merges.shape) == (n, n, (n - 1, 2))
             and (self.mass > 0).all()

@@ -55,7 +55,8 @@ def cluster_units(
         else:
             cuts, merges = np.zeros((1, len(leaves)), int), ward_merges(points, mass, touching)
     kept = points if method == "kmeans" else points[:, :0]
-    return Clustering(len(found.bridges) + 1, leaf_of, mass, cuts, merges, kept)
+    n_found = len(found.bridges) + 1
+    return Clustering(n_found, n_found, leaf_of, mass, cuts, merges, kept)
 
 
 def _density_cuts(

@@ -24,7 +24,9 @@ def _to_version_2(old: Document) -> Document:
         for each in old["colorings"]
     ]
     stats = {key: old[key] for key in ("hits", "means", "trained", "untrained")}
-    clustering = old["clustering"] | {"n_found": old["clustering"]["n_found"].item()}
+    clustering = old["clustering"] | dict.fromkeys(
+        ("n_found", "n_separate"), old["clustering"]["n_found"].item()
+    )
     return {
         **{key: old[key] for key in ("map", "n_clusters", "cluster_names", "novelty", "n_rows", "n_novel")},
         **dict(zip(("quantization_error", "topographic_error"), old["errors"].tolist(), strict=True)),

@@ -93,6 +93,7 @@ _UNIT_STATS = record(
 _CLUSTERING = record(
     Clustering,
     n_found=COUNT,
+    n_separate=COUNT,
     leaf_of=array("units"),
     mass=_positive("leaves"),
     cuts=array("cuts", "leaves"),
