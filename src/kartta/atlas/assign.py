@@ -1,9 +1,10 @@
 """Rows onto the map, a chunk at a time: the one pass that both `fit` and `apply` end with."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,10 @@ from kartta.analysis import Calibration, Findings, Novelty, Trust, UnitMeans
 from kartta.analysis.summaries import group_sums, ratio
 from kartta.atlas.columns import RESULT_COLUMNS, Roles
 from kartta.atlas.names import Names, cluster_names
-from kartta.atlas.opening import MatchedTable, Output
-from kartta.atlas.options import check_option
+from kartta.atlas.opening import MatchedTable, tracked
+from kartta.atlas.options import Progress, check_option
 from kartta.atlas.persistence.disclosure import without_lone_values
 from kartta.atlas.preprocessing import Preprocessor, level_codes
-from kartta.atlas.progress import Progress, silent, tracked
 from kartta.atlas.sample import RowSample, Sampler
 from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.engine import Source
@@ -66,14 +66,9 @@ class Assigner:
         return joined[[*RESULT_COLUMNS, *(name for name in joined.columns if name not in RESULT_COLUMNS)]]
 
     def run(
-        self,
-        matched: MatchedTable,
-        distances: str | None,
-        rows_to: Output = None,
-        progress: Progress = silent,
-        take: Callable[[pd.DataFrame], object] = len,
+        self, matched: MatchedTable, distances: str | None, to: Path | list | None, progress: Progress
     ) -> RowSample:
-        """Go over a table once. Each chunk's assignments go to the file `rows_to`, or else to `take`."""
+        """Go over a table once. Assignments go `to` a file, after the table's columns, or to a list."""
         check_option("distances", distances)
         table, centres = matched.table, self._centres(distances)
         sampler = Sampler(matched, self.roles, self.som.grid_)
@@ -102,14 +97,12 @@ class Assigner:
             return assigned
 
         wholes = tracked(table, "Placing the rows", progress)
-        chunks = (
-            whole.iloc[start : start + step] for whole in wholes for start in range(0, len(whole), step)
-        )
-        if rows_to is None:
-            deque(map(take, map(assign, chunks)), maxlen=0)
+        chunks = (whole.iloc[n : n + step] for whole in wholes for n in range(0, len(whole), step))
+        if isinstance(to, Path):
+            check_writable_table(to, table.n_rows, len(table.columns) + len(centres))
+            write_table((join_columns(chunk, assign(chunk)) for chunk in chunks), to, table.dialect)
         else:
-            check_writable_table(rows_to, table.n_rows, len(table.columns) + len(centres))
-            write_table((join_columns(c, assign(c)) for c in chunks), rows_to, table.dialect)
+            (deque(maxlen=0) if to is None else to).extend(map(assign, chunks))
         sample = sampler.sample()
         return replace(sample, notes=[*sample.notes, *self._notes(sample, unseen, sum(n_masked))])
 
@@ -142,9 +135,8 @@ class Assigner:
         else:
             metric, restore = self.som.weighted_metric, self.preprocessor.unscale
             found = self.novelty.check(scaled, metric, restore, n_jobs=self.som.n_jobs)
-        observed, expected = self.preprocessor.untransform(
-            np.array([found.observed, found.expected]), found.columns
-        )
+        shown = np.array([found.observed, found.expected])
+        observed, expected = self.preprocessor.untransform(shown, found.columns)
         return replace(found, observed=observed, expected=expected)
 
     def _notes(self, sample: RowSample, unseen: dict[str, Counter[str]], n_masked: int) -> Iterator[str]:

@@ -9,22 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kartta import analysis
 from kartta.analysis import ClassTable, Clustering, Comparison, Novelty, Profile, Trust, UnitMeans
-from kartta.analysis.comparisons import compare_columns
-from kartta.analysis.profiles import profile_clusters
 from kartta.atlas import export
 from kartta.atlas.assign import Assigner
 from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.columns import Roles
-from kartta.atlas.immutable import Immutable, copied_on_read, frozen_property
+from kartta.atlas.immutable import Immutable, frozen_property
 from kartta.atlas.names import Names, checked_cluster_names, cluster_names
-from kartta.atlas.opening import Output, TableLike, open_for_map, staged_rows
-from kartta.atlas.options import check_option
+from kartta.atlas.opening import Output, TableLike, carried_columns, open_for_map, staged_rows
+from kartta.atlas.options import Progress, check_option, silent
 from kartta.atlas.origin import cut_options, with_cut
 from kartta.atlas.persistence import disclosure, schema, sompak
-from kartta.atlas.plain import plain
 from kartta.atlas.preprocessing import Preprocessor
-from kartta.atlas.progress import Progress, silent
 from kartta.atlas.sample import RowSample
 from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.errors import DataError, UsageError
@@ -36,8 +33,8 @@ from kartta.tables import ReadOptions
 from kartta.wording import counted
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Atlas(Immutable):
+@dataclass(frozen=True, eq=False, repr=False)
+class Atlas(Immutable, copied=["som"]):
     """A map with its columns, scaling, clusters, labels and threshold. `fit` and `load` make one.
 
     It never changes. Its arrays, lists and dicts are read-only, its DataFrames and `som` are copies, and
@@ -81,7 +78,7 @@ class Atlas(Immutable):
     ['Light', 'Cluster 1']
     """
 
-    som: SOM = copied_on_read()
+    som: SOM
     roles: Roles
     preprocessor: Preprocessor
     unit_stats: UnitStats
@@ -128,7 +125,7 @@ class Atlas(Immutable):
         """
         parts: list[pd.DataFrame] = []
         with open_for_map(table, self.preprocessor, read) as matched:
-            notes = self._assigner().run(matched, distances, take=parts.append).notes
+            notes = self._assigner().run(matched, distances, parts, silent).notes
         assigned = pd.concat(parts)
         assigned.attrs["notes"] = list(notes)
         return assigned.set_axis(table.index) if isinstance(table, pd.DataFrame) else assigned
@@ -163,10 +160,8 @@ class Atlas(Immutable):
             Some of the rows, and totals over all.
         """
         progress("Reading the table", None)
-        with (
-            staged_rows(table, rows_to) as path,
-            open_for_map(table, self.preprocessor, read, self.roles, path) as matched,
-        ):
+        opening = open_for_map(table, self.preprocessor, read, carried_columns(self.roles, rows_to))
+        with staged_rows(table, rows_to) as path, opening as matched:
             return self._assigner().run(matched, distances, path, progress)
 
     def scaled(self, table: TableLike, *, read: ReadOptions = ReadOptions()) -> np.ndarray:
@@ -231,14 +226,7 @@ class Atlas(Immutable):
         check_option("threshold", threshold)
         return replace(self, novelty=Novelty.fixed(self.som.weights_, threshold))
 
-    def with_rows(
-        self,
-        table: TableLike,
-        rows_to: Output = None,
-        *,
-        read: ReadOptions = ReadOptions(),
-        progress: Progress = silent,
-    ) -> "Atlas":
+    def with_rows(self, table: TableLike, rows_to: Output = None, **how: Any) -> "Atlas":
         """Give a loaded atlas its training table back, for a `sample` and exact profiles of any cut.
 
         Parameters
@@ -247,10 +235,8 @@ class Atlas(Immutable):
             The table that the map was trained on.
         rows_to : path, optional
             A file for every row with its assignment.
-        read : ReadOptions, optional
-            How to read a file.
-        progress : callable, optional
-            Called with the stage, and the share of it that is done.
+        **how
+            The keywords of `place`.
 
         Returns
         -------
@@ -258,13 +244,12 @@ class Atlas(Immutable):
             Its `sample` is flagged as new rows would be. `n_novel` and all else that the fit measured stay.
         """
         roles, som, unit_stats = self.roles, self.som, self.unit_stats
-        if hasattr(som, "labels_"):
-            del som.labels_  # the rows may come in another order
+        som.__dict__.pop("labels_", None)  # the rows may come in another order
         with staged_rows(table, rows_to) as path:
-            sample = self.place(table, path, read=read, progress=progress)
+            sample = self.place(table, path, **how)
             if (sample.hits != self.hits).any():
                 raise DataError(f"{sample.name or 'This'} is not the table that the map was trained on.")
-        with open_for_map(table, self.preprocessor, read) as (opened, _, _):
+        with open_for_map(table, self.preprocessor, how.get("read", ReadOptions())) as (opened, _, _):
             if {*roles.trained, *self.colorings} <= set(opened.columns):
                 stats = ColumnStats.of(opened, opened, roles.labels, seed_of(som))
                 unit_stats = UnitStats.of(opened, stats, roles, self.preprocessor, som)
@@ -283,15 +268,14 @@ class Atlas(Immutable):
         Coloring
             For a trained column, the means or counts of each unit's rows.
         """
-        name = Names([*self.colorings, *self.features, *self.preprocessor.levels]).one(
-            "The colouring", column
-        )
+        levels = self.preprocessor.levels
+        name = Names([*self.colorings, *self.features, *levels]).one("The colouring", column)
         if name in self.colorings:
             return self.colorings[name]
         sums, mass = self.unit_stats.means.sums, self.unit_stats.means.mass
-        if levels := self.preprocessor.levels.get(name):
+        if name in levels:
             span = next(span for block, span in self.preprocessor.spans.items() if name in block.columns)
-            return Coloring(ClassTable(sums[:, span].T), levels)
+            return Coloring(ClassTable(sums[:, span].T), levels[name])
         return Coloring(UnitMeans(*(part[:, self.features.index(name)] for part in (sums, mass))))
 
     def unit_table(self) -> pd.DataFrame:
@@ -342,9 +326,7 @@ class Atlas(Immutable):
         coloring = self.coloring(column)
         if coloring.counts is None:
             raise UsageError(f"{column!r} holds measurements, not classes; see coloring({column!r}).values.")
-        return pd.DataFrame(coloring.counts, coloring.levels, copy=True).rename_axis(
-            index=column, columns="unit"
-        )
+        return pd.DataFrame(coloring.counts.copy(), coloring.levels).rename_axis(index=column, columns="unit")
 
     def summary(self) -> dict[str, Any]:
         """Gather the findings, as summary.json has them.
@@ -354,7 +336,7 @@ class Atlas(Immutable):
         dict
             Plain values, with None for NaN.
         """
-        blocks = self.preprocessor.numeric
+        blocks, columns, names = self.preprocessor.numeric, self.roles.describe(), self.cluster_names
         facts = {
             "rows": self.n_rows,
             "unassigned_rows": self.n_unassigned,
@@ -362,23 +344,17 @@ class Atlas(Immutable):
             "features": self.features,
             "shape": self.grid.shape,
             "topology": self.grid.topology,
-            "quantization_error": self.quantization_error,
-            "topographic_error": self.topographic_error,
-            "n_clusters": self.n_clusters,
-            "clusters": list(
-                map(export.cluster_facts, self.profiles, self.cluster_names, self.cluster_sizes)
-            ),
+            **{key: getattr(self, key) for key in ("quantization_error", "topographic_error", "n_clusters")},
+            "clusters": list(map(export.cluster_facts, self.profiles, names, self.cluster_sizes)),
             "verdict": self.verdict and export.verdict_facts(self.verdict),
             "comparisons": [asdict(comparison) for comparison in self.comparisons],
             "classes": {name: export.class_facts(table) for name, table in self._class_tables().items()},
-            "columns": [
-                {"name": name, "role": role, "why": why} for name, role, why in self.roles.describe()
-            ],
+            "columns": [{"name": name, "role": role, "why": why} for name, role, why in columns],
             "scale": ", ".join(block.scaling for block in blocks),
             "transform": ", ".join(block.transform for block in blocks if block.transform) or None,
             "notes": self.notes,
         }
-        return plain(facts | dict(self.origin))
+        return export.plain({**facts, **self.origin})
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file, which holds no single row.
@@ -474,16 +450,15 @@ class Atlas(Immutable):
     @frozen_property
     def profiles(self) -> list[Profile]:
         """What sets each cluster apart, in original units."""
-        stats, hits = self.unit_stats, self.hits if self.n_rows else None
-        return profile_clusters(
-            stats.trained, self.unit_clusters, self.features, hits=hits, means=stats.means
-        )
+        stats, clusters, hits = self.unit_stats, self.unit_clusters, self.hits if self.n_rows else None
+        return analysis.profile_clusters(stats.trained, clusters, self.features, hits=hits, means=stats.means)
 
     @frozen_property
     def comparisons(self) -> list[Comparison]:
         """Tests of whether the untrained columns differ between the clusters."""
-        numeric = [name for name, coloring in self.colorings.items() if coloring.counts is None]
-        return compare_columns(self.unit_clusters, self.unit_stats.untrained, numeric, self._class_tables())
+        tables = self._class_tables()
+        numeric = [name for name in self.colorings if name not in tables]
+        return analysis.compare_columns(self.unit_clusters, self.unit_stats.untrained, numeric, tables)
 
     @frozen_property
     def typical_rows(self) -> list[list[str]]:
@@ -494,24 +469,20 @@ class Atlas(Immutable):
     def _class_tables(self) -> dict[str, ClassTable]:
         return {name: c.tally for name, c in self.colorings.items() if isinstance(c.tally, ClassTable)}
 
-    def _assigner(self, **changes: Any) -> Assigner:
+    def _assigner(self) -> Assigner:
         parts = self.som, self.roles, self.preprocessor, self.unit_stats
-        return replace(
-            Assigner(*parts, self.unit_clusters, self.names, self.verdict, self.novelty), **changes
-        )
+        return Assigner(*parts, self.unit_clusters, self.names, self.verdict, self.novelty)
 
-    def _with_cut(self, n_clusters: int, names: dict[int, str]) -> "Atlas":
+    def _with_cut(self, k: int, names: dict[int, str]) -> "Atlas":
         """Another atlas, in which all that depends on the cut follows it."""
-        cut, n_found, sample = self.clustering.cut(n_clusters), self.clustering.n_found, self.sample
+        cut, n_found, sample = self.clustering.cut(k), self.clustering.n_found, self.sample
         verdict = self.verdict and self.verdict.for_cut(cut)
         if sample:
-            assigner = self._assigner(unit_clusters=cut, names=names, verdict=verdict)
+            assigner = replace(self._assigner(), unit_clusters=cut, names=names, verdict=verdict)
             sample = replace(sample, assigned=assigner.with_unit_columns(sample.assigned))
-        old, new = cut_options(self.n_clusters, n_found, self.names), cut_options(n_clusters, n_found, names)
+        old, new = cut_options(self.n_clusters, n_found, self.names), cut_options(k, n_found, names)
         origin = with_cut(self.origin, old, new)
-        return replace(
-            self, n_clusters=n_clusters, names=names, verdict=verdict, origin=origin, sample=sample
-        )
+        return replace(self, n_clusters=k, names=names, verdict=verdict, origin=origin, sample=sample)
 
     def __repr__(self) -> str:
         sizes = (self.n_rows, "row"), (len(self.features), "feature"), (self.n_clusters, "cluster")

@@ -26,9 +26,7 @@ class ColumnStats:
     levels: dict[str, list]
 
     @classmethod
-    def of(
-        cls, table: Table, chunks: Iterable[pd.DataFrame], labels: Iterable[str], seed: int
-    ) -> "ColumnStats":
+    def of(cls, table: Table, chunks: Iterable, labels: Iterable[str], seed: int) -> "ColumnStats":
         chosen = TABLE_BUDGET.positions(table.n_rows, len(table.columns), seed)
         parts, sums, numeric = [], [], table.numeric
         seen: dict[str, set] = {name: set() for name in {*table.columns} - {*numeric} | {*labels}}

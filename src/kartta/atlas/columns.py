@@ -70,12 +70,6 @@ class Roles:
         roles |= {self.id: Role.ID} if self.id else {}
         return roles | {name: Role.LABEL for name in self.labels if name != self.id} | dict(self.others)
 
-    @property
-    def comparable(self) -> list[str]:
-        """The untrained columns that may say something of the clusters."""
-        telling = Role.TEXT, Role.YEAR_LIKE, Role.UNUSED
-        return [*self.labels, *(name for name, role in self.others.items() if role in telling)]
-
     def describe(self) -> list[tuple[str, str, str]]:
         """Each column's name, role and reason, in words."""
         return [(name, _KINDS.get(role, "not trained"), role.why) for name, role in self.by_column.items()]
@@ -132,10 +126,8 @@ def _check_labels(labels: list[str], stats: ColumnStats) -> None:
     stats.check_finite(labels)
     for name in labels:
         if name not in stats.levels and name not in stats.facts.index:
-            raise DataError(
-                f"The label {name!r} has more than {MAX_CATEGORY_LEVELS:,} different values; "
-                f"if it names the rows, give it as {option('id')}."
-            )
+            many, advice = f"more than {MAX_CATEGORY_LEVELS:,} different values", option("id")
+            raise DataError(f"The label {name!r} has {many}; if it names the rows, give it as {advice}.")
 
 
 def _untrained_by_default(table: Table, stats: ColumnStats) -> dict[str, Role]:
@@ -169,7 +161,5 @@ def _nothing_to_train_on(others: dict[str, Role]) -> str:
     if not others:
         return "No column is left to train on."
     reasons = listed([f"{name} ({role.why})" for name, role in others.items()], 4)
-    return (
-        f"The table has no numeric column to train on, only {counted(len(others), 'other')}: {reasons}; "
-        f"name some with {option('use')} to train on them anyway."
-    )
+    only = f"only {counted(len(others), 'other')}: {reasons}"
+    return f"The table has no numeric column to train on, {only}; name some with {option('use')}."

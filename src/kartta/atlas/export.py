@@ -1,5 +1,6 @@
-"""The parts of an atlas as tables and as entries of its summary."""
+"""The parts of an atlas as tables and as plain values."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,8 @@ import pandas as pd
 
 from kartta.analysis import ClassTable, Profile, Trust
 from kartta.tables import join_columns
+
+_TRAIT_KEYS = "name", "effect", "mean", "other_mean"
 
 
 def ours_first(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
@@ -16,15 +19,9 @@ def ours_first(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
 
 
 def cluster_facts(profile: Profile, name: str, size: int) -> dict[str, Any]:
-    keys = "name", "effect", "mean", "other_mean"
-    traits = [{key: getattr(trait, key) for key in keys} for trait in profile.traits]
-    return {
-        "cluster": profile.cluster,
-        "name": name,
-        "rows": size,
-        "description": profile.sentence,
-        "traits": traits,
-    }
+    traits = [{key: getattr(trait, key) for key in _TRAIT_KEYS} for trait in profile.traits]
+    facts = {"cluster": profile.cluster, "name": name, "rows": size}
+    return facts | {"description": profile.sentence, "traits": traits}
 
 
 def verdict_facts(verdict: Trust) -> dict[str, Any]:
@@ -40,3 +37,16 @@ def verdict_facts(verdict: Trust) -> dict[str, Any]:
 def class_facts(table: ClassTable) -> dict[str, Any]:
     units = {"mixed_units": table.mixed.sum(), "dead_units": table.dead.sum(), "good_units": table.good.sum()}
     return {**units, "separation_error": table.separation_error, "bad_share": table.bad_share}
+
+
+def plain(data: Any) -> Any:
+    """Data as JSON's own types, with None for NaN and the infinities."""
+    if isinstance(data, dict):
+        return {key: plain(value) for key, value in data.items()}
+    if isinstance(data, np.ndarray) and data.dtype.kind == "f":
+        return np.where(np.isfinite(data), data.astype(object), np.array(None)).tolist()
+    if isinstance(data, np.ndarray | np.generic):
+        return plain(data.tolist()) if data.dtype.kind in "fO" else data.tolist()
+    if isinstance(data, list | tuple):
+        return [plain(value) for value in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data

@@ -9,19 +9,17 @@ from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
 
-from kartta.analysis import Calibration, Clustering, Novelty, Trust, assess_trust, calibrate_novelty
-from kartta.analysis.clusters import CLUSTER_METHODS, cluster_units
+from kartta import analysis
 from kartta.analysis.resampling import NOVELTY_BUDGET
 from kartta.atlas.assign import Assigner
 from kartta.atlas.atlas import Atlas
 from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.columns import Roles, choose_roles
 from kartta.atlas.names import Names, checked_cluster_names
-from kartta.atlas.opening import MatchedTable, TableLike, file_name, open_for_training, staged_rows
+from kartta.atlas.opening import MatchedTable, TableLike, file_name, open_for_training, staged_rows, tracked
 from kartta.atlas.options import OPTIONS, FitOptions
 from kartta.atlas.origin import cut_options, fit_command, origin_of
 from kartta.atlas.preprocessing import NumericBlock, Preprocessor
-from kartta.atlas.progress import tracked
 from kartta.atlas.store import connected
 from kartta.atlas.training import make_som, train
 from kartta.atlas.unit_stats import UnitStats
@@ -29,7 +27,6 @@ from kartta.engine import Metric
 from kartta.errors import DataError, UsageError
 from kartta.estimators.refitting import refitter, seed_of
 from kartta.estimators.som import SOM
-from kartta.options import check_choice
 from kartta.tables import Table, check_writable_table
 from kartta.wording import counted, option
 
@@ -87,9 +84,8 @@ def fit(table: TableLike, options: FitOptions) -> Atlas:
     >>> atlas
     <Atlas: 6x8 hex map, 178 rows, 13 features, 3 clusters>
     """
-    som, progress, name = make_som(options), options.progress, file_name(table)
-    seed = seed_of(som)
-    check_choice(option("cluster_method"), options.cluster_method, CLUSTER_METHODS)
+    som = make_som(options)
+    seed, progress, name = seed_of(som), options.progress, file_name(table)
     progress("Reading the table", None)
     with (
         staged_rows(table, options.rows_to) as rows_to,
@@ -101,28 +97,14 @@ def fit(table: TableLike, options: FitOptions) -> Atlas:
         unit_stats = UnitStats.of(tracked(opened, "Counting", progress), stats, roles, preprocessor, som)
         clustering, names, verdict = _cluster(som, stats, preprocessor, unit_stats.hits, options, seed)
         judge = _calibrate(som, stats, preprocessor, unit_stats.hits, options, seed)
-        cut = clustering.cut(verdict.n_clusters)
-        assigner = Assigner(som, roles, preprocessor, unit_stats, cut, names, verdict, judge)
+        k, parts = verdict.n_clusters, (som, roles, preprocessor, unit_stats)
+        assigner = Assigner(*parts, clustering.cut(k), names, verdict, judge)
         matched = MatchedTable(opened, {column: column for column in roles.trained}, name)
         sample = assigner.run(matched, options.distances, rows_to, progress)
-    command = fit_command(name, options, cut_options(verdict.n_clusters, clustering.n_found, names))
-    return Atlas(
-        som=som,
-        roles=roles,
-        preprocessor=preprocessor,
-        unit_stats=unit_stats,
-        clustering=clustering,
-        origin=origin_of(name, command),
-        n_clusters=verdict.n_clusters,
-        names=names,
-        verdict=verdict,
-        novelty=judge.novelty if isinstance(judge, Calibration) else judge,
-        n_rows=sample.n_rows,
-        n_novel=sample.n_novel,
-        quantization_error=sample.errors.quantization_error,
-        topographic_error=sample.errors.topographic_error,
-        sample=sample,
-    )
+    origin = origin_of(name, fit_command(name, options, cut_options(k, clustering.n_found, names)))
+    novelty = judge.novelty if isinstance(judge, analysis.Calibration) else judge
+    totals = sample.n_rows, sample.n_novel, sample.errors.quantization_error, sample.errors.topographic_error
+    return Atlas(*parts, clustering, origin, k, names, verdict, novelty, *totals, sample)
 
 
 def _prepare(
@@ -160,39 +142,35 @@ def _column_factors(roles: Roles, options: FitOptions, metric: str) -> dict[str,
 
 def _cluster(
     som: SOM, stats: ColumnStats, preprocessor: Preprocessor, hits: np.ndarray, options: FitOptions, seed: int
-) -> tuple[Clustering, dict[int, str], Trust]:
+) -> tuple[analysis.Clustering, dict[int, str], analysis.Trust]:
     """Every cut of the map, the names for the chosen one, and the verdict on it."""
     options.progress("Finding clusters", None)
     subject = som.weights_, som.grid_, preprocessor.transform(stats.sample)
-    how: dict[str, Any] = {"metric": som.weighted_metric, "method": options.cluster_method}
-    how |= {"seed": seed, "n_jobs": som.n_jobs}
-    clustering = cluster_units(*subject, hits=hits, **how)
+    how: dict[str, Any] = _running(som, seed) | {"method": options.cluster_method}
+    clustering = analysis.cluster_units(*subject, hits=hits, **how)
     k = options.clusters or clustering.n_found
     names = checked_cluster_names({}, {} if options.names is None else options.names, k)
     options.progress("Checking the map", None)
-    verdict = assess_trust(
-        refitter(som, som.grid_.shape), *subject, clustering=clustering, n_clusters=k, **how
-    )
-    return clustering, names, verdict
+    how |= {"clustering": clustering, "n_clusters": k}
+    return clustering, names, analysis.assess_trust(refitter(som, som.grid_.shape), *subject, **how)
 
 
 def _calibrate(
     som: SOM, stats: ColumnStats, preprocessor: Preprocessor, hits: np.ndarray, options: FitOptions, seed: int
-) -> Calibration | Novelty | None:
+) -> analysis.Calibration | analysis.Novelty | None:
     if options.threshold is not None:
-        return Novelty.fixed(som.weights_, options.threshold)
+        return analysis.Novelty.fixed(som.weights_, options.threshold)
     options.progress("Learning what is novel", None)
     if hits.sum() < 2:
         return None
     # A map sized for a large table would be too large for the sample of it that calibrates.
     resize = hits.sum() > NOVELTY_BUDGET.most_rows and isinstance(som.init, str) and np.ndim(som.wrap) == 0
-    return calibrate_novelty(
-        preprocessor.scale(preprocessor.extract(stats.sample)),
-        refitter(som, None if resize else som.grid_.shape),
-        options.false_alarm_rate,
-        row_numbers=stats.sample.index.to_numpy(),
-        metric=som.weighted_metric,
-        restore=preprocessor.unscale,
-        seed=seed,
-        n_jobs=som.n_jobs,
-    )
+    retrain, how = refitter(som, None if resize else som.grid_.shape), _running(som, seed)
+    how |= {"row_numbers": stats.sample.index.to_numpy(), "restore": preprocessor.unscale}
+    unmasked = preprocessor.scale(preprocessor.extract(stats.sample))
+    return analysis.calibrate_novelty(unmasked, retrain, options.false_alarm_rate, **how)
+
+
+def _running(som: SOM, seed: int) -> dict[str, Any]:
+    """What every step of the analysis takes from the map."""
+    return {"metric": som.weighted_metric, "seed": seed, "n_jobs": som.n_jobs}

@@ -1,8 +1,8 @@
 """Values that cannot be changed in place, and still pass for the arrays, lists and dicts that they were."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import copy
-from dataclasses import is_dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import cached_property, wraps
 from typing import Any, NoReturn, TypeVar
 
@@ -52,8 +52,28 @@ def frozen(value: Any) -> Any:
     return value
 
 
+@dataclass
+class _CopiedOnRead:
+    name: str
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        if instance is None:
+            raise AttributeError(self.name)  # tells dataclass that the field has no default
+        return copy(vars(instance)[self.name])
+
+    def __set__(self, instance: object, value: Any) -> None:
+        vars(instance)[self.name] = value
+
+
 class Immutable:
-    """The base of a frozen dataclass whose contents are frozen too, also after pickling."""
+    """The base of a frozen dataclass whose contents are frozen too, also after pickling.
+
+    A DataFrame or an estimator cannot be frozen, so each reader of a field in `copied` gets a copy.
+    """
+
+    def __init_subclass__(cls, copied: Iterable[str] = ()) -> None:
+        for name in copied:
+            setattr(cls, name, _CopiedOnRead(name))
 
     def __post_init__(self) -> None:
         self.__setstate__(vars(self))
@@ -65,21 +85,3 @@ class Immutable:
 def frozen_property(method: Callable[[Any], T]) -> cached_property[T]:
     """A cached property whose value is read-only."""
     return cached_property(wraps(method)(lambda self: frozen(method(self))))
-
-
-class CopiedOnRead:
-    """A dataclass field for what cannot be frozen, a DataFrame or an estimator: each reader gets a copy."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, instance: object, owner: type) -> Any:
-        if instance is None:
-            raise AttributeError(self._name)  # tells dataclass that the field has no default
-        return copy(vars(instance)[self._name])
-
-    def __set__(self, instance: object, value: Any) -> None:
-        vars(instance)[self._name] = value
-
-
-copied_on_read: Callable[[], Any] = CopiedOnRead  # untyped, as `dataclasses.field` is

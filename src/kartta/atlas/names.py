@@ -14,9 +14,7 @@ class Names:
     """Finds columns by name, by a pattern with * and ?, by a FIRST:LAST range, or by a comma list."""
 
     def __init__(self, columns: Sequence[str]) -> None:
-        self._columns = list(columns)
-        self._keys = [name_key(column) for column in columns]
-        self._exact = set(columns)
+        self._columns, self._exact, self._keys = list(columns), set(columns), list(map(name_key, columns))
         self._loose: dict[str, list[str]] = {}
         for key, column in zip(self._keys, columns, strict=True):
             self._loose.setdefault(key, []).append(column)
@@ -34,8 +32,7 @@ class Names:
 
     def one(self, option: str, name: str) -> str:
         """The column of this name; `option` is who asked, for the refusal."""
-        column = self.find(name)
-        if column is None:
+        if (column := self.find(name)) is None:
             raise self._unknown(option, name)
         return column
 

@@ -1,7 +1,7 @@
 """Opening a table for training, and opening another so that its columns fit a trained map."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from os import PathLike
@@ -13,7 +13,7 @@ import pandas as pd
 
 from kartta.atlas.columns import Roles, used_columns
 from kartta.atlas.names import Names, is_unnamed
-from kartta.atlas.options import FitOptions
+from kartta.atlas.options import FitOptions, Progress
 from kartta.atlas.preprocessing import Preprocessor
 from kartta.errors import DataError
 from kartta.output import output_file
@@ -22,6 +22,7 @@ from kartta.wording import counted, listed, option
 
 TableLike: TypeAlias = str | PathLike[str] | pd.DataFrame | np.ndarray
 Output: TypeAlias = str | PathLike[str] | None
+Columns: TypeAlias = Sequence[str] | Callable[[list[str]], Sequence[str]]
 _ID = re.compile(r"(?:^|[\W_])(?i:id|code)$|[a-z](?:Id|ID|Code)$")  # may well mix 12 with 12b
 
 
@@ -80,23 +81,21 @@ def open_for_training(source: TableLike, options: FitOptions) -> Table:
     )
 
 
+def carried_columns(roles: Roles, rows_to: Output) -> Columns:
+    """The columns of a new table that come back as written: the id and, in a text file, all unknown ones."""
+    if not _is_text_file(rows_to) or all(map(is_unnamed, roles.trained)):
+        return [roles.id] if roles.id else []
+    known = {name_key(name) for name in roles.by_column if name != roles.id}
+    return lambda columns: [name for name in columns if name_key(name) not in known]
+
+
 @contextmanager
 def open_for_map(
-    source: TableLike,
-    preprocessor: Preprocessor,
-    read: ReadOptions,
-    roles: Roles | None = None,
-    rows_to: Output = None,
+    source: TableLike, preprocessor: Preprocessor, read: ReadOptions, carried: Columns = ()
 ) -> Iterator[MatchedTable]:
     """A table that has the trained columns: by name or, if the map's have none, by position."""
     trained, text = preprocessor.columns, list(preprocessor.levels)
     numeric, unnamed = [name for name in trained if name not in text], all(map(is_unnamed, trained))
-
-    def carried(columns: list[str]) -> list[str]:
-        if roles and _is_text_file(rows_to) and not unnamed:
-            used = {name_key(name) for name in roles.by_column if name != roles.id}
-            return [name for name in columns if name_key(name) not in used]
-        return [roles.id] if roles and roles.id else []
 
     read = _with_missing(read, preprocessor)
     with open_table(_with_row_names(source), read, numeric=numeric, text=text, verbatim=carried) as table:
@@ -109,6 +108,13 @@ def open_for_map(
             count = counted(len(missing), "column")
             raise DataError(f"The table lacks {count} that the map needs: {listed(missing)}.")
         yield MatchedTable(table, column_map, file_name(source))
+
+
+def tracked(table: Table, stage: str, progress: Progress) -> Iterator[pd.DataFrame]:
+    """The chunks of a table, with a report before each."""
+    for chunk in table:
+        progress(stage, chunk.index[0] / table.n_rows)
+        yield chunk
 
 
 def _with_missing(read: ReadOptions, preprocessor: Preprocessor) -> ReadOptions:

@@ -6,12 +6,11 @@ from here. The command imports this module for `--help`, so it imports nothing h
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kartta.atlas.progress import Progress, silent
 from kartta.atlas.syntax import AXES, COUNT, NAMES, NUMBER, SHAPE, SWITCH, TEXT, TEXTS, WEIGHTS, Syntax
 from kartta.errors import UsageError
 from kartta.options import check_choice, check_count, check_number
@@ -25,6 +24,11 @@ if TYPE_CHECKING:
 COLUMNS, MAP, FINDINGS, OUTPUT = "Columns", "Map", "Clusters and novelty", "Output"  # panels of the help
 SCALES, TRANSFORMS = ("auto", "zscore", "minmax", "none"), ("log1p", "hellinger")
 DISTANCES = ("clusters", "units")
+Progress = Callable[[str, float | None], object]  # a stage, and the share of it that is done if known
+
+
+def silent(stage: str, share: float | None) -> None:
+    """The progress that goes nowhere."""
 
 
 class Flag(NamedTuple):

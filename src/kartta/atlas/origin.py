@@ -3,7 +3,7 @@
 import platform
 import shlex
 from collections.abc import Iterator, Mapping
-from importlib import import_module
+from importlib.metadata import version
 from typing import Any
 
 from kartta import __version__
@@ -14,13 +14,12 @@ from kartta.wording import flag
 
 _COMMENT = "  # in Python, with "
 _OBJECTS = {"som": "SOM(...)", "preprocessor": "...", "start": "..."}  # which no command can spell
-_LIBRARIES = {"numpy": "numpy", "numba": "numba", "pandas": "pandas", "scikit-learn": "sklearn"}
 
 
 def origin_of(table: str, command: str = "") -> dict[str, Any]:
     """`table`, `command` and `versions`."""
     versions = {"kartta": __version__, "python": platform.python_version()}
-    versions |= {name: import_module(module).__version__ for name, module in _LIBRARIES.items()}
+    versions |= {name: version(name) for name in ("numpy", "numba", "pandas", "scikit-learn")}
     return {"table": table, "command": command, "versions": versions}
 
 

@@ -16,11 +16,10 @@ def write_results(atlas: Atlas, folder: Path, suffix: str) -> None:
     text = json.dumps(atlas.summary(), indent=2, ensure_ascii=False, allow_nan=False)
     (folder / "summary.json").write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
     tables = {"units": atlas.unit_table(), "clusters": atlas.cluster_table(), "classes": _classes(atlas)}
+    dialect = atlas.sample.dialect if atlas.sample else Dialect()
     for name, table in tables.items():
         if len(table):
-            write_table(
-                table, folder / f"{name}.{suffix}", atlas.sample.dialect if atlas.sample else Dialect()
-            )
+            write_table(table, folder / f"{name}.{suffix}", dialect)
 
 
 def _classes(atlas: Atlas) -> pd.DataFrame:

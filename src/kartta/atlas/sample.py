@@ -10,7 +10,7 @@ from kartta.analysis.quality import MapErrors
 from kartta.analysis.resampling import DISPLAY_BUDGET
 from kartta.atlas.column_stats import within
 from kartta.atlas.columns import Roles
-from kartta.atlas.immutable import Immutable, copied_on_read
+from kartta.atlas.immutable import Immutable
 from kartta.atlas.names import Names, is_unnamed
 from kartta.atlas.opening import MatchedTable
 from kartta.engine import Match
@@ -20,8 +20,8 @@ from kartta.tables import Dialect
 _MOST_NOVEL, _MOST_UNASSIGNED = 200, 10
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class RowSample(Immutable):
+@dataclass(frozen=True, eq=False)
+class RowSample(Immutable, copied=["table", "assigned"]):
     """An even sample of a table's rows, with its most novel rows, and totals over all of them.
 
     Attributes
@@ -48,8 +48,8 @@ class RowSample(Immutable):
         What reading and placing it showed. They can quote any cell, so no file that is shared has them.
     """
 
-    table: pd.DataFrame = copied_on_read()
-    assigned: pd.DataFrame = copied_on_read()
+    table: pd.DataFrame
+    assigned: pd.DataFrame
     scaled: np.ndarray
     id: str | None
     most_novel: np.ndarray
@@ -151,21 +151,10 @@ class Sampler:
         self._parts.append((rows, assigned.iloc[kept], pd.DataFrame(scaled[kept], rows.index)))
 
     def sample(self) -> RowSample:
-        table, wanted = self._matched.table, self._wanted()
+        (table, _, name), wanted, worst = self._matched, self._wanted(), self._worst.index.to_numpy()
         rows, assigned, scaled = (pd.concat(parts).loc[wanted] for parts in zip(*self._parts, strict=True))
-        return RowSample(
-            table=rows,
-            assigned=assigned,
-            scaled=scaled.to_numpy(),
-            id=self._id,
-            most_novel=self._worst.index.to_numpy(),
-            n_rows=table.n_rows,
-            n_novel=self._n_novel,
-            errors=self._errors,
-            name=self._matched.name,
-            dialect=table.dialect,
-            notes=table.notes,
-        )
+        whole = table.n_rows, self._n_novel, self._errors, name, table.dialect, table.notes
+        return RowSample(rows, assigned, scaled.to_numpy(), self._id, worst, *whole)
 
     def _wanted(self) -> np.ndarray:
         return np.union1d(self._even, np.concatenate([self._worst.index, self._unassigned]))

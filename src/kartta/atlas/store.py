@@ -40,9 +40,7 @@ def stored_rows(chunks: Iterable[pd.DataFrame], n_rows: int, preprocessor: Prepr
 def connected(address: str, source: TableLike) -> Iterator[None]:
     """Make the Dask cluster at `address` the default one."""
     if not any(path.is_dir() or path.suffix.lower() in (".parquet", ".pq") for path in files_of(source)):
-        raise UsageError(
-            f"{option('scheduler')} needs a Parquet file or folder, which every worker can read."
-        )
+        raise UsageError(f"{option('scheduler')} needs a Parquet file or folder that every worker can read.")
     try:
         from distributed import Client
     except ImportError:

@@ -3,10 +3,10 @@
 import numpy as np
 from sklearn.base import clone
 
-from kartta.atlas.opening import TableLike, files_of
+from kartta.analysis.clusters import CLUSTER_METHODS
+from kartta.atlas.opening import TableLike, files_of, tracked
 from kartta.atlas.options import FitOptions
 from kartta.atlas.preprocessing import Preprocessor
-from kartta.atlas.progress import tracked
 from kartta.atlas.store import remote_rows, stored_rows
 from kartta.engine import METRICS
 from kartta.errors import UsageError
@@ -35,6 +35,7 @@ def make_som(options: FitOptions) -> SOM:
     som.set_params(**{name: asked[name] for name in som.get_params() if asked.get(name) is not None})
     check_choice(option("metric"), som.metric, METRICS)
     check_choice(option("topology"), som.topology, TOPOLOGIES)
+    check_choice(option("cluster_method"), options.cluster_method, CLUSTER_METHODS)
     if options.scheduler and som.device != "cpu":
         raise UsageError(f"{option('scheduler')} trains on the workers' CPUs; leave out {option('device')}.")
     with array_source(som, np.zeros((1, 1)), None):  # refuses a device that is not there

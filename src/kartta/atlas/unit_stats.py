@@ -8,11 +8,12 @@ import pandas as pd
 
 from kartta.analysis import ClassTable, UnitMeans, UnitSummary
 from kartta.atlas.column_stats import ColumnStats
-from kartta.atlas.columns import Roles
+from kartta.atlas.columns import Role, Roles
 from kartta.atlas.preprocessing import Preprocessor, level_codes
 from kartta.estimators.som import SOM
 
 _MOST_CLASSES = 30  # of a whole-number label, or of a text column that was not named as a label
+_TELLING = Role.TEXT, Role.YEAR_LIKE, Role.UNUSED  # the other untrained columns say nothing of a row's kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +60,7 @@ class UnitStats:
 
     @classmethod
     def of(
-        cls,
-        chunks: Iterable[pd.DataFrame],
-        stats: ColumnStats,
-        roles: Roles,
-        preprocessor: Preprocessor,
-        som: SOM,
+        cls, chunks: Iterable, stats: ColumnStats, roles: Roles, preprocessor: Preprocessor, som: SOM
     ) -> "UnitStats":
         """Add up the chunks of the training table. A map that has `labels_` need not search again."""
         n_units, shown = som.grid_.n_units, _shown_columns(roles, stats)
@@ -88,9 +84,8 @@ class UnitStats:
             colorings[name] = Coloring(tally, written, whole)
         units, values = winners(stats.sample), preprocessor.extract(stats.sample)
         others = stats.sample[[name for name, levels in shown.items() if levels is None]].to_numpy(float)
-        return cls(
-            hits, means, colorings, *(UnitSummary.of(units, part, n_units) for part in (values, others))
-        )
+        summaries = (UnitSummary.of(units, columns, n_units) for columns in (values, others))
+        return cls(hits, means, colorings, *summaries)
 
 
 def _shown_columns(roles: Roles, stats: ColumnStats) -> dict[str, list | None]:
@@ -99,7 +94,7 @@ def _shown_columns(roles: Roles, stats: ColumnStats) -> dict[str, list | None]:
     Text that seldom repeats is left out, since its tally would be a copy of the column.
     """
     shown: dict[str, list | None] = {}
-    for name in roles.comparable:
+    for name in [*roles.labels, *(name for name, role in roles.others.items() if role in _TELLING)]:
         levels = stats.levels.get(name)
         few = levels is not None and 0 < len(levels) <= min(_MOST_CLASSES, len(stats.sample) / 2)
         if name in stats.facts.index:

@@ -24,12 +24,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(demo)
-app.command()(fit)
-app.command()(apply)
-app.command()(recut)
-app.command()(export)
-app.command("import")(import_)
+for command in (demo, fit, apply, recut, export, import_):
+    app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(lab, name="lab")
 app.add_typer(generate, name="generate")
 

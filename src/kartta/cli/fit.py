@@ -1,20 +1,16 @@
 """The commands that train a map: `fit` and `demo`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import kartta
 from kartta.cli import options as o
 from kartta.cli.folder import ResultFolder
-from kartta.cli.groups import fit_options, read_options, result_options, with_groups
 from kartta.cli.terminal import say, working
 from kartta.tables import ReadOptions
 
-if TYPE_CHECKING:
-    from kartta.atlas import Atlas
 
-
-@with_groups(options=fit_options(), read=read_options, results=result_options)
+@o.with_groups(options=o.fit_options(), read=o.read_options, results=o.result_options)
 def fit(
     table: o.Table,
     options: dict[str, Any],
@@ -51,7 +47,7 @@ def demo(
     say("Next, with a table of your own: kartta fit TABLE")
 
 
-def _train(table: Path, folder: ResultFolder, stage: Path, **options: Any) -> "Atlas":
+def _train(table: Path, folder: ResultFolder, stage: Path, **options: Any) -> "kartta.Atlas":
     with working() as progress:
         atlas = kartta.fit(table, rows_to=stage / folder.rows, progress=progress, **options)
         folder.fill(stage, atlas, progress)

@@ -1,13 +1,20 @@
-"""Options that several commands share."""
+"""Options that several commands share, singly and as groups that a command takes as one value."""
 
+import re
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, getdoc, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from kartta.atlas.options import OUTPUT
+from kartta.atlas.options import OPTIONS, OUTPUT, FitOptions
+from kartta.tables import ReadOptions
+from kartta.wording import flag
 
-READING = "Reading"
+READING, _KEYWORD = "Reading", Parameter.KEYWORD_ONLY
+_ENTRY = re.compile(r"^(\w+) : .*, default (.*)\n((?:    .+\n)+)", re.MULTILINE)  # of a numpydoc docstring
 
 
 def option(panel: str, metavar: str | None, text: str, default: str | bool, *names: str) -> Any:
@@ -30,21 +37,74 @@ Texts = list[str] | None
 Table = Annotated[Path, argument("TABLE", "A CSV or other text table, workbook, Parquet, .npy or .dat file.")]
 Model = Annotated[Path, argument("MODEL", "A model.kartta file, or a SOM_PAK .cod codebook.")]
 
-Sheet = Annotated[
-    Text, option(READING, "NAME", "The workbook's sheet, by name or number from 1.", "the first")
-]
+Sheet = Annotated[Text, option(READING, "NAME", "A workbook's sheet, by name or number.", "the first")]
 Sep = Annotated[Text, option(READING, "CHAR", "The separator: one character, tab or space.", "detected")]
 Decimal = Annotated[Text, option(READING, "MARK", "The decimal mark, point (.) or comma (,).", "detected")]
-HeaderRow = Annotated[
-    int | None, option(READING, "N", "The row of the column names; 0 for none.", "detected")
-]
-Missing = Annotated[
-    Texts,
-    option(READING, "TEXT", "A cell that means missing; repeatable.", "NA, ?, - and the like in numbers"),
-]
+HeaderRow = Annotated[int | None, option(READING, "N", "The row of the names; 0 for none.", "detected")]
+Missing = Annotated[Texts, option(READING, "TEXT", "A cell that means missing. Repeatable.", "NA, ?, - etc")]
 Encoding = Annotated[str, option(READING, "NAME", "The text encoding, such as cp1251.", True)]
 
+Report = Annotated[bool, option(OUTPUT, None, "Also show the rows in FILE.html.", "no report", "--report")]
 Format = Annotated[str, option(OUTPUT, "csv|xlsx|parquet", "The format of the tables.", True, "--format")]
 Figures = Annotated[Text, option(OUTPUT, "png|svg|pdf", "Also write figures for a paper.", "none")]
 Grey = Annotated[bool, option(OUTPUT, None, "Draw the figures in greyscale.", "colour", "--grey")]
 NoRows = Annotated[bool, option(OUTPUT, None, "Leave all rows out of the report.", "included", "--no-rows")]
+
+
+def with_groups(**groups: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Show Typer a group's parameters in place of the command's one that takes the group's result."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        members = {name: signature(group).parameters for name, group in groups.items()}
+
+        @wraps(command)
+        def run(**given: Any) -> None:
+            made = {name: groups[name](**{key: given.pop(key) for key in members[name]}) for name in groups}
+            command(**given, **made)
+
+        own = signature(command).parameters.items()
+        return _taking(run, [each for name, p in own for each in members.get(name, {name: p}).values()])
+
+    return decorate
+
+
+def fit_options(*names: str) -> Callable[..., dict[str, Any]]:
+    """Some options of `kartta.fit`, by default all. The result holds the keywords that were given."""
+    entries = {name: rest for name, *rest in _ENTRY.findall(getdoc(FitOptions) or "")}
+    declared = [(name, each) for name in names or OPTIONS for each in OPTIONS[name].metadata.get("flags", ())]
+    flags, parameters = {each.name or name: (name, each) for name, each in declared}, []
+    for key, (name, each) in flags.items():
+        default, text = entries.get(name, ("", ""))  # python -OO drops docstrings
+        text = (each.help or " ".join(text.split())) + " Repeatable." * (each.syntax.type == list[str])
+        kind, shown = each.syntax.type | None, option(each.panel, each.metavar, text, default, flag(key))
+        parameters.append(Parameter(key, _KEYWORD, default=None, annotation=Annotated[kind, shown]))
+
+    def parse(**given: Any) -> dict[str, Any]:
+        typed = [(*flags[key], value) for key, value in given.items() if value is not None]
+        return {name: each.syntax.parse(value) for name, each, value in typed}
+
+    return _taking(parse, parameters)
+
+
+def read_options(
+    sheet: Sheet = None,
+    sep: Sep = None,
+    decimal: Decimal = None,
+    header_row: HeaderRow = None,
+    missing: Missing = None,
+    encoding: Encoding = "utf-8",
+) -> ReadOptions:
+    return ReadOptions(sheet, sep, decimal, header_row, missing or (), encoding)
+
+
+def result_options(
+    table_format: Format = "csv", figures: Figures = None, grey: Grey = False, no_rows: NoRows = False
+) -> dict[str, Any]:
+    """The keywords of a `ResultFolder`."""
+    return {"format": table_format, "figures": figures, "grey": grey, "report_rows": not no_rows}
+
+
+def _taking(function: Any, parameters: list[Parameter]) -> Any:
+    function.__signature__ = Signature([each.replace(kind=_KEYWORD) for each in parameters])
+    function.__annotations__ = {each.name: each.annotation for each in parameters}
+    return function

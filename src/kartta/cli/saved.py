@@ -8,26 +8,20 @@ import kartta
 from kartta.atlas.options import FINDINGS
 from kartta.cli import options as o
 from kartta.cli.folder import ResultFolder
-from kartta.cli.groups import fit_options, read_options, result_options, with_groups
 from kartta.cli.terminal import say, working
 from kartta.errors import UsageError
 from kartta.output import guarded_file
 from kartta.tables import ReadOptions
 
 
-@with_groups(options=fit_options("distances", "threshold"), read=read_options)
+@o.with_groups(options=o.fit_options("distances", "threshold"), read=o.read_options)
 def apply(
     model: o.Model,
     table: o.Table,
     options: dict[str, Any],
     read: ReadOptions,
-    output: Annotated[
-        Path | None, o.output("FILE", "The rows: a .csv, .tsv, .xlsx or .parquet file.", "TABLE-mapped.csv")
-    ] = None,
-    report: Annotated[
-        bool,
-        o.option(o.OUTPUT, None, "Also show the rows on the map, in FILE.html.", "no report", "--report"),
-    ] = False,
+    output: Annotated[Path | None, o.output("FILE", "A .csv, .xlsx or .parquet.", "TABLE-mapped.csv")] = None,
+    report: o.Report = False,
 ) -> None:
     """Place new rows on a saved map: unit, cluster, novelty and predicted labels."""
     from kartta.cli.summary import print_apply
@@ -46,21 +40,15 @@ def apply(
     print_apply(atlas, rows, paths)
 
 
-@with_groups(options=fit_options("names"), read=read_options, results=result_options)
+@o.with_groups(options=o.fit_options("names"), read=o.read_options, results=o.result_options)
 def recut(
     model: o.Model,
     options: dict[str, Any],
     read: ReadOptions,
     results: dict[str, Any],
-    table: Annotated[
-        Path | None, o.argument("[TABLE]", "The training table, if its rows are wanted in the results.")
-    ] = None,
-    output: Annotated[
-        Path | None, o.output("DIR", "The folder for the results.", "MODEL's folder-recut")
-    ] = None,
-    clusters: Annotated[
-        int | None, o.option(FINDINGS, "K", "How many clusters to cut the map into.", "as saved")
-    ] = None,
+    table: Annotated[Path | None, o.argument("[TABLE]", "The training table, to have its rows.")] = None,
+    output: Annotated[Path | None, o.output("DIR", "The results' folder.", "MODEL's folder-recut")] = None,
+    clusters: Annotated[int | None, o.option(FINDINGS, "K", "How many clusters.", "as saved")] = None,
 ) -> None:
     """Cut a saved map into another number of clusters, or name them, without training again."""
     folder = ResultFolder(output or Path(f"{model.absolute().parent.name}-recut"), **results)

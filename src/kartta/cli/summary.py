@@ -23,9 +23,8 @@ def print_fit(atlas: Atlas, folder: Path, figures: bool) -> None:
         _print_clusters(atlas, atlas.cluster_sizes.tolist())
     elif verdict and verdict.n_found == 1:
         say("--clusters K still cuts the map into K segments.")
-    doubts = [
-        (f.level.capitalize(), f.text) for f in (verdict.findings if verdict else ()) if f.level != "good"
-    ]
+    findings = verdict.findings if verdict else []
+    doubts = [(level.capitalize(), text) for _, level, text in findings if level != "good"]
     _print_lines([*doubts, *_differences(atlas), *_novel(rows)])
     notes = [*(rows.notes if rows else ()), *atlas.notes]
     _print_lines([*_roles(atlas), _map(atlas), *(("Note", note) for note in notes)])

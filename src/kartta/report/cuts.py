@@ -95,20 +95,17 @@ class Cut:
             return f"{rows} fall into {k} clusters" if k > 1 else f"{rows}, and no separate clusters"
         return f"{rows}, cut into {k} clusters" if k > 1 else f"{rows}, taken as one cluster"
 
-    def _sizes(self) -> list[list[dict[str, Any]]]:
+    def _sizes(self) -> list[tuple[dict[str, Any], ...]]:
         """Each cluster's count and share of the rows: new ones first, or of the cells if there are none."""
         atlas = self.atlas
         tables = {"row": atlas.hits} if atlas.n_rows else {"cell": np.ones(atlas.grid.n_units)}
         if self.rows and self.applied:
             tables = {"new row": self.rows.hits} | ({"training row": atlas.hits} if atlas.n_rows else {})
-        totals = {noun: np.bincount(atlas.unit_clusters, hits).astype(int) for noun, hits in tables.items()}
-        return [
-            [
-                {"text": counted(n[cluster], noun), "share": n[cluster] / max(n.sum(), 1)}
-                for noun, n in totals.items()
-            ]
-            for cluster in range(atlas.n_clusters)
-        ]
+        sizes = []
+        for noun, hits in tables.items():
+            counts = np.bincount(atlas.unit_clusters, hits).astype(int)
+            sizes.append([{"text": counted(n, noun), "share": n / max(counts.sum(), 1)} for n in counts])
+        return list(zip(*sizes, strict=True))
 
     def _pins(self) -> list[tuple[int, int]]:
         """The cells that carry a cluster's number: one in its largest patch, and in a few more patches."""

@@ -70,9 +70,8 @@ def trained_layers(atlas: Atlas, features: np.ndarray, fewest: int) -> list[Laye
         mass = atlas.unit_stats.means.mass[:, feature]
         backed = mass + neighbour_sums(mass, atlas.grid) >= fewest  # or the weights can be one row's values
         meaning = "The value typical of each cell." + " White cells have too few rows." * (not backed.all())
-        layers.append(
-            _shaded(atlas.features[feature], meaning, np.where(backed, weights[:, feature], np.nan))
-        )
+        values = np.where(backed, weights[:, feature], np.nan)
+        layers.append(_shaded(atlas.features[feature], meaning, values))
     return layers
 
 
@@ -120,9 +119,8 @@ def _level_colors(counts: np.ndarray, clusters: np.ndarray) -> list[str]:
 
 
 def _counts(name: str, hits: np.ndarray) -> Layer:
-    return _shaded(
-        name, "How many lie in each cell; white cells have none.", np.where(hits > 0, hits, np.nan), "counts"
-    )
+    meaning = "How many lie in each cell; white cells have none."
+    return _shaded(name, meaning, np.where(hits > 0, hits, np.nan), "counts")
 
 
 def _shaded(name: str, meaning: str, values: np.ndarray, palette: str = "values") -> Layer:
@@ -148,9 +146,5 @@ def _rounded(values: np.ndarray, span: float) -> np.ndarray:
     size = np.clip(size, span / 100, span) if span else np.where(size > 0, size / 1000, 1)
     decimals = 2 - np.floor(np.log10(size)).astype(int)
     # Python's round gives the double nearest the decimal, which is short in JSON; NumPy's may not.
-    return (
-        np.array(
-            list(map(round, values.tolist(), np.where(decimals > -6, decimals.clip(0), decimals).tolist()))
-        )
-        + 0.0
-    )
+    places = np.where(decimals > -6, decimals.clip(0), decimals)
+    return np.array(list(map(round, values.tolist(), places.tolist()))) + 0.0

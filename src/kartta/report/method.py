@@ -41,11 +41,8 @@ def _facts(atlas: Atlas) -> dict[str, str]:
     grid = atlas.grid
     steps = [[block.transform, _SCALINGS[block.scaling]] for block in atlas.preprocessor.numeric]
     cells = f"{' × '.join(map(str, grid.shape))} {'square' if grid.topology == 'rect' else 'hexagonal'} cells"
-    facts = {
-        "Grid": cells,
-        "Scaling": "; ".join(" and ".join(filter(None, each)) or "none" for each in steps) or "none",
-        "Distance": atlas.som.metric,
-    }
+    scaling = "; ".join(" and ".join(filter(None, each)) or "none" for each in steps)
+    facts = {"Grid": cells, "Scaling": scaling or "none", "Distance": atlas.som.metric}
     if atlas.n_rows:
         facts["Empty cells"] = f"{np.sum(atlas.hits == 0):,} of {grid.n_units:,}"
         facts["Quantization error"] = f"{number(atlas.quantization_error)}, in scaled units"

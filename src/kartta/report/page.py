@@ -11,7 +11,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from kartta import __version__
-from kartta.atlas.plain import plain
+from kartta.atlas.export import plain
 
 
 def render(package: str, template: str, **context: Any) -> str:
@@ -45,9 +45,8 @@ def _environment(package: str) -> Environment:
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.globals.update(
-        version=__version__, inline=lambda name: Markup(loader.get_source(environment, name)[0])
-    )
+    environment.globals["version"] = __version__
+    environment.globals["inline"] = lambda name: Markup(loader.get_source(environment, name)[0])
     environment.filters.update(number=number, percent=percent, data_uri=_data_uri, tojson=_script_json)
     return environment
 

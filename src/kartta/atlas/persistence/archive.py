@@ -80,8 +80,7 @@ def _checked_members(archive: zipfile.ZipFile, path: Path, newest: int) -> tuple
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise _foreign(path)
     if (version := header["version"]) > newest:
-        reach = f"this kartta reads up to version {newest}"
-        raise DataError(f"{path.name} is a version {version} model, and {reach}; upgrade kartta.")
+        raise DataError(f"{path.name} is a version {version} model, newer than {newest}; upgrade kartta.")
     members = {name: read(name) for name in set(archive.namelist()) - {_HEADER}}
     sums = {name: hashlib.sha256(content).hexdigest() for name, content in members.items()}
     if sums != header["sha256"] or version < 1:

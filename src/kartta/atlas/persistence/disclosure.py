@@ -4,7 +4,6 @@ A model file pools the sums that break the rule. A report without rows leaves su
 one row more, since its reader may well be one of them.
 """
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -27,18 +26,12 @@ def _is_lone(counts: np.ndarray) -> np.ndarray:
 
 
 def pooled(
-    stats: UnitStats,
-    groupings: list[np.ndarray],
-    weights: np.ndarray,
-    preprocessor: Preprocessor,
-    labels: Collection,
+    stats: UnitStats, groupings: list, weights: np.ndarray, preprocessor: Preprocessor, labels: list[str]
 ) -> UnitStats:
     """The sums, with each lone value mixed with others. Only a label's classes stay: they are its use."""
     # The file holds the weights anyway, so they stand in for a row that is a cluster by itself.
     stand_ins = preprocessor.inverse_transform(weights)
-    for span in (
-        preprocessor.spans[block] for block in preprocessor.numeric if block.transform == "hellinger"
-    ):
+    for span in (preprocessor.spans[b] for b in preprocessor.numeric if b.transform == "hellinger"):
         stand_ins[:, span] *= stats.means.sums[:, span].sum() / stats.hits.sum()
     colorings = dict(stats.colorings)
     for name, coloring in colorings.items():
@@ -83,9 +76,7 @@ def with_rare_levels_unnamed(preprocessor: Preprocessor, stats: UnitStats) -> Pr
     blocks, rare = [], stats.means.sums.sum(axis=0) < SMALLEST_SHOWN
     for block, span in preprocessor.spans.items():
         if isinstance(block, CategoricalBlock):
-            names = [
-                f"(rare value {n + 1})" if rare[span][n] else name for n, name in enumerate(block.levels)
-            ]
+            names = [f"(rare value {n + 1})" if rare[span][n] else old for n, old in enumerate(block.levels)]
             block = replace(block, levels=names)
         blocks.append(block)
     return replace(preprocessor, blocks=blocks)

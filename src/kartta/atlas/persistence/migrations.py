@@ -19,10 +19,8 @@ _ROLES_OF_VERSION_1 = {
 
 def _to_version_2(old: Document) -> Document:
     others = [[name, _ROLES_OF_VERSION_1[why]] for name, why in old["roles"]["others"].items()]
-    colorings = [
-        [each["name"], each | {"tally": each | {"kind": "classes" if "counts" in each else "means"}}]
-        for each in old["colorings"]
-    ]
+    tallies = [each | {"kind": "classes" if "counts" in each else "means"} for each in old["colorings"]]
+    colorings = [[tally["name"], tally | {"tally": tally}] for tally in tallies]
     stats = {key: old[key] for key in ("hits", "means", "trained", "untrained")}
     clustering = old["clustering"] | dict.fromkeys(
         ("n_found", "n_separate"), old["clustering"]["n_found"].item()
@@ -53,10 +51,9 @@ def _blocks(old: Document) -> list[Document]:
 
 def _verdict(trust: Document, n_clusters: int) -> Document:
     """Version 1 kept the verdict on the cut that was fitted, which need not be the one that was saved."""
-    stabilities = [
-        [int(k), {"clusters": np.array(clusters, float), "units": np.array(units, float), "rows": rows}]
-        for k, (clusters, units, rows) in trust["stabilities"].items()
-    ]
+    stabilities = []
+    for k, (clusters, units, rows) in trust["stabilities"].items():
+        stabilities.append([int(k), {"clusters": np.array(clusters), "units": np.array(units), "rows": rows}])
     return trust | {"n_clusters": n_clusters, "stabilities": stabilities}
 
 

@@ -46,21 +46,16 @@ def _map_parameters(som: SOM) -> dict[str, Any]:
 
 _MAP = record(
     SOM.from_weights,
+    **dict.fromkeys(("topology", "grid_distance", "metric", "neighborhood"), TEXT),
     shape=sequence(COUNT, kind=tuple),
     wrap=sequence(FLAG, kind=tuple),
-    topology=TEXT,
-    grid_distance=TEXT,
-    metric=TEXT,
-    neighborhood=TEXT,
     seed=COUNT.at("random_state"),
     weights=array("units", "features"),
 )
 _ROLES = record(
     Roles,
-    numeric=sequence(TEXT),
-    categorical=sequence(TEXT),
+    **dict.fromkeys(("numeric", "categorical", "labels"), sequence(TEXT)),
     id=optional(TEXT),
-    labels=sequence(TEXT),
     others=c.mapping(TEXT, c.choice(Role)),
     n_ignored=COUNT,
 )
@@ -103,14 +98,8 @@ _CLUSTERING = record(
 _STABILITY = record(Stability, clusters=array("clusters"), units=array("units"), rows=NUMBER)
 _VERDICT = record(
     Trust,
-    n_rows=COUNT,
-    n_checked=COUNT,
-    training_error=NUMBER,
-    held_out_error=NUMBER,
-    topographic_error=NUMBER,
-    n_units=COUNT,
-    n_found=COUNT,
-    n_clusters=COUNT,
+    **dict.fromkeys(("n_rows", "n_checked", "n_units", "n_found", "n_clusters"), COUNT),
+    **dict.fromkeys(("training_error", "held_out_error", "topographic_error"), NUMBER),
     found_again=sequence(COUNT, kind=tuple),
     stabilities=c.mapping(COUNT, _STABILITY),
 ).where(lambda trust: all(len(each.clusters) == k for k, each in trust.stabilities.items()))
@@ -127,14 +116,11 @@ _MODEL = record(
     preprocessor=record(Preprocessor, blocks=sequence(_BLOCK), missing=sequence(TEXT)),
     unit_stats=_UNIT_STATS,
     clustering=_CLUSTERING,
-    n_clusters=COUNT,
     cluster_names=c.mapping(COUNT, TEXT).at("names"),
     verdict=optional(_VERDICT),
     novelty=optional(_NOVELTY),
-    n_rows=COUNT,
-    n_novel=COUNT,
-    quantization_error=NUMBER,
-    topographic_error=NUMBER,
+    **dict.fromkeys(("n_clusters", "n_rows", "n_novel"), COUNT),
+    **dict.fromkeys(("quantization_error", "topographic_error"), NUMBER),
     origin=record(dict, table=TEXT, command=TEXT, versions=c.mapping(TEXT, TEXT)),
 )
 

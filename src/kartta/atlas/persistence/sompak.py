@@ -24,14 +24,13 @@ def read_sompak(path: Path, encoding: str) -> dict[str, Any]:
     som = SOM.from_weights(weights, book.shape, topology=book.topology, neighborhood=book.neighborhood)
     names = list(book.names) if len(set(book.names)) == n_features else _numbered(n_features)
     colorings = {"label": _coloring(book)} if any(book.labels) else {}
-    units = np.arange(n_units)
-    means = UnitMeans.of(units, weights, n_units)
+    units, hits = np.arange(n_units), np.zeros(n_units, int)
     summaries = (UnitSummary.of(units, values, n_units) for values in (weights, weights[:, :0]))
     return {
         "som": som,
         "roles": Roles(names, [], None, list(colorings), {}),
         "preprocessor": Preprocessor([NumericBlock.unscaled(names)]),
-        "unit_stats": UnitStats(np.zeros_like(units), means, colorings, *summaries),
+        "unit_stats": UnitStats(hits, UnitMeans.of(units, weights, n_units), colorings, *summaries),
         "clustering": cluster_units(weights, som.grid_, weights, hits=np.ones(n_units), method="ward"),
         "origin": origin_of(path.name),
     }
@@ -53,9 +52,8 @@ def write_sompak(som: SOM, weights: pd.DataFrame, label: Coloring | None, path: 
 
 def is_lossless(som: SOM, preprocessor: Preprocessor) -> bool:
     """Whether a codebook measures distances as this map does."""
-    plain = all(
-        b.scaling == "none" and not b.transform and (b.factors == 1).all() for b in preprocessor.numeric
-    )
+    blocks = preprocessor.numeric
+    plain = all(b.scaling == "none" and not b.transform and all(b.factors == 1) for b in blocks)
     return plain and not preprocessor.levels and som.metric == "euclidean" and not any(som.grid_.wrap)
 
 

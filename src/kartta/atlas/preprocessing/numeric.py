@@ -77,11 +77,9 @@ class NumericBlock:
             raise infinity_in(self.columns[infinite.argmax()])
         if self.transform and (values < 0).any():
             row, column = np.argwhere(values < 0)[0]
-            raise DataError(
-                f"{option('transform', self.transform)} is for amounts of 0 or more, but column "
-                f"{self.columns[column]!r} has {values[row, column]:g} in data row {chunk.index[row] + 1:,}; "
-                f"choose the columns with {option('use')}."
-            )
+            name, asked = self.columns[column], option("transform", self.transform)
+            cell = f"column {name!r} has {values[row, column]:g} in data row {chunk.index[row] + 1:,}"
+            raise DataError(f"{asked} needs amounts of 0 or more, but {cell}; choose with {option('use')}.")
         return values
 
     def scale(self, values: np.ndarray) -> np.ndarray:

@@ -51,8 +51,22 @@ class Preprocessor(Immutable):
             raise UsageError("The blocks must hold some columns, and no column twice.")
 
     @classmethod
-    def fit(cls, stats: ColumnStats, numeric: NumericBlock, categorical: Iterable[str]) -> "Preprocessor":
-        """The numeric block, and a block for each categorical column that weighs as one of its columns."""
+    def fit(cls, stats: ColumnStats, numeric: NumericBlock, categorical: list[str]) -> "Preprocessor":
+        """Add to a numeric block the categorical columns, each weighing as one of its columns.
+
+        Parameters
+        ----------
+        stats : ColumnStats
+            Of the training table.
+        numeric : NumericBlock
+            Already fitted.
+        categorical : list of str
+            The columns that get a block each.
+
+        Returns
+        -------
+        Preprocessor
+        """
         levels = _checked_levels(stats, categorical, len(numeric.columns))
         # Two levels lie √2 apart, as two values of a column with deviation 1 do on average.
         variances = pd.DataFrame(numeric.scale(numeric.extract(stats.sample)) if levels else []).var(ddof=0)
@@ -61,11 +75,18 @@ class Preprocessor(Immutable):
         return cls([numeric, *blocks])
 
     def weighted(self, factors: Mapping[str, float]) -> "Preprocessor":
-        """The same preprocessor, with the features of some columns multiplied."""
-        blocks = [
-            replace(block, factors=block.factors * [factors.get(name, 1) for name in block.columns])
-            for block in self.blocks
-        ]
+        """Multiply the features of some columns.
+
+        Parameters
+        ----------
+        factors : dict of str to float
+            By column. Under the Euclidean metric, a factor f counts a column f² times.
+
+        Returns
+        -------
+        Preprocessor
+        """
+        blocks = [replace(b, factors=b.factors * [factors.get(c, 1) for c in b.columns]) for b in self.blocks]
         return replace(self, blocks=blocks)
 
     @frozen_property
@@ -99,7 +120,17 @@ class Preprocessor(Immutable):
         return self.spans[self.blocks[-1]].stop
 
     def feature_names(self, other_columns: Iterable[str] = ()) -> list[str]:
-        """A different name for each feature. A level's is such as "sex=male", unless that is taken."""
+        """Give each feature a different name. A level's is such as "sex=male", unless that is taken.
+
+        Parameters
+        ----------
+        other_columns : iterable of str, optional
+            More names that are taken.
+
+        Returns
+        -------
+        list of str
+        """
         names, taken = [], {*self.columns, *other_columns}
         for column in self.columns:
             for level in self.levels.get(column, ()):
@@ -112,18 +143,49 @@ class Preprocessor(Immutable):
         return names
 
     def extract(self, chunk: pd.DataFrame) -> np.ndarray:
-        """The features in original units."""
+        """Take the features from a table, in original units.
+
+        Parameters
+        ----------
+        chunk : DataFrame
+            Rows with the `columns`, under just those names.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+        """
         return _joined([block.extract(chunk) for block in self.blocks])
 
     def scale(self, values: np.ndarray) -> np.ndarray:
-        """Features in original units, in those of the map. Novelty sees these, extreme cells and all."""
+        """Put features in the map's units. Novelty sees these, extreme cells and all.
+
+        Parameters
+        ----------
+        values : ndarray of shape (n_rows, n_features)
+            As `extract` gives them.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+        """
         scaled = _joined([block.scale(values[:, span]) for block, span in self.spans.items()])
         return np.ascontiguousarray(scaled)
 
     def mask_extreme(self, scaled: np.ndarray) -> tuple[np.ndarray, int]:
-        """Scaled rows in which a lone extreme cell is missing, and the number of rows that had one.
+        """Make a row's one extreme cell missing.
 
         A row with several such cells may be a true giant, and one with no other value has nothing to go by.
+
+        Parameters
+        ----------
+        scaled : ndarray of shape (n_rows, n_features)
+            As `scale` gives them.
+
+        Returns
+        -------
+        masked : ndarray of shape (n_rows, n_features)
+        n_masked : int
+            How many rows had such a cell.
         """
         bounds = [(self.spans[b].start + j, *ends) for b in self.numeric for j, *ends in b.extreme_bounds()]
         wild, low, high = np.reshape(bounds, (-1, 3)).T
@@ -137,22 +199,65 @@ class Preprocessor(Immutable):
         return scaled, len(rows)
 
     def transform(self, chunk: pd.DataFrame) -> np.ndarray:
-        """A chunk of a table as the map sees it."""
+        """Scale rows as the map sees them.
+
+        Parameters
+        ----------
+        chunk : DataFrame
+            Rows with the `columns`, under just those names.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+        """
         return self.mask_extreme(self.scale(self.extract(chunk)))[0]
 
     def unscale(self, scaled: np.ndarray) -> np.ndarray:
-        """Undo all but the transforms. Novelty is judged in these units, where a fault has its full size."""
+        """Undo all but the transforms. Novelty is judged in these units, where a fault has its full size.
+
+        Parameters
+        ----------
+        scaled : ndarray of shape (n_rows, n_features)
+            In the map's units.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+        """
         return _joined([block.unscale(scaled[:, span]) for block, span in self.spans.items()])
 
     def untransform(self, values: np.ndarray, features: np.ndarray) -> np.ndarray:
-        """Unscaled values, each of the feature with that number, in original units."""
+        """Undo the transforms.
+
+        Parameters
+        ----------
+        values : ndarray
+            As `unscale` gives them, or some of those.
+        features : ndarray of int
+            The number of each value's feature. It broadcasts against `values`.
+
+        Returns
+        -------
+        ndarray
+            The values in original units.
+        """
         for block in self.numeric:
             inside = (self.spans[block].start <= features) & (features < self.spans[block].stop)
             values = np.where(inside, block.untransform(np.where(inside, values, 0)), values)
         return values
 
     def inverse_transform(self, scaled: np.ndarray) -> np.ndarray:
-        """Rows or weights in the map's units, in original units."""
+        """Bring rows or weights back to original units.
+
+        Parameters
+        ----------
+        scaled : ndarray of shape (n_rows, n_features)
+            In the map's units.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+        """
         return self.untransform(self.unscale(scaled), np.arange(self.n_features))
 
 
@@ -160,12 +265,10 @@ def _joined(parts: list[np.ndarray]) -> np.ndarray:
     return np.hstack(parts) if len(parts) > 1 else parts[0]
 
 
-def _checked_levels(stats: ColumnStats, columns: Iterable[str], n_numeric: int) -> dict[str, list[str]]:
-    try:
-        levels = {name: stats.levels[name] for name in columns}
-    except KeyError as name:
-        many = f"more than {MAX_CATEGORY_LEVELS:,} different values"
-        raise DataError(f"Column {name} has {many}, too many to train on as categories.") from None
+def _checked_levels(stats: ColumnStats, columns: list[str], n_numeric: int) -> dict[str, list[str]]:
+    if many := [name for name in columns if name not in stats.levels]:
+        raise DataError(f"Column {many[0]!r} has more than {MAX_CATEGORY_LEVELS:,} categories to train on.")
+    levels = {name: stats.levels[name] for name in columns}
     if (width := n_numeric + sum(map(len, levels.values()))) > MAX_COLUMNS:
         raise DataError(f"The columns and levels make {width:,} features; the limit is {MAX_COLUMNS:,}.")
     return levels
