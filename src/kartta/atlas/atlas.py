@@ -248,7 +248,7 @@ class Atlas(Immutable, copied=["som"]):
         with staged_rows(table, rows_to) as path:
             sample = self.place(table, path, **how)
             if (sample.hits != self.hits).any():
-                raise DataError(f"{sample.name or 'This'} is not the table that the map was trained on.")
+                raise DataError("This is not the table that the map was trained on; apply the map to it.")
         with open_for_map(table, self.preprocessor, how.get("read", ReadOptions())) as (opened, _, _):
             if {*roles.trained, *self.colorings} <= set(opened.columns):
                 stats = ColumnStats.of(opened, opened, roles.labels, seed_of(som))
