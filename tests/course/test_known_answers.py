@@ -8,10 +8,10 @@ from kartta.analysis.classes import ClassTable
 from kartta.analysis.quality import edge_lengths
 from kartta.course import matlab as m
 from kartta.course import rules, run_lab
+from kartta.course.labs.classes import neurons_by_class
 from kartta.course.labs.layer import classification
 from kartta.course.labs.map_size import response_table
-from kartta.course.labs.parts import neurons_by_class
-from kartta.course.result import listed
+from kartta.course.result import numbers_of
 
 # The weights of a 6 × 5 hex map that MATLAB trained on three classes.
 MAP = np.array([
@@ -62,7 +62,7 @@ def test_shared_and_dead_neurons_of_the_three_class_map():
         [4, 5, 6, 10, 12, 17, 18, 22, 23, 24, 29, 30],
     )
     table = ClassTable(np.array([np.isin(np.arange(1, 31), neurons) for neurons in classes], int))
-    assert (listed(table.mixed), listed(table.dead)) == ("4, 10, 22", "8, 11, 13, 14")
+    assert (numbers_of(table.mixed), numbers_of(table.dead)) == ("4, 10, 22", "8, 11, 13, 14")
     assert neurons_by_class(table, list("abc")).to_numpy().tolist() == [
         ["a", "1, 2, 7", "none"],
         ["b", "3, 4, 9, 10, 15, 16, 19–22, 25–28", "4, 10, 22"],

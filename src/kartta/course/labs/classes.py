@@ -1,5 +1,6 @@
 """The lab `classes`: a map trained in two phases, with borders between the classes on it."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -86,19 +87,21 @@ def _map(som: SOM, samples: Samples, between_lines: int) -> Section:
     )
 
 
+def neurons_by_class(table: ClassTable, class_names: Sequence[str]) -> pd.DataFrame:
+    """The neurons that win for each class, and those of them that also win for another."""
+    neurons = [numbers_of(row) for row in table.counts > 0]
+    shared = [numbers_of(row & table.mixed) for row in table.counts > 0]
+    return pd.DataFrame({"class": class_names, "neurons": neurons, "shared with another class": shared})
+
+
 def _borders(som: SOM, samples: Samples, table: ClassTable) -> Section:
-    neurons = {
-        "class": samples.class_names,
-        "neurons": [numbers_of(row) for row in table.counts > 0],
-        "shared with another class": [numbers_of(row & table.mixed) for row in table.counts > 0],
-    }
     cells = partial(drawing.class_map, som, samples)
     figure = Figure("borders", "The numbered map with class borders", cells)
     return Section(
         "Classes",
         "A neuron belongs to every class for whose samples it wins. Lines run between neurons whose "
         "commonest classes differ.",
-        [figure, Table("classes", "The neurons of each class", pd.DataFrame(neurons))],
+        [figure, Table("classes", "The neurons of each class", neurons_by_class(table, samples.class_names))],
     )
 
 
