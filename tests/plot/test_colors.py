@@ -97,9 +97,6 @@ def test_like_and_opposite_planes_become_neighbours():
     assert abs(place[0] - place[3]) == abs(place[1] - place[4]) == 1
 
 
-def test_what_the_report_shares_does_not_wait_for_matplotlibs_fonts():
-    code = (
-        "import sys, kartta.plot.arrangement, kartta.plot.colors; kartta.plot.colors.Scale(0, 1).ticks(); "
-        "sys.exit('matplotlib.font_manager' in sys.modules)"
-    )
+def test_the_report_does_not_import_matplotlib():
+    code = "import sys, kartta.report; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -4,9 +4,9 @@ import colorsys
 import math
 import statistics
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 INK, MUTED, RULE, EMPTY = "#232323", "#636363", "#d6d6d6", "#ffffff"
@@ -124,9 +124,14 @@ def _further_color(index: int) -> str:
 
 def _round_values(low: float, high: float, least: int) -> list[float]:
     """The multiples of the largest round step that has at least so many between two values."""
-    ticks = MaxNLocator(1, steps=[1, 2, 5, 10], min_n_ticks=least).tick_values(low, high)
-    decimals = 3 - math.floor(math.log10(high - low))  # so that 0.1 + 0.2 is 0.3, and -0.0 is 0
-    return [round(float(tick), decimals) + 0.0 for tick in ticks if low <= tick <= high]
+    # MaxNLocator would do, but every `kartta fit` would then wait for matplotlib to load.
+    top = math.ceil(math.log10(high - low))
+    for exponent, digit in product(range(top, top - 3, -1), (5, 2, 1)):
+        step = digit * 10.0**exponent
+        counts = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+        if len(counts) >= least:
+            break
+    return [float(f"{count * digit}e{exponent}") for count in counts]
 
 
 def _labels(values: list[float]) -> list[str]:
