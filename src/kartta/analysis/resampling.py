@@ -186,5 +186,12 @@ def _content_order(rows: np.ndarray, row_weights: np.ndarray | None) -> np.ndarr
     for start in range(0, len(rows), _BLOCK_ROWS):
         block = np.arcsinh(rows[start : start + _BLOCK_ROWS], dtype=float, order="C")
         block[~np.isfinite(block)] = np.pi  # any value that data seldom holds
-        heights[start : start + _BLOCK_ROWS] = (block * direction).sum(axis=1)
-    return np.lexsort([*([] if row_weights is None else [row_weights]), fingerprints(rows), heights])
+        heights[start : start + _BLOCK_ROWS] = np.einsum("ij,j", block, direction)  # BLAS rounds by position
+    # A stable sort by several keys takes four times as long, so only the ties get one.
+    order = np.argsort(heights)
+    level = np.diff(heights[order], prepend=np.nan, append=np.nan) == 0
+    places = np.flatnonzero(level[1:] | level[:-1])
+    tied = np.sort(order[places])
+    keys = [*([] if row_weights is None else [row_weights[tied]]), fingerprints(rows[tied]), heights[tied]]
+    order[places] = tied[np.lexsort(keys)]
+    return order

@@ -8,7 +8,7 @@ from sklearn.base import OutlierMixin
 
 from kartta.analysis.novelty import Calibration, Findings, Novelty, calibrate_novelty
 from kartta.analysis.novelty.calibration import look_up
-from kartta.analysis.resampling import fingerprints
+from kartta.analysis.resampling import NOVELTY_BUDGET, Subsample, fingerprints
 from kartta.estimators.base import MapEstimator, all_or_nothing
 from kartta.estimators.inputs import checked_rows
 from kartta.estimators.refitting import refitter, seed_of
@@ -74,13 +74,16 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
         self.som_ = som = self._new_map()
         self._calibration: Calibration | None = None
         if self.threshold is None:
+            seed = seed_of(som)
+            # `check` knows a sampled row by its content, so calibration need not seek copies among the rest.
+            rows = Subsample.draw(rows, None, NOVELTY_BUDGET, seed).rows
             self._calibration = calibrate_novelty(
                 rows,
                 refitter(som, som.shape),
                 self.false_alarm_rate,
                 metric=som.weighted_metric,
                 train_reference=lambda some, _: som.fit(some).weights_,
-                seed=seed_of(som),
+                seed=seed,
                 n_jobs=som.n_jobs,
             )
             keys = fingerprints(rows[self._calibration.row_numbers])
