@@ -25,3 +25,10 @@ def check_number(name: str, value: Any, most: float = math.inf) -> None:
     if not isinstance(value, Real) or not math.isfinite(value) or not 0 <= float(value) <= most:
         allowed = "of at least 0" if most == math.inf else f"from 0 to {most:g}"
         raise UsageError(f"{name} must be a finite number {allowed}, not {value!r}.")
+
+
+def check_positive(name: str, value: Any, most: float = math.inf) -> None:
+    """As `check_number`, but refuse 0 too."""
+    check_number(name, value, most)
+    if value == 0:
+        raise UsageError(f"{name} must be more than 0.")

@@ -7,7 +7,7 @@ small clusters and rare values.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -47,15 +47,6 @@ class Comparison:
     effect: float
     p_value: float
     adjusted_p: float
-
-
-class _Test(NamedTuple):
-    name: str
-    kind: str
-    n_rows: int
-    statistic: float
-    effect: float
-    p_value: float
 
 
 class _Design(NamedTuple):
@@ -107,10 +98,10 @@ def compare_columns(
         tests += _numeric_tests(summary, names, unit_clusters)
     tests.sort(key=lambda test: (test.p_value, -test.effect))
     adjusted = np.maximum.accumulate([test.p_value * (len(tests) - n) for n, test in enumerate(tests)])
-    return [Comparison(*test, min(float(p), 1.0)) for test, p in zip(tests, adjusted, strict=True)]
+    return [replace(test, adjusted_p=min(float(p), 1.0)) for test, p in zip(tests, adjusted, strict=True)]
 
 
-def _numeric_tests(summary: UnitSummary, names: Sequence[str], clusters: np.ndarray) -> Iterator[_Test]:
+def _numeric_tests(summary: UnitSummary, names: Sequence[str], clusters: np.ndarray) -> Iterator[Comparison]:
     sums = (group_sums(part, clusters).T for part in (summary.mass, summary.ranks, summary.present))
     for name, sizes, ranks, present, second, fourth in zip(names, *sums, *summary.rank_moments, strict=True):
         held, n = sizes > 0, sizes.sum()
@@ -121,12 +112,11 @@ def _numeric_tests(summary: UnitSummary, names: Sequence[str], clusters: np.ndar
         chance = _shuffled_chance(n * explained, n, _Design.of_groups(sizes[held]), column)
         # No p-value is below the chance of these very rows, with the zeros in any order.
         least = np.exp(_log_orders(sizes - present) - _log_orders(sizes))
-        yield _Test(
-            name, "numeric", int(n), float((n - 1) * explained), explained**0.5, float(max(chance, least))
-        )
+        p = float(max(chance, least))
+        yield Comparison(name, "numeric", int(n), float((n - 1) * explained), explained**0.5, p, adjusted_p=p)
 
 
-def _text_tests(tables: Mapping[str, ClassTable], clusters: np.ndarray) -> Iterator[_Test]:
+def _text_tests(tables: Mapping[str, ClassTable], clusters: np.ndarray) -> Iterator[Comparison]:
     for name, table in tables.items():
         counts = group_sums(table.counts.T, clusters)
         counts = counts[np.ix_(counts.any(axis=1), counts.any(axis=0))]
@@ -138,7 +128,8 @@ def _text_tests(tables: Mapping[str, ClassTable], clusters: np.ndarray) -> Itera
         chance = _shuffled_chance(statistic, n, _Design.of_groups(sizes), _Design.of_groups(levels))
         least = np.exp(sum(map(_log_orders, counts)) - _log_orders(levels))  # the chance of this very table
         effect = min(float(statistic / n / (min(counts.shape) - 1)), 1) ** 0.5
-        yield _Test(name, "text", int(n), statistic, effect, float(max(chance, least)))
+        p = float(max(chance, least))
+        yield Comparison(name, "text", int(n), statistic, effect, p, adjusted_p=p)
 
 
 def _shuffled_chance(statistic: float, n: float, first: _Design, second: _Design) -> float:

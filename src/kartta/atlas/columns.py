@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from itertools import product
 
 from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.names import Names
@@ -115,11 +116,12 @@ def used_columns(names: Names, options: FitOptions) -> dict[str, bool]:
 
 
 def _refuse_clashes(apart: Mapping[str, Sequence], trained: Mapping[str, Sequence]) -> None:
-    for name, columns in {**apart, **trained}.items():
-        for rival in list(apart) if name in trained else [] if name == "ignore" else ["ignore"]:
-            if both := [column for column in columns if column in apart[rival]]:
-                options = f"{option(rival)} and {option(name)}"
-                raise UsageError(f"Column {both[0]!r} is named by both {options}; choose one.")
+    """A column that is set apart cannot be trained on, and an ignored one can have no role at all."""
+    given = {**apart, **trained}
+    for first, second in [("ignore", "id"), ("ignore", "label"), *product(apart, trained)]:
+        if both := [column for column in given[second] if column in given[first]]:
+            options = f"{option(first)} and {option(second)}"
+            raise UsageError(f"Column {both[0]!r} is named by both {options}; choose one.")
 
 
 def _check_labels(labels: list[str], stats: ColumnStats) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kartta.atlas.syntax import AXES, COUNT, NAMES, NUMBER, SHAPE, SWITCH, TEXT, TEXTS, WEIGHTS, Syntax
 from kartta.errors import UsageError
-from kartta.options import check_choice, check_count, check_number
+from kartta.options import check_choice, check_count, check_number, check_positive
 from kartta.tables import ReadOptions
 from kartta.wording import option
 
@@ -42,7 +42,7 @@ class Flag(NamedTuple):
 
 
 def _option(default: Any, *flags: Flag, **rules: Any) -> Any:
-    """The `rules` are `choices`, the `least` whole number, the `most` of a positive number, and `private`."""
+    """The `rules`: `choices`, `least` (a count), `most` (a positive number), `kind` (a type), `private`."""
     return field(default=default, metadata={"flags": flags, **rules})
 
 
@@ -122,7 +122,7 @@ class FitOptions:
     ignore: Sequence[str] = _option((), Flag(COLUMNS, "COLS", TEXTS), private=True)
     use: Sequence[str] = _option((), Flag(COLUMNS, "COLS", TEXTS))
     categorical: Sequence[str] = _option((), Flag(COLUMNS, "COL", TEXTS))
-    weight: Mapping[str, float] | None = _option(None, Flag(COLUMNS, "COLS=W", WEIGHTS))
+    weight: Mapping[str, float] | None = _option(None, Flag(COLUMNS, "COLS=W", WEIGHTS), kind=Mapping)
     transform: str | None = _option(None, Flag(COLUMNS, "log1p|hellinger"), choices=TRANSFORMS)
     scale: str = _option("auto", Flag(COLUMNS, "HOW"), choices=SCALES)
     shape: int | Sequence[int] | None = _option(None, Flag(MAP, "ROWSxCOLUMNS", SHAPE))
@@ -142,9 +142,9 @@ class FitOptions:
     som: SOM | None = None
     preprocessor: Preprocessor | None = None
     start: SOM | None = None
-    read: ReadOptions = ReadOptions()
+    read: ReadOptions = _option(ReadOptions(), kind=ReadOptions)
     rows_to: str | PathLike[str] | None = None
-    progress: Progress = silent
+    progress: Progress = _option(silent, kind=Callable)  # noqa: RUF009
 
     def __post_init__(self) -> None:
         values = vars(self)
@@ -184,6 +184,6 @@ def check_option(name: str, value: Any) -> None:
     if "least" in rules:
         check_count(option(name), value, rules["least"])
     if "most" in rules:
-        check_number(option(name), value, rules["most"])
-        if not value:
-            raise UsageError(f"{option(name)} must be more than 0.")
+        check_positive(option(name), value, rules["most"])
+    if not isinstance(value, rules.get("kind", object)):
+        raise UsageError(f"{option(name)} must be a {rules['kind'].__name__}, not {value!r}.")

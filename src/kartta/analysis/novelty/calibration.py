@@ -22,8 +22,8 @@ from kartta.analysis.robust import wild_rows
 from kartta.analysis.summaries import upper_quantile
 from kartta.engine import Metric
 from kartta.engine.threads import serial_blas
-from kartta.errors import DataError, UsageError
-from kartta.options import check_number
+from kartta.errors import DataError
+from kartta.options import check_positive
 
 _FEW_FOLDS_FROM = 5000
 _HEAVY = 10  # times the mean weight; such a row stands for many, and is no stray fault
@@ -155,7 +155,7 @@ def calibrate_novelty(
     >>> calibration.novelty.check(np.array([[0.0, 0.5], [0.0, 9.0]])).novel
     array([False,  True])
     """
-    check_false_alarm_rate(false_alarm_rate)
+    check_positive("false_alarm_rate", false_alarm_rate, 0.5)
     space = Space(metric or Metric(), restore, n_jobs)
     sample = Subsample.draw(rows, row_weights, NOVELTY_BUDGET, seed)
     assigned = match_rows(sample.rows, np.ones((1, rows.shape[1])), space.metric, n_jobs).unit >= 0
@@ -180,13 +180,6 @@ def look_up(rows: np.ndarray, keys: np.ndarray, folds: np.ndarray) -> np.ndarray
     own = fingerprints(rows)
     nearest = np.searchsorted(keys, own) % len(keys)
     return np.where(keys[nearest] == own, folds[nearest], -1)
-
-
-def check_false_alarm_rate(rate: float) -> None:
-    """Refuse a rate that no limit can give."""
-    check_number("false_alarm_rate", rate, 0.5)
-    if rate == 0:
-        raise UsageError("false_alarm_rate must be more than 0.")
 
 
 def _cross_fit(

@@ -17,8 +17,7 @@ import numpy as np
 from kartta.analysis.quality import match_rows
 from kartta.analysis.summaries import ratio
 from kartta.engine import Metric
-from kartta.errors import UsageError
-from kartta.options import check_number
+from kartta.options import check_positive
 from kartta.wording import written_apart
 
 Restore = Callable[[np.ndarray], np.ndarray]
@@ -174,9 +173,7 @@ class Novelty:
         Novelty
             With a distance limit only.
         """
-        check_number("threshold", threshold)
-        if threshold == 0:
-            raise UsageError("threshold must be more than 0.")
+        check_positive("threshold", threshold)
         return cls(weights, np.ones(weights.shape[1]), np.array([np.inf, np.inf, threshold]))
 
     def check(

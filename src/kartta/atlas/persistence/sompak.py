@@ -14,7 +14,7 @@ from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.errors import DataError
 from kartta.estimators.som import SOM
 from kartta.limits import MAX_CATEGORY_LEVELS
-from kartta.tables import Codebook, read_codebook, write_codebook
+from kartta.tables import SompakCodebook, read_codebook, write_codebook
 
 
 def read_sompak(path: Path, encoding: str) -> dict[str, Any]:
@@ -47,7 +47,8 @@ def write_sompak(som: SOM, weights: pd.DataFrame, label: Coloring | None, path: 
     neighborhood = "bubble" if som.neighborhood == "bubble" else "gaussian"
     shape: Any = (1, *grid.shape) if grid.n_axes == 1 else grid.shape
     names = [] if list(weights) == _numbered(weights.shape[1]) else list(weights)
-    write_codebook(Codebook(weights.to_numpy(), shape, grid.topology, neighborhood, names, labels), path)
+    book = SompakCodebook(weights.to_numpy(), shape, grid.topology, neighborhood, names, labels)
+    write_codebook(book, path)
 
 
 def is_lossless(som: SOM, preprocessor: Preprocessor) -> bool:
@@ -61,7 +62,7 @@ def _numbered(n_features: int) -> list[str]:
     return [f"column_{j + 1}" for j in range(n_features)]
 
 
-def _coloring(book: Codebook) -> Coloring:
+def _coloring(book: SompakCodebook) -> Coloring:
     units = np.repeat(np.arange(len(book.labels)), [len(labels) for labels in book.labels])
     codes, levels = pd.Index([label for labels in book.labels for label in labels]).factorize()
     if len(levels) > MAX_CATEGORY_LEVELS:
