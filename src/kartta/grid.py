@@ -250,7 +250,7 @@ class Grid:
         drawn = np.flatnonzero(np.linalg.norm(first - second, axis=1) <= ONE_STEP)
         middle, step = (first + second)[drawn] / 2, (second - first)[drawn]
         half = step[:, ::-1] * (1, -1) * np.tan(np.pi / self.cell_outlines.shape[1]) / 2
-        return drawn, np.stack([middle - half, middle + half], axis=1)
+        return _frozen(drawn), _frozen(np.stack([middle - half, middle + half], axis=1))
 
     def borders(self, labels: ArrayLike) -> np.ndarray:
         """The cell sides between units with different labels.

@@ -61,6 +61,13 @@ def outputs(atlas, folder):
     return [*(path.read_bytes() for path in paths), *(table.to_csv() for table in tables), atlas.summary()]
 
 
+def test_the_maps_parameters_and_the_cells_sides_are_read_only():
+    start = np.random.default_rng(0).normal(size=(6, 2))
+    atlas = kartta.fit(start, som=kartta.SOM([2, 3], init=start))
+    assert vandalise([atlas.som.shape, atlas.som.init, *atlas.grid.cell_sides]) == 4
+    assert start.flags.writeable and atlas.som.fit(start).grid_.shape == (2, 3)
+
+
 def test_no_change_to_any_part_reaches_a_later_export(atlas, tmp_path):
     before = outputs(atlas, tmp_path)
     assert vandalise(atlas) > 100

@@ -46,7 +46,8 @@ def frozen(value: Any) -> Any:
     elif isinstance(value, tuple):
         return getattr(value, "_make", tuple)(map(frozen, value))
     elif isinstance(value, BaseEstimator):
-        vars(value).update(frozen({name: part for name, part in vars(value).items() if name.endswith("_")}))
+        # A callback is the user's own object, and may keep a log.
+        vars(value).update(frozen({name: part for name, part in vars(value).items() if name != "callback"}))
     elif is_dataclass(value) and not isinstance(value, Immutable):
         vars(value).update(frozen(vars(value)))
     return value
