@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from kartta.errors import UsageError
 from kartta.limits import MAX_GENERATED_CELLS
 from kartta.options import check_count, check_number
+from kartta.wording import option
 
 CLASS = "class"
 BANDS = ((0.0, 0.1), (0.5, 0.6), (0.8, 1.0))
@@ -55,7 +56,7 @@ def gaussian_clusters(
     >>> table.shape, list(table)
     ((30, 3), ['x', 'y', 'class'])
     """
-    check_count("clusters", clusters)
+    check_count(option("clusters"), clusters)
     rng = np.random.default_rng(seed)
     centres = rectangle(clusters, bounds, seed=rng).drop(columns=CLASS)
     return clusters_around(centres, points, std_dev, seed=rng)
@@ -81,8 +82,8 @@ def clusters_around(centres: ArrayLike, points: int, std_dev: float, *, seed: Se
         A row for each sample, with its true ``class`` last.
     """
     centres = np.atleast_2d(np.asarray(centres, float))
-    check_count("points", points)
-    check_number("std_dev", std_dev)
+    check_count(option("points"), points)
+    check_number(option("std_dev"), std_dev)
     _check_size(points * len(centres), centres.shape[1])
     classes = np.tile(np.arange(len(centres)), points)
     return _frame(np.random.default_rng(seed).normal(centres[classes], std_dev), classes)
@@ -164,7 +165,7 @@ def banded_situations(ranges: ArrayLike = UNIT_SQUARE, points: int = 10, *, seed
         A row for each sample, with its true ``class`` last.
     """
     low, high = _checked_ranges(ranges).T
-    check_count("points", points)
+    check_count(option("points"), points)
     n_classes = len(BANDS) ** len(low)
     draws = _uniform(points * n_classes, len(low), seed)
     classes = np.repeat(np.arange(n_classes), points)
@@ -194,9 +195,9 @@ def curve_families(
     pandas.DataFrame
         A row for each sample, with its true ``class`` last.
     """
-    check_count("curves", curves)
-    check_count("values", values, least=2)
-    check_number("noise", noise)
+    check_count(option("curves"), curves)
+    check_count(option("values"), values, least=2)
+    check_number(option("noise"), noise)
     _check_size(3 * curves, values)
     rng = np.random.default_rng(seed)
     height, pace = rng.uniform(0.85, 1.15, (2, 3, curves, 1))
@@ -237,7 +238,7 @@ def river_survey(samples: int = 88, *, seed: Seed = 0) -> pd.DataFrame:
     pandas.DataFrame
         A row for each sample, with its ``station``, 1 to 15, last.
     """
-    check_count("samples", samples)
+    check_count(option("samples"), samples)
     _check_size(samples, len(_RIVER))
     rng = np.random.default_rng(seed)
     stations = np.arange(samples) * 15 // samples
@@ -262,7 +263,7 @@ def _checked_ranges(ranges: ArrayLike) -> np.ndarray:
 
 
 def _uniform(points: int, n_columns: int, seed: Seed) -> np.ndarray:
-    check_count("points", points)
+    check_count(option("points"), points)
     _check_size(points, n_columns)
     return np.random.default_rng(seed).random((points, n_columns))
 

@@ -12,6 +12,7 @@ from sklearn.utils.validation import validate_data
 from kartta.engine import AnySource, Source
 from kartta.errors import DataError, UsageError
 from kartta.options import check_count
+from kartta.wording import option
 
 
 def checked_rows(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
@@ -95,9 +96,9 @@ def array_source(estimator: Any, rows: np.ndarray, row_weights: np.ndarray | Non
     if isinstance(device, str) and device == "cpu":
         return Source(rows, row_weights, estimator.n_jobs)
     if not re.fullmatch(r"cpu|cuda(:\d+)?", str(device)):
-        raise UsageError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}.")
+        raise UsageError(f"{option('device')} must be 'cpu', 'cuda' or 'cuda:N', not {device!r}.")
     if not find_spec("torch"):
-        raise UsageError(f"device={device!r} needs PyTorch; install kartta with its 'gpu' extra.")
+        raise UsageError(f"{option('device', device)} needs PyTorch; install kartta with its 'gpu' extra.")
     from kartta.engine.torch_source import TorchSource
 
     return TorchSource(rows, row_weights, estimator.n_jobs, device)
