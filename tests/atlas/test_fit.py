@@ -45,6 +45,19 @@ def test_a_shuffled_table_gets_the_same_flags_and_verdict(table, options):
     assert shuffled.verdict.findings == ours.verdict.findings
 
 
+@pytest.mark.parametrize("option", [{"weight": ["mass"]}, {"read": {"sep": ";"}}, {"progress": None}])
+def test_an_option_of_another_type_is_refused_by_name(option):
+    with pytest.raises(kartta.UsageError, match=f"{next(iter(option))}= must be a"):
+        kartta.fit(birds(), **option)
+
+
+def test_a_stray_cell_can_be_ignored():
+    table = birds().assign(lead=["<0.1"] + ["2.5"] * 149)
+    with pytest.raises(kartta.DataError, match="ignore='lead' to leave the column out"):
+        kartta.fit(table)
+    assert kartta.fit(table, ignore="lead").roles.n_ignored == 1
+
+
 def test_the_held_out_check_has_not_seen_its_rows_through_the_start():
     plain = kartta.fit(noise(), shape=(10, 10))
     truth = plain.assign(np.random.default_rng(1).normal(size=(3000, 6)))["distance"].mean()

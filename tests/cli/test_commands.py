@@ -161,6 +161,8 @@ def test_tables_follow_the_dialect_or_the_format_asked_for(run):
     rows = pd.read_csv("a/rows.csv", sep=";", decimal=",")
     assert rows["cluster_input"].eq("theirs").all()
     assert pd.read_csv("a/units.csv", sep=";", decimal=",")["mass"].between(3000, 6000).all()
+    run("fit semi.csv -o a --format tsv")
+    assert pd.read_csv("a/rows.tsv", sep="\t", decimal=",").equals(rows)
     run("fit semi.csv -o a --format parquet")
     assert not list(Path("a").glob("*.csv"))
     run("apply a/model.kartta semi.csv -o out.xlsx")

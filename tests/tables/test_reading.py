@@ -301,7 +301,13 @@ def test_the_command_gets_remedies_that_a_shell_takes(read):
     with command_spelling():
         assert "--missing=-9999." in read("a,b\nx,-9999\ny,2\n").attrs["notes"][0]
         with pytest.raises(DataError, match=r"--missing '<0.1' .* --ignore 'b c'"):
-            read("a,b c\nx,<0.1\ny,2\n")
+            open_table(pd.DataFrame({"b c": ["<0.1", "2"]}), ignorable=True)
+
+
+def test_a_stray_cell_gets_a_remedy_that_the_reader_takes(read):
+    with pytest.raises(DataError, match="or text='b c' to keep the column as text"):
+        read("a,b c\nx,<0.1\ny,2\n")
+    assert read("a,b c\nx,<0.1\ny,2\n", text="b c")["b c"].tolist() == ["<0.1", "2"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Opening a table for training, and opening another so that its columns fit a trained map."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from os import PathLike
@@ -18,11 +18,12 @@ from kartta.atlas.preprocessing import Preprocessor
 from kartta.errors import DataError
 from kartta.output import output_file
 from kartta.tables import ReadOptions, Table, check_writable_table, name_key, open_table
+from kartta.tables.formats import delimited
+from kartta.tables.reading import Columns
 from kartta.wording import counted, listed, option
 
 TableLike: TypeAlias = str | PathLike[str] | pd.DataFrame | np.ndarray
 Output: TypeAlias = str | PathLike[str] | None
-Columns: TypeAlias = Sequence[str] | Callable[[list[str]], Sequence[str]]
 _ID = re.compile(r"(?:^|[\W_])(?i:id|code)$|[a-z](?:Id|ID|Code)$")  # may well mix 12 with 12b
 
 
@@ -77,6 +78,7 @@ def open_for_training(source: TableLike, options: FitOptions) -> Table:
         _with_missing(options.read, given) if given else options.read,
         text=options.text_columns,
         lenient=untrained,
+        ignorable=True,
         verbatim=lambda columns: [*ids, *ignored(columns)] if _is_text_file(options.rows_to) else ids,
     )
 
@@ -123,7 +125,7 @@ def _with_missing(read: ReadOptions, preprocessor: Preprocessor) -> ReadOptions:
 
 def _is_text_file(path: Output) -> bool:
     """Whether numbers are spelled out there anyway, so that keeping them as written costs no type."""
-    return path is not None and Path(path).suffix.lower() not in (".xlsx", ".parquet")
+    return path is not None and Path(path).suffix.lower() in delimited.FORMAT.writers
 
 
 def _with_row_names(source: TableLike) -> TableLike:

@@ -26,7 +26,9 @@ class ResultFolder:
     report_rows: bool = True
 
     def __post_init__(self) -> None:
-        check_choice(option("format"), self.format, ("csv", "xlsx", "parquet"))
+        from kartta.tables.formats import writable
+
+        check_choice(option("format"), self.format, [suffix[1:] for suffix in writable()])
         if self.figures is not None:
             check_choice(option("figures"), self.figures, ("png", "svg", "pdf"))
         elif self.grey:

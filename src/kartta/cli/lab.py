@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import Field
-from functools import partial
-from inspect import Parameter, Signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -76,7 +74,8 @@ def _command(kind: type[Settings]) -> Callable[..., None]:
         return say(f"Wrote {page}, with the figures and tables beside it.", "bold")
 
     annotations = {field.name: _option(field, about) for field, about in kind.options()}
-    return _taking(run, annotations | _file_options(kind.files) | _output_option(f"{_FOLDER}/{kind.name}"))
+    annotations |= _file_options(kind.files) | _output_option(f"{_FOLDER}/{kind.name}")
+    return o.taking(run, o.optional(annotations))
 
 
 def _all(output: Path | None, params: Path | None, write_params: Path | None, seed: int | None) -> None:
@@ -93,14 +92,6 @@ def _all(output: Path | None, params: Path | None, write_params: Path | None, se
     with guarded_folder(folder, kind="labs") as stage:
         (stage / "index.html").write_text(index_page(results, folder), encoding="utf-8")
     return say(f"Wrote {folder / 'index.html'}, which leads to each lab.", "bold")
-
-
-def _taking(function: Any, annotations: dict[str, Any]) -> Any:
-    """The function, showing Typer these options."""
-    function.__annotations__ = annotations
-    keyword = partial(Parameter, kind=Parameter.KEYWORD_ONLY, default=None)
-    function.__signature__ = Signature([keyword(name, annotation=each) for name, each in annotations.items()])
-    return function
 
 
 def _parsed(kind: type[Settings], given: dict[str, Any]) -> dict[str, Any]:
@@ -176,4 +167,4 @@ def _print_table(table: "Table") -> None:
 for _kind in LABS.values():
     lab.command(_kind.name, help=_kind.__doc__)(_command(_kind))
 _shared = {"seed": _option(*Settings.options()[0])} | _file_options(_ALL_FILES) | _output_option(str(_FOLDER))
-lab.command("all", help="Every lab, and a page that leads to them.")(_taking(_all, _shared))
+lab.command("all", help="Every lab, and a page that leads to them.")(o.taking(_all, o.optional(_shared)))

@@ -45,7 +45,7 @@ Missing = Annotated[Texts, option(READING, "TEXT", "A cell that means missing. R
 Encoding = Annotated[str, option(READING, "NAME", "The text encoding, such as cp1251.", True)]
 
 Report = Annotated[bool, option(OUTPUT, None, "Also show the rows in FILE.html.", "no report", "--report")]
-Format = Annotated[str, option(OUTPUT, "csv|xlsx|parquet", "The format of the tables.", True, "--format")]
+Format = Annotated[str, option(OUTPUT, "NAME", "The tables' format, such as xlsx.", True, "--format")]
 Figures = Annotated[Text, option(OUTPUT, "png|svg|pdf", "Also write figures for a paper.", "none")]
 Grey = Annotated[bool, option(OUTPUT, None, "Draw the figures in greyscale.", "colour", "--grey")]
 NoRows = Annotated[bool, option(OUTPUT, None, "Leave all rows out of the report.", "included", "--no-rows")]
@@ -63,7 +63,7 @@ def with_groups(**groups: Callable[..., Any]) -> Callable[[Callable[..., None]],
             command(**given, **made)
 
         own = signature(command).parameters.items()
-        return _taking(run, [each for name, p in own for each in members.get(name, {name: p}).values()])
+        return taking(run, [each for name, p in own for each in members.get(name, {name: p}).values()])
 
     return decorate
 
@@ -72,18 +72,18 @@ def fit_options(*names: str) -> Callable[..., dict[str, Any]]:
     """Some options of `kartta.fit`, by default all. The result holds the keywords that were given."""
     entries = {name: rest for name, *rest in _ENTRY.findall(getdoc(FitOptions) or "")}
     declared = [(name, each) for name in names or OPTIONS for each in OPTIONS[name].metadata.get("flags", ())]
-    flags, parameters = {each.name or name: (name, each) for name, each in declared}, []
+    flags, annotations = {each.name or name: (name, each) for name, each in declared}, {}
     for key, (name, each) in flags.items():
         default, text = entries.get(name, ("", ""))  # python -OO drops docstrings
         text = (each.help or " ".join(text.split())) + " Repeatable." * (each.syntax.type == list[str])
         kind, shown = each.syntax.type | None, option(each.panel, each.metavar, text, default, flag(key))
-        parameters.append(Parameter(key, _KEYWORD, default=None, annotation=Annotated[kind, shown]))
+        annotations[key] = Annotated[kind, shown]
 
     def parse(**given: Any) -> dict[str, Any]:
         typed = [(*flags[key], value) for key, value in given.items() if value is not None]
         return {name: each.syntax.parse(value) for name, each, value in typed}
 
-    return _taking(parse, parameters)
+    return taking(parse, optional(annotations))
 
 
 def read_options(
@@ -104,7 +104,13 @@ def result_options(
     return {"format": table_format, "figures": figures, "grey": grey, "report_rows": not no_rows}
 
 
-def _taking(function: Any, parameters: list[Parameter]) -> Any:
+def taking(function: Any, parameters: list[Parameter]) -> Any:
+    """The function, showing Typer these parameters as its own."""
     function.__signature__ = Signature([each.replace(kind=_KEYWORD) for each in parameters])
     function.__annotations__ = {each.name: each.annotation for each in parameters}
     return function
+
+
+def optional(annotations: dict[str, Any]) -> list[Parameter]:
+    """Parameters that are None unless they are given."""
+    return [Parameter(name, _KEYWORD, default=None, annotation=each) for name, each in annotations.items()]

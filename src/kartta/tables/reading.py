@@ -75,7 +75,7 @@ def read_table(
     {'site': ['007', '008'], 'depth': [1.5, nan]}
     """
     options = ReadOptions(sheet, sep, decimal, header_row, missing, encoding)
-    with open_table(path, options, text=[text] if isinstance(text, str) else text) as table:
+    with open_table(path, options, text=text) as table:
         return table.frame()
 
 
@@ -87,6 +87,7 @@ def open_table(
     lenient: Columns = (),
     verbatim: Columns = (),
     numeric: Collection[str] | None = None,
+    ignorable: bool = False,
 ) -> Table:
     """Parse a table once, to go over it in chunks. Column names are matched by `name_key`.
 
@@ -106,6 +107,8 @@ def open_table(
         1.10.
     numeric : collection of str, optional
         Columns that must be numbers. If given, all others are lenient.
+    ignorable : bool, default=False
+        Whether the caller has an option ``ignore``, which an error then suggests in place of `text`.
 
     Returns
     -------
@@ -123,10 +126,11 @@ def open_table(
 
     def overrides(names: list[str]) -> TypeOverrides:
         def keys(columns: Columns) -> set[str]:
-            return set(map(name_key, columns(names) if callable(columns) else columns))
+            chosen = columns(names) if callable(columns) else columns
+            return set(map(name_key, [chosen] if isinstance(chosen, str) else chosen))
 
         required = None if numeric is None else keys(numeric)
-        return TypeOverrides(keys(text), keys(lenient), keys(verbatim), required)
+        return TypeOverrides(keys(text), keys(lenient), keys(verbatim), required, ignorable)
 
     if isinstance(source, pd.DataFrame):
         return _wrap_frame(source, options, overrides)

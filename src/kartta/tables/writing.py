@@ -9,7 +9,7 @@ import pandas as pd
 
 from kartta.errors import UsageError
 from kartta.output import output_file
-from kartta.tables.formats import Format, formats
+from kartta.tables.formats import Format, writable
 from kartta.tables.options import Dialect, name_key
 
 _PLAIN = Dialect()
@@ -98,7 +98,7 @@ def write_table(
 
 
 def _format_of(path: Path) -> Format:
-    by_suffix = {suffix: each for each in formats() for suffix in each.writers}
+    by_suffix = writable()
     if path.suffix.lower() not in by_suffix:
         raise UsageError(f"Cannot write {path.name}; end its name in one of {', '.join(sorted(by_suffix))}.")
     return by_suffix[path.suffix.lower()]

@@ -51,6 +51,11 @@ def formats() -> list[Format]:
     return sorted(found, key=lambda each: (not each.signatures, not each.suffixes))
 
 
+def writable() -> dict[str, Format]:
+    """The format that writes each suffix."""
+    return {suffix: each for each in formats() for suffix in each.writers}
+
+
 def open_file(path: Path, options: ReadOptions) -> RawTable:
     """Open a file or folder in the first format that takes it."""
     head = b""

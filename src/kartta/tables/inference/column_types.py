@@ -32,6 +32,7 @@ class TypeOverrides:
     lenient: set[str]
     verbatim: set[str]
     numeric: set[str] | None
+    ignorable: bool
 
     def requires(self, name: str) -> bool:
         return name_key(name) in (self.numeric or ())
@@ -41,7 +42,7 @@ class TypeOverrides:
         required = self.requires(name)
         if name_key(name) in self.verbatim and (seen.marks or seen.two_way):
             return ColumnType(False)
-        found = _infer(name, seen, sep=sep, decimal=decimal, required=required)
+        found = _infer(name, seen, sep=sep, decimal=decimal, required=required, ignorable=self.ignorable)
         if name_key(name) in self.lenient or (self.numeric is not None and not required):
             return ColumnType(found.numeric, found.decimal)
         if found.problem:
@@ -61,7 +62,7 @@ def usual_decimal(sep: str | None) -> str:
 
 
 def _infer(
-    name: str, seen: CellCounts, *, sep: str | None, decimal: str | None, required: bool
+    name: str, seen: CellCounts, *, sep: str | None, decimal: str | None, required: bool, ignorable: bool
 ) -> ColumnType:
     """The type of one column. `decimal` is the table's; a `required` column must be numbers."""
     if not required and seen.stray and _is_text(seen, seen.stray):
@@ -69,7 +70,7 @@ def _infer(
     if not required and seen.code and not (seen.marks or seen.two_way):
         return ColumnType(False, note=f"Column {name!r} is text, since {_quote(seen.code)} is a code.")
     if seen.stray:
-        return ColumnType(False, problem=_stray_problem(name, seen.stray, required))
+        return ColumnType(False, problem=_stray_problem(name, seen.stray, required, ignorable))
     for spellings in (seen.marks, seen.units):
         if len(spellings) > 1:
             one, other = sorted(spellings.values())[:2]
@@ -114,12 +115,13 @@ def _decide_two_way(name: str, seen: CellCounts, sep: str | None, decimal: str |
     )
 
 
-def _stray_problem(name: str, cell: Cell, required: bool) -> str:
+def _stray_problem(name: str, cell: Cell, required: bool, ignorable: bool) -> str:
     fixes = "correct it"
     if len(cell.text) <= 20:
         fixes += f", or pass {option('missing', cell.text)} if it means no value"
     if not required:
-        fixes += f", or {option('ignore', name)} to leave the column out"
+        way, effect = ("ignore", "leave the column out") if ignorable else ("text", "keep the column as text")
+        fixes += f", or {option(way, name)} to {effect}"
     return f"Column {name!r} holds numbers, but {_quote(cell)} is not one; {fixes}."
 
 
