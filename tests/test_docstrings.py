@@ -17,9 +17,7 @@ PACKAGES = [
     ".report",
     ".tables",
 ]
-INCOMPLETE = {
-    f"kartta.analysis.{name}" for name in ("cluster_units", "Clustering.cut", "Trust", "Trust.for_cut")
-}
+INCOMPLETE = {f"kartta.analysis.{name}" for name in ("cluster_units", "Clustering.cut")}
 
 
 def public(module):

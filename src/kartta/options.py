@@ -7,6 +7,9 @@ from typing import Any
 
 from kartta.errors import UsageError
 
+# Here, since the command's help lists them without loading the analysis.
+CLUSTER_METHODS = ("density", "ward", "kmeans", "average")
+
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Refuse a value that is not among `choices`."""

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from kartta import SOM
 from kartta.analysis import assess_trust
 from kartta.analysis import trust as checks
-from kartta.analysis.clusters import cluster_units
+from kartta.analysis.clusters import Clustering, cluster_units
 from kartta.analysis.resampling import Budget
+from kartta.analysis.stability import Resamples
 
 BLOBS = make_blobs(300, centers=10 * np.eye(3), random_state=0)[0]
 CLOUD = np.random.default_rng(0).normal(size=(300, 6))
@@ -37,7 +39,7 @@ def finding(trust, topic):
 
 def test_clear_clusters_pass_every_check():
     som, _, trust = assess(BLOBS)
-    assert trust.level == "good" and "3 clusters" in trust.headline
+    assert trust.level == "good" and "3 separate clusters" in trust.headline
     assert trust.found_again == (3,) * 5
     assert trust.cluster_stability == pytest.approx(1) and trust.unit_stability[som.labels_] == pytest.approx(
         1
@@ -47,14 +49,14 @@ def test_clear_clusters_pass_every_check():
 
 def test_no_structure_is_one_cluster_with_a_hint():
     trust = assess(CLOUD)[2]
-    assert trust.n_clusters == 1 and "--clusters K" in finding(trust, "number of clusters").text
+    assert trust.n_clusters == 1 and f"{trust.steadiest} are the steadiest" in trust.suggestion
     assert (trust.unit_stability == 1).all()
 
 
 def test_segments_of_a_cloud_are_called_unstable():
     trust = assess(CLOUD, 6)[2]
     assert "segments" in finding(trust, "number of clusters").text
-    assert finding(trust, "cluster stability").level == "poor"
+    assert finding(trust, "cluster stability").level == "poor" and trust.is_unstable
 
 
 def test_rows_on_a_border_are_the_least_stable():
@@ -103,7 +105,7 @@ def test_another_cut_needs_no_rows():
     assert trust.for_cut(clustering.cut(5)).findings == assess(BLOBS, 5)[2].findings
     unchecked = trust.for_cut(clustering.cut(20))
     assert np.isnan(unchecked.cluster_stability).all()
-    assert "--clusters 20" in finding(unchecked, "cluster stability").text
+    assert "ask for 20 clusters" in finding(unchecked, "cluster stability").text
 
 
 @pytest.mark.filterwarnings("error")
@@ -123,3 +125,80 @@ def test_the_verdict_prints_as_its_words_and_rounds_towards_doubt():
     lines = repr(shaky).splitlines()
     assert (lines[0], len(lines)) == (shaky.headline, 1 + len(shaky.findings))
     assert lines[2].endswith("Unstable: cluster 2 (74%).")
+
+
+@pytest.fixture(scope="module")
+def sound():
+    return assess(BLOBS)[2]
+
+
+@pytest.mark.parametrize(
+    ("n_found", "n_separate", "case", "words"),
+    [
+        (3, 3, "separate clusters", "3 separate clusters"),
+        (3, 1, "overlapping groups", "3 overlapping groups"),
+        (3, 2, "mixed", "3 groups in 2 separate clusters"),
+        (1, 1, "no groups", "No groups were found"),
+    ],
+)
+def test_the_cases_are_told_apart(sound, n_found, n_separate, case, words):
+    trust = replace(
+        sound, n_found=n_found, n_separate=n_separate, n_clusters=n_found, found_again=(n_found,) * 5
+    )
+    assert (trust.case, trust.level) == (case, "good") and words in trust.headline
+    assert ("matter of degree" in repr(trust)) == (n_found > n_separate)
+
+
+def test_no_groups_is_in_doubt_if_one_resample_finds_some(sound):
+    trust = replace(sound, n_found=1, n_separate=1, n_clusters=1, found_again=(1, 1, 2, 1, 1))
+    assert trust.level == "caution" and "1 found any" in finding(trust, "number of clusters").text
+
+
+def test_a_cut_that_was_asked_for_is_judged_by_its_stability_alone(sound):
+    trust = replace(sound, n_found=2, n_separate=2, found_again=(1, 4, 5, 1, 3))
+    assert trust.level == "good" and "cut into 3 as asked" in trust.headline
+    assert replace(trust, n_clusters=2).level != "good"
+
+
+def test_the_saved_silhouette_is_that_of_the_rows():
+    som, clustering, trust = assess(CLOUD)
+    expected = {k: silhouette_score(CLOUD, clustering.cut(k)[som.labels_]) for k in range(2, 13)}
+    assert trust.silhouettes == pytest.approx(expected)
+
+
+def by_hand(mass, *cuts):
+    """A clustering of one leaf to a unit, whose last cut is the one found."""
+    n = len(mass)
+    cuts = np.array([[0] * n, *cuts])
+    return Clustering(
+        len(cuts),
+        len(cuts),
+        np.arange(n),
+        np.array(mass, float),
+        cuts,
+        np.empty((0, 2), int),
+        np.empty((n, 0)),
+    )
+
+
+def test_agreement_is_the_adjusted_rand_index():
+    rng = np.random.default_rng(0)
+    ours = rng.integers(3, size=90)
+    theirs = np.where(rng.random(90) < 0.3, rng.integers(3, size=90), ours)
+    cuts = by_hand(np.bincount(ours), [0, 1, 1], [0, 1, 2])
+    resamples = Resamples(cuts, ours, np.ones(90), [(cuts, np.append(theirs, range(3)))])
+    assert resamples.stability(cuts.cut()).agreement == pytest.approx(adjusted_rand_score(ours, theirs))
+
+
+@pytest.mark.parametrize("replica_finds_it", [False, True])
+def test_a_rare_cluster_is_too_small_to_check_and_the_rest_are_compared_without_it(sound, replica_finds_it):
+    sampled = np.array([300, 300, 400, 4])
+    winners, ours = np.arange(4).repeat(sampled), by_hand(100 * sampled, [0, 0, 0, 1], [0, 0, 1, 2])
+    theirs = ours if replica_finds_it else replace(by_hand(sampled, [0, 0, 1, 1], [0, 1, 2, 2]), n_found=2)
+    resamples = Resamples(ours, winners, np.ones(len(winners)), [(theirs, np.append(winners, range(4)))])
+    stability = resamples.stability(ours.cut())
+    np.testing.assert_allclose(stability.clusters, [1, 1, np.nan])
+    assert resamples.found_again() == (3,) and stability.agreement == pytest.approx(1)
+    trust = replace(sound, stabilities={3: stability})
+    assert not trust.is_unstable and trust.level == "caution"
+    assert finding(trust, "small clusters").text.endswith("cluster 2.")

@@ -4,6 +4,7 @@ from .clusters import Clustering as Clustering
 from .clusters import cluster_units as cluster_units
 from .comparisons import Comparison as Comparison
 from .comparisons import compare_columns as compare_columns
+from .gradients import Gradient as Gradient
 from .novelty import Calibration as Calibration
 from .novelty import Findings as Findings
 from .novelty import Novelty as Novelty

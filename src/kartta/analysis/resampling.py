@@ -41,6 +41,9 @@ TABLE_BUDGET = Budget(
 )  # for roles and scaling; the table workflow takes the next three from it
 CLUSTER_BUDGET = Budget(5_000, 5_000_000)
 TRUST_BUDGET = Budget(20_000, 2_000_000)
+# These two are taken from the sample for trust.
+SILHOUETTE_BUDGET = Budget(1_000, 300_000, 200)
+GRADIENT_BUDGET = Budget(5_000, 500_000, 200)
 NOVELTY_BUDGET = Budget(20_000)
 DISPLAY_BUDGET = Budget(20_000, 2_000_000, 200)  # the assigned rows that are kept to be shown
 
@@ -72,6 +75,11 @@ class Subsample(NamedTuple):
     def where(self, kept: np.ndarray) -> "Subsample":
         weights = None if self.row_weights is None else self.row_weights[kept]
         return Subsample(self.rows[kept], weights, self.positions[kept])
+
+    def within(self, budget: Budget) -> "Subsample":
+        """The first rows that fit a smaller budget, which are as random as any."""
+        n_rows = len(self.rows)
+        return self.where(np.arange(n_rows) < round(n_rows * budget.share(*self.rows.shape)))
 
     def split(self, splitter: Splitter, n_folds: int) -> np.ndarray:
         """Each row's fold, numbered from 0 without gaps."""

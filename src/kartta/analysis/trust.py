@@ -5,13 +5,25 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from kartta.analysis.clusters import Clustering, cluster_units
+from kartta.analysis.gradients import principal_axes
 from kartta.analysis.quality import MapErrors, match_rows
-from kartta.analysis.resampling import TRUST_BUDGET, Splitter, Subsample, Train, refit_by_fold, shuffled_folds
-from kartta.analysis.verdict import MOST_CLUSTERS_CHECKED, Stability, Trust
+from kartta.analysis.resampling import (
+    GRADIENT_BUDGET,
+    SILHOUETTE_BUDGET,
+    TRUST_BUDGET,
+    Splitter,
+    Subsample,
+    Train,
+    refit_by_fold,
+    shuffled_folds,
+)
+from kartta.analysis.silhouettes import mean_silhouettes
+from kartta.analysis.stability import Resamples
+from kartta.analysis.verdict import MOST_CLUSTERS_CHECKED, Trust
 from kartta.engine import Metric
+from kartta.engine.threads import serial_blas
 from kartta.grid import Grid
 from kartta.limits import MOST_CUTS
 
@@ -95,16 +107,19 @@ def assess_trust(
         clusters = cluster(trained, grid, seen, seen_mass, hits=fits[0].hits)
         return _Replica(fits[0], fits[1], clusters, match.unit)
 
-    replicas = []
+    replicas, cuts, silhouettes, axes = [], {}, {}, None
     if n_checked >= _FEWEST_ROWS:
         n_replicas = _FOLDS if n_checked * grid.n_units < _LARGE else _FOLDS_RUN_ON_LARGE
         refits = refit_by_fold(train, sample, sample.split(splitter, _FOLDS))
         replicas = [replicate(held, trained) for held, trained in islice(refits, n_replicas)]
-    # A unit's own weights stand in for its rows where the sample has none.
-    units = np.concatenate([winners, np.arange(grid.n_units)])
-    votes = np.concatenate([mass, np.full(grid.n_units, 1e-9 * mass.sum() / grid.n_units)])
-    counts = {k, clustering.n_found, *range(2, min(clustering.most, MOST_CUTS) + 1)}
-    checked = [n for n in sorted(counts) if replicas and 1 < n <= MOST_CLUSTERS_CHECKED]
+        counts = {k, clustering.n_found, *range(2, min(clustering.most, MOST_CUTS) + 1)}
+        cuts = {n: clustering.cut(n) for n in sorted(counts) if 1 < n <= MOST_CLUSTERS_CHECKED}
+        few, more = sample.within(SILHOUETTE_BUDGET), sample.within(GRADIENT_BUDGET)
+        labels = {n: cut[winners[: len(few.rows)]] for n, cut in cuts.items()}
+        with serial_blas():
+            silhouettes = mean_silhouettes(few.rows, few.mass, labels, metric)
+            axes = principal_axes(more.rows, more.mass, metric)
+    resamples = Resamples(clustering, winners, mass, [(each.clustering, each.winners) for each in replicas])
     nothing = MapErrors(np.zeros(grid.n_units), 0, 0)
     n_counted = len(rows) if row_weights is None else np.count_nonzero(row_weights)
     return Trust(
@@ -115,26 +130,10 @@ def assess_trust(
         topographic_error=fit.topographic_error,
         n_units=grid.n_units,
         n_found=clustering.n_found,
+        n_separate=clustering.n_separate,
         n_clusters=k,
-        found_again=tuple(replica.clustering.n_found for replica in replicas),
-        stabilities={n: _stability(clustering.cut(n), units, votes, replicas) for n in checked},
-    )
-
-
-def _stability(
-    labels: np.ndarray, units: np.ndarray, votes: np.ndarray, replicas: list[_Replica]
-) -> Stability:
-    """Pair each replica's clusters one to one with these, and measure how far they hold the same rows."""
-    k, ours = labels.max() + 1, labels[units]
-    overlaps, kept = np.zeros(k), np.zeros(len(units))
-    for replica in replicas:
-        theirs = replica.clustering.cut(min(k, replica.clustering.most))[replica.winners]
-        shared = np.bincount(ours * k + theirs, votes, k * k).reshape(k, k)
-        jaccard = shared / (shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared)
-        partner = linear_sum_assignment(jaccard, maximize=True)[1]
-        overlaps += jaccard[np.arange(k), partner]
-        kept += partner[ours] == theirs
-    by_unit = np.bincount(units, votes * kept) / np.bincount(units, votes)
-    return Stability(
-        overlaps / len(replicas), by_unit / len(replicas), np.average(kept, weights=votes) / len(replicas)
+        found_again=resamples.found_again() if replicas else (),
+        stabilities={n: resamples.stability(cut) for n, cut in cuts.items()},
+        silhouettes=silhouettes,
+        axes=axes,
     )

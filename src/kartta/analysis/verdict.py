@@ -7,6 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kartta.analysis.gradients import Axes
+from kartta.analysis.stability import FEWEST_SAMPLED, Stability
+from kartta.analysis.structure import Structure
+from kartta.limits import MOST_CUTS
+from kartta.wording import listed
+
 LEVELS = ("good", "caution", "poor")
 MOST_CLUSTERS_CHECKED = 500  # pairing clusters takes a clusters × clusters table
 # Where each measure turns from good to caution, and from caution to poor.
@@ -24,27 +30,37 @@ class Finding(NamedTuple):
     text: str
 
 
-class Stability(NamedTuple):
-    """How a cut holds on maps trained again, from 0 to 1."""
-
-    clusters: np.ndarray  # each cluster's mean Jaccard overlap with its counterparts
-    units: np.ndarray  # how often the rows of each unit keep their cluster
-    rows: float  # the same over all rows
-
-
 @dataclass(frozen=True, eq=False)
 class Trust:
     """The verdict on a map and one cut of it. A figure that could not be measured is NaN.
 
+    `assess_trust` makes one. Printed, it is its `headline` and its `findings`.
+
     Attributes
     ----------
-    n_rows, n_checked : the rows with a unit (estimated from the sample), and those that the checks used.
-    training_error, held_out_error : mean distance to the winner on maps trained again, for the rows
-        that these trained on and for the rows left out.
-    topographic_error : the share of the sample whose two best units do not touch.
-    n_found, n_clusters : the number of clusters that the rows show, and the number in the cut.
-    found_again : the number that each map trained again shows.
-    stabilities : by number of clusters, for the cuts that were checked.
+    n_rows, n_checked : int
+        The rows with a unit (estimated from the sample), and those that the checks used.
+    training_error, held_out_error : float
+        The mean distance to the winner on maps trained again, for the rows that these trained on and for
+        the rows left out.
+    topographic_error : float
+        The share of the sample whose two best units do not touch.
+    n_units : int
+        The size of the map.
+    n_found, n_separate : int
+        The number of groups that were found, and of the separate clusters that they lie in.
+    n_clusters : int
+        The number in the cut. Any other than `n_found` was asked for.
+    found_again : tuple of int
+        The number that each map trained again finds, with the clusters too small to check added.
+    stabilities : dict of int to Stability
+        By number of clusters, for the cuts that were checked.
+    silhouettes : dict of int to float
+        The rows' mean silhouette in the same cuts. A model of format version 1 has none.
+    axes : Axes or None
+        The rows' first principal components, from which `Atlas.gradients` follow.
+    overlap_sought : bool, default True
+        Whether overlapping groups were looked for. In a model of format version 1, they were not.
     """
 
     n_rows: int
@@ -54,16 +70,33 @@ class Trust:
     topographic_error: float
     n_units: int
     n_found: int
+    n_separate: int
     n_clusters: int
     found_again: tuple[int, ...]
     stabilities: Mapping[int, Stability]
+    silhouettes: Mapping[int, float]
+    axes: Axes | None
+    overlap_sought: bool = True
 
     def __repr__(self) -> str:
         return "\n".join([self.headline, *(f"  {level}: {text}" for _, level, text in self.findings)])
 
     @property
+    def case(self) -> str:
+        """One of "separate clusters", "overlapping groups", "mixed" and "no groups", whatever the cut.
+
+        Where overlapping groups were not sought, the last is "no separate clusters".
+        """
+        return self.structure.case
+
+    @property
+    def structure(self) -> Structure:
+        """What was found, with its `phrase` and its `meaning` in words."""
+        return Structure(self.n_found, self.n_separate, self.overlap_sought)
+
+    @property
     def cluster_stability(self) -> np.ndarray:
-        """For each cluster, its mean Jaccard overlap with its counterpart on the maps trained again."""
+        """For each cluster, its mean Jaccard overlap with its counterparts; NaN if it was not checked."""
         return self._stability.clusters
 
     @property
@@ -72,13 +105,35 @@ class Trust:
         return self._stability.units
 
     @property
+    def is_unstable(self) -> bool:
+        """Whether the cut was checked, and its clusters or its rows did not hold."""
+        return any(finding.level != "good" for finding in self._stability_findings())
+
+    @property
+    def steadiest(self) -> int | None:
+        """The cut into 2 to 12 that comes back best, by the adjusted Rand index; None if none has one."""
+        scores = {k: each.agreement for k, each in sorted(self.stabilities.items()) if k <= MOST_CUTS}
+        known = [k for k, score in scores.items() if not math.isnan(score)]
+        return max(known, key=lambda k: round(scores[k], 6), default=None)
+
+    @property
+    def suggestion(self) -> str:
+        """A sentence on how to cut rows in which no groups were found; empty if some were."""
+        if self.n_found > 1:
+            return ""
+        if (k := self.steadiest) is None:
+            return "The map can still be cut into segments."
+        text = f"If you need segments, {k} are the steadiest"
+        return f"{text}{', though even these are unstable' * replace(self, n_clusters=k).is_unstable}."
+
+    @property
     def findings(self) -> list[Finding]:
         """Every check that applies, with its numbers."""
         if not self.found_again:
             text = f"Too few rows ({self.n_checked}) to check the map on rows that it did not train on."
-            return [self._structure(), Finding("held-out error", "poor", text), self._folding()]
-        cut = self._stability_findings() if self.n_clusters > 1 else []
-        return [self._structure(), *cut, self._held_out(), self._folding()]
+            return [self._number(), Finding("held-out error", "poor", text), self._folding()]
+        cut = [*self._stability_findings(), *self._unchecked()]
+        return [self._number(), *cut, self._held_out(), self._folding()]
 
     @property
     def level(self) -> str:
@@ -88,65 +143,86 @@ class Trust:
     @property
     def headline(self) -> str:
         """The verdict in one sentence."""
-        found = "no separate clusters" if self.n_found == 1 else f"{self.n_found} clusters"
+        found = self.structure.phrase
         if self.n_clusters != self.n_found:
-            found += f" (cut into {self.n_clusters} as asked)"
+            found = f"The rows are cut into {self.n_clusters} as asked (kartta finds {found})"
+        else:
+            found = f"The rows show {found}" if self.n_found > 1 else f"{found.capitalize()} were found"
         if self.level == "good":
-            return f"The rows show {found}, and the map passes its checks."
+            return f"{found}, and the map passes its checks."
         topics = ", ".join(finding.topic for finding in self.findings if finding.level == self.level)
-        return f"The rows show {found}; {'in doubt' if self.level == 'caution' else 'poor'}: {topics}."
+        return f"{found}; {'in doubt' if self.level == 'caution' else 'poor'}: {topics}."
 
     def for_cut(self, labels: np.ndarray) -> "Trust":
-        """The verdict on another cut of the same clustering."""
+        """Judge another cut of the same clustering. This needs no rows.
+
+        Parameters
+        ----------
+        labels : ndarray of shape (n_units,)
+            Each unit's cluster, from `Clustering.cut`.
+
+        Returns
+        -------
+        Trust
+        """
         return replace(self, n_clusters=int(labels.max()) + 1)
 
     @property
     def _stability(self) -> Stability:
         fill = 1.0 if self.n_clusters == 1 else math.nan
-        unchecked = Stability(np.full(self.n_clusters, fill), np.full(self.n_units, fill), fill)
+        unchecked = Stability(np.full(self.n_clusters, fill), np.full(self.n_units, fill), fill, math.nan)
         return self.stabilities.get(self.n_clusters, unchecked)
 
-    def _structure(self) -> Finding:
+    def _number(self) -> Finding:
+        structure, k = self.structure, self.n_clusters
         agreeing, repeats = self.found_again.count(self.n_found), len(self.found_again)
-        if self.n_found == 1:
-            text = (
-                "The rows form one cluster: no valley in their density is deeper than chance could make it."
-            )
-        else:
-            text = f"The rows form {self.n_found} clusters, parted by valleys in their density."
-        if repeats:
-            text += f" Of {repeats} maps trained again on resampled rows, {agreeing} found the same number."
-        if self.n_clusters > self.n_found:
-            text += f" The {self.n_clusters} asked for are segments: some of their borders follow no valley."
-        elif self.n_clusters < self.n_found:
-            text += f" The cut into {self.n_clusters} joins some of them."
-        elif self.n_found == 1:
-            text += " --clusters K still cuts the map into K segments."
-        sure = 2 * agreeing > repeats and self.n_clusters <= self.n_found
+        again = f" Of {repeats} maps trained again on resampled rows, " if repeats else ""
+        if repeats and self.n_found == 1:
+            again += f"{repeats - agreeing or 'none'} found any."
+        elif repeats:
+            found = self.stabilities.get(self.n_found)
+            aside = ", small clusters aside" * bool(found and np.isnan(found.clusters).any())
+            again += f"{agreeing or 'none'} found the same number{aside}."
+        if k != self.n_found:
+            text = f"The number was asked for; by itself, kartta finds {structure.phrase}.{again}"
+            return Finding("number of clusters", "good", f"{text} {structure.cut_meaning(k)}")
+        # Finding nothing is weak evidence, so one resample that finds something is enough for doubt.
+        sure = agreeing == repeats > 0 if k == 1 else 2 * agreeing > repeats
+        text = f"kartta finds {structure.phrase}. {structure.meaning}{again}"
         return Finding("number of clusters", "good" if sure else "caution", text)
 
     def _stability_findings(self) -> list[Finding]:
-        overlaps, _, kept = self._stability
-        if math.isnan(kept):
-            text = f"This cut was not checked; fit again with --clusters {self.n_clusters} to check it."
-            if self.n_clusters > MOST_CLUSTERS_CHECKED:
-                text = f"The stability of more than {MOST_CLUSTERS_CHECKED} clusters is not checked."
-            return [Finding("cluster stability", "caution", text)]
-        weak = np.flatnonzero(1 - overlaps > _CLUSTER_LOSS[0])
+        overlaps, kept = self._stability.clusters, self._stability.rows
+        checked = overlaps[~np.isnan(overlaps)]
+        if len(checked) < 2:
+            return []
         text = (
-            f"On resampled rows, the clusters come back with an overlap of {_rounded_down(overlaps.mean())} "
-            f"on average and {_rounded_down(overlaps.min())} at the least."
+            f"On resampled rows, the clusters{' that were checked' * (len(checked) < len(overlaps))} come "
+            f"back with an overlap of {rounded_down(checked.mean())} on average "
+            f"and {rounded_down(checked.min())} at the least."
         )
-        if len(weak):
-            named = ", ".join(
-                f"cluster {cluster} ({_rounded_down(overlaps[cluster])})" for cluster in weak[:5]
-            )
-            text += f" Unstable: {named}{f' and {len(weak) - 5} more' if len(weak) > 5 else ''}."
-        rows = f"A row keeps its cluster in {_rounded_down(kept)} of the resamples, on average."
+        if len(weak := np.flatnonzero(1 - overlaps > _CLUSTER_LOSS[0])):
+            text += f" Unstable: {listed([f'cluster {n} ({rounded_down(overlaps[n])})' for n in weak], 5)}."
+        rows = f"A row keeps its cluster in {rounded_down(kept)} of the resamples, on average."
         return [
-            Finding("cluster stability", _level(1 - overlaps.min(), _CLUSTER_LOSS), text),
+            Finding("cluster stability", _level(1 - checked.min(), _CLUSTER_LOSS), text),
             Finding("row stability", _level(1 - kept, _MOVED_SHARE), rows),
         ]
+
+    def _unchecked(self) -> list[Finding]:
+        k, unchecked = self.n_clusters, np.flatnonzero(np.isnan(self.cluster_stability))
+        if not len(unchecked):
+            return []
+        if k in self.stabilities:
+            text = (
+                f"Too small to check, with under {FEWEST_SAMPLED} of the {self.n_checked:,} rows that the "
+                f"checks sampled: {listed([f'cluster {n}' for n in unchecked], 5)}."
+            )
+            return [Finding("small clusters", "caution", text)]
+        text = f"This cut was not checked; to check it, fit again and ask for {k} clusters."
+        if k > MOST_CLUSTERS_CHECKED:
+            text = f"The stability of more than {MOST_CLUSTERS_CHECKED} clusters is not checked."
+        return [Finding("cluster stability", "caution", text)]
 
     def _held_out(self) -> Finding:
         seen, unseen = self.training_error, self.held_out_error
@@ -156,7 +232,7 @@ class Trust:
             text += f" (on a sample of {self.n_checked:,})"
         if level == "good":
             return Finding("held-out error", level, f"{text}, so the map carries over to new rows.")
-        advice = "single units reflect single rows, and a smaller --shape would carry over better"
+        advice = "single units reflect single rows, and a smaller map would carry over better"
         return Finding("held-out error", level, f"{text}: {advice}.")
 
     def _folding(self) -> Finding:
@@ -169,7 +245,7 @@ class Trust:
         )
 
 
-def _rounded_down(share: float) -> str:
+def rounded_down(share: float) -> str:
     """A percentage that never reaches a bound which the share misses."""
     return f"{math.floor(round(100 * share, 9))}%"
 

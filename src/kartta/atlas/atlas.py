@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from kartta import analysis
-from kartta.analysis import ClassTable, Clustering, Comparison, Novelty, Profile, Trust, UnitMeans
+from kartta.analysis import ClassTable, Clustering, Comparison, Gradient, Novelty, Profile, Trust, UnitMeans
+from kartta.analysis.gradients import describe_gradients
 from kartta.atlas import export
 from kartta.atlas.assign import Assigner
 from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.columns import Roles
+from kartta.atlas.cut_table import cut_table
 from kartta.atlas.immutable import Immutable, frozen_property
 from kartta.atlas.names import Names, checked_cluster_names, cluster_names
 from kartta.atlas.opening import Output, TableLike, carried_columns, open_for_map, staged_rows
@@ -310,6 +312,18 @@ class Atlas(Immutable, copied=["som"]):
         means = pd.DataFrame([profile.means for profile in self.profiles], columns=self.features)
         return export.ours_first(pd.DataFrame(ours), means)
 
+    def cut_table(self) -> pd.DataFrame:
+        """Compare the cuts into 2 to 12 clusters.
+
+        Returns
+        -------
+        DataFrame
+            For each cut that was checked: `n_clusters`, their `kind`, the `stability` (the adjusted Rand
+            index against maps trained again), the `least_overlap` of any cluster with its counterparts, and
+            the rows' mean `silhouette`. A figure that was not measured is NaN.
+        """
+        return cut_table(self.verdict)
+
     def class_table(self, column: str) -> pd.DataFrame:
         """Count the rows of each class that each unit wins.
 
@@ -347,6 +361,8 @@ class Atlas(Immutable, copied=["som"]):
             **{key: getattr(self, key) for key in ("quantization_error", "topographic_error", "n_clusters")},
             "clusters": list(map(export.cluster_facts, self.profiles, names, self.cluster_sizes)),
             "verdict": self.verdict and export.verdict_facts(self.verdict),
+            "cuts": self.cut_table().to_dict("records"),
+            "gradients": None if self.gradients is None else list(map(export.gradient_facts, self.gradients)),
             "comparisons": [asdict(comparison) for comparison in self.comparisons],
             "classes": {name: export.class_facts(table) for name, table in self._class_tables().items()},
             "columns": [{"name": name, "role": role, "why": why} for name, role, why in columns],
@@ -452,6 +468,14 @@ class Atlas(Immutable, copied=["som"]):
         """What sets each cluster apart, in original units."""
         stats, clusters, hits = self.unit_stats, self.unit_clusters, self.hits if self.n_rows else None
         return analysis.profile_clusters(stats.trained, clusters, self.features, hits=hits, means=stats.means)
+
+    @frozen_property
+    def gradients(self) -> list[Gradient] | None:
+        """The directions in which the rows vary most. Empty if none stands out; None if unmeasured."""
+        if self.verdict is None or self.verdict.axes is None:
+            return None
+        n_extra = len(self.features) - len(self.preprocessor.columns)
+        return describe_gradients(self.verdict.axes, self.features, n_extra)
 
     @frozen_property
     def comparisons(self) -> list[Comparison]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kartta.analysis import ClassTable, Profile, Trust
+from kartta.analysis import ClassTable, Gradient, Profile, Trust
 from kartta.tables import join_columns
 
 _TRAIT_KEYS = "name", "effect", "mean", "other_mean"
@@ -28,10 +28,17 @@ def verdict_facts(verdict: Trust) -> dict[str, Any]:
     return {
         "headline": verdict.headline,
         "level": verdict.level,
+        "case": verdict.case,
         "n_clusters_found": verdict.n_found,
+        "n_separate": verdict.n_separate,
+        "steadiest_cut": verdict.steadiest,
         "held_out_error": verdict.held_out_error,
         "findings": [finding._asdict() for finding in verdict.findings],
     }
+
+
+def gradient_facts(gradient: Gradient) -> dict[str, Any]:
+    return {"description": gradient.sentence, **gradient._asdict()}
 
 
 def class_facts(table: ClassTable) -> dict[str, Any]:

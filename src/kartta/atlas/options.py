@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kartta.atlas.syntax import AXES, COUNT, NAMES, NUMBER, SHAPE, SWITCH, TEXT, TEXTS, WEIGHTS, Syntax
 from kartta.errors import UsageError
-from kartta.options import check_choice, check_count, check_number, check_positive
+from kartta.options import CLUSTER_METHODS, check_choice, check_count, check_number, check_positive
 from kartta.tables import ReadOptions
-from kartta.wording import option
+from kartta.wording import joined, option
 
 if TYPE_CHECKING:
     from kartta.atlas.preprocessing import Preprocessor
@@ -88,7 +88,7 @@ class FitOptions:
     clusters : int, default detected
         How many clusters to cut the map into.
     cluster_method : str, default density
-        How units are grouped: density, ward or kmeans.
+        How units are grouped: {methods}.
     names : dict of int to str, or list of str, default none
         Names for the clusters, by number from 0.
     false_alarm_rate : float, default 0.01
@@ -132,7 +132,7 @@ class FitOptions:
     epochs: int | None = _option(None, Flag(MAP, "N", COUNT), least=0)
     device: str | None = _option(None, Flag(MAP, "cpu|cuda"))
     clusters: int | None = _option(None, Flag(FINDINGS, "K", COUNT), least=1)
-    cluster_method: str = _option("density", Flag(FINDINGS, "HOW"))
+    cluster_method: str = _option("density", Flag(FINDINGS, "HOW"), choices=CLUSTER_METHODS)
     names: Mapping[int, str] | Sequence[str] | None = _option(None, Flag(FINDINGS, "N=NAME", NAMES, "name"))
     false_alarm_rate: float = _option(0.01, Flag(FINDINGS, "SHARE", NUMBER), most=0.5)
     threshold: float | None = _option(None, Flag(FINDINGS, "D", NUMBER), most=float("inf"))
@@ -171,6 +171,7 @@ class FitOptions:
         return list(self.preprocessor.levels) if self.preprocessor else self.categorical
 
 
+FitOptions.__doc__ = (FitOptions.__doc__ or "").replace("{methods}", joined(CLUSTER_METHODS, "or"))
 OPTIONS = {declared.name: declared for declared in fields(FitOptions)}
 
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from kartta.analysis.gradients import NO_GRADIENT
 from kartta.atlas import Atlas, RowSample
+from kartta.atlas.cut_table import written_cuts
 from kartta.cli.terminal import plain, say, say_beside
 from kartta.limits import MOST_CUTS
-from kartta.wording import counted, listed
+from kartta.wording import counted, listed, option
 
 _MOST_NOVEL, _WIDEST_NAME = 3, 32
 Line = tuple[str, str]
@@ -22,10 +25,13 @@ def print_fit(atlas: Atlas, folder: Path, figures: bool) -> None:
     if atlas.n_clusters > 1:
         _print_clusters(atlas, atlas.cluster_sizes.tolist())
     elif verdict and verdict.n_found == 1:
-        say("--clusters K still cuts the map into K segments.")
+        how = f"Cut them with {option('clusters', verdict.steadiest or 'K')}."
+        _print_lines([*_gradients(atlas), ("Segments", f"{verdict.suggestion} {how}")])
+    if verdict and (verdict.n_found == 1 or verdict.is_unstable):
+        _print_cuts(written_cuts(verdict))
     findings = verdict.findings if verdict else []
     doubts = [(level.capitalize(), text) for _, level, text in findings if level != "good"]
-    _print_lines([*doubts, *_differences(atlas), *_novel(rows)])
+    _print_lines([*_overlap(atlas), *doubts, *_differences(atlas), *_novel(rows)])
     notes = [*(rows.notes if rows else ()), *atlas.notes]
     _print_lines([*_roles(atlas), _map(atlas), *(("Note", note) for note in notes)])
     say()
@@ -60,6 +66,16 @@ def _print_clusters(atlas: Atlas, sizes: list[int]) -> None:
         say(f"  and {len(sizes) - MOST_CUTS:,} more")
 
 
+def _print_cuts(cuts: list[dict[str, Any]]) -> None:
+    if cuts:
+        width = max(len(cut["name"]) for cut in cuts)
+        say()
+        say(f"  {'Cut into':{width}}  Stability  Least overlap  Silhouette", "dim")
+        for cut in cuts:
+            figures = "{stability:>9}  {least_overlap:>13}  {silhouette:>10}".format(**cut["written"])
+            say(f"  {cut['name']:{width}}  {figures}  {cut['remark']}".rstrip())
+
+
 def _print_lines(lines: Iterable[Line]) -> None:
     last = None
     for topic, text in lines:
@@ -67,6 +83,19 @@ def _print_lines(lines: Iterable[Line]) -> None:
             say()
         say_beside(plain(("" if topic == last else topic).ljust(13), "dim"), text)
         last = topic
+
+
+def _gradients(atlas: Atlas) -> Iterator[Line]:
+    if atlas.gradients == []:
+        yield "Gradients", NO_GRADIENT
+    for gradient in atlas.gradients or ():
+        yield "Gradients", f"{gradient.sentence} ({gradient.share:.0%} of the variance)"
+
+
+def _overlap(atlas: Atlas) -> Iterator[Line]:
+    verdict = atlas.verdict
+    if verdict and verdict.n_separate < verdict.n_clusters <= verdict.n_found:
+        yield "Overlap", verdict.structure.meaning
 
 
 def _differences(atlas: Atlas) -> Iterator[Line]:

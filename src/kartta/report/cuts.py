@@ -88,11 +88,11 @@ class Cut:
 
     def _title(self) -> str:
         atlas, k = self.atlas, self.atlas.n_clusters
-        if not atlas.n_rows:
+        if not atlas.n_rows or atlas.verdict is None:
             return f"A map of {counted(atlas.grid.n_units, 'cell')} in {counted(k, 'cluster')}"
-        rows = counted(int(atlas.hits.sum()), "row")
-        if k == atlas.clustering.n_found:
-            return f"{rows} fall into {k} clusters" if k > 1 else f"{rows}, and no separate clusters"
+        rows, found = counted(int(atlas.hits.sum()), "row"), atlas.verdict.structure
+        if k == found.n_found:
+            return f"{rows} fall into {found.phrase}" if k > 1 else f"{rows}, and {found.phrase} found"
         return f"{rows}, cut into {k} clusters" if k > 1 else f"{rows}, taken as one cluster"
 
     def _sizes(self) -> list[tuple[dict[str, Any], ...]]:

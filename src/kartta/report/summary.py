@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from kartta.analysis.gradients import NO_GRADIENT
 from kartta.atlas import Atlas, RowSample
+from kartta.atlas.cut_table import written_cuts
 from kartta.atlas.persistence.disclosure import SMALLEST_SHOWN, with_rare_levels_unnamed
 from kartta.plot.colors import EMPTY, RULE
 from kartta.report import layers
@@ -48,6 +50,9 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
         "places": {row - 1: place for place, row in enumerate(embedded["numbers"] if embedded else [])},
         "source": source,
         "cuts": [cut.for_template() for cut in cuts],
+        "cut_table": written_cuts(atlas.verdict),
+        "gradients": atlas.gradients,
+        "no_gradient": NO_GRADIENT,
         "planes": planes,
         "method": method_of(atlas),
     }

@@ -53,8 +53,14 @@ def _verdict(trust: Document, n_clusters: int) -> Document:
     """Version 1 kept the verdict on the cut that was fitted, which need not be the one that was saved."""
     stabilities = []
     for k, (clusters, units, rows) in trust["stabilities"].items():
-        stabilities.append([int(k), {"clusters": np.array(clusters), "units": np.array(units), "rows": rows}])
-    return trust | {"n_clusters": n_clusters, "stabilities": stabilities}
+        figures = {"clusters": np.array(clusters), "units": np.array(units), "rows": rows}
+        stabilities.append([int(k), figures | {"agreement": None}])
+    unmeasured: Document = {"overlap_sought": False, "silhouettes": [], "axes": None}
+    return (
+        trust
+        | unmeasured
+        | {"n_separate": trust["n_found"], "n_clusters": n_clusters, "stabilities": stabilities}
+    )
 
 
 def _origin(old: Document, n_found: int) -> Document:

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from kartta.analysis import ClassTable, Clustering, Novelty, Trust, UnitMeans, UnitSummary
+from kartta.analysis.gradients import Axes
 from kartta.analysis.robust import AsinhTransform
-from kartta.analysis.verdict import Stability
+from kartta.analysis.stability import Stability
 from kartta.atlas.columns import Role, Roles
 from kartta.atlas.names import checked_cluster_names
 from kartta.atlas.options import SCALES, TRANSFORMS
@@ -95,14 +96,29 @@ _CLUSTERING = record(
     merges=array("merges", 2),
     points=array("leaves", "coordinates"),
 ).where(Clustering.is_whole)
-_STABILITY = record(Stability, clusters=array("clusters"), units=array("units"), rows=NUMBER)
+_STABILITY = record(
+    Stability,
+    clusters=array("clusters", finite=False),
+    units=array("units", finite=False),
+    rows=NUMBER,
+    agreement=NUMBER,
+)
+_AXES = record(Axes, variances=array("features"), loadings=array("axes", "features"), n_rows=NUMBER)
 _VERDICT = record(
     Trust,
-    **dict.fromkeys(("n_rows", "n_checked", "n_units", "n_found", "n_clusters"), COUNT),
+    **dict.fromkeys(("n_rows", "n_checked", "n_units", "n_found", "n_separate", "n_clusters"), COUNT),
     **dict.fromkeys(("training_error", "held_out_error", "topographic_error"), NUMBER),
     found_again=sequence(COUNT, kind=tuple),
     stabilities=c.mapping(COUNT, _STABILITY),
-).where(lambda trust: all(len(each.clusters) == k for k, each in trust.stabilities.items()))
+    silhouettes=c.mapping(COUNT, NUMBER),
+    axes=optional(_AXES.where(lambda axes: (axes.variances >= 0).all())),
+    overlap_sought=FLAG,
+).where(
+    lambda trust: (
+        1 <= trust.n_separate <= trust.n_found
+        and all(len(each.clusters) == k for k, each in trust.stabilities.items())
+    )
+)
 _NOVELTY = record(
     Novelty,
     weights=array("references", "features").where(len),
