@@ -17,7 +17,6 @@ PACKAGES = [
     ".report",
     ".tables",
 ]
-INCOMPLETE = {f"kartta.analysis.{name}" for name in ("cluster_units", "Clustering.cut")}
 
 
 def public(module):
@@ -41,13 +40,7 @@ PUBLIC = {
 }
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(n, marks=pytest.mark.xfail(n in INCOMPLETE, reason="incomplete", strict=True))
-        for n in PUBLIC
-    ],
-)
+@pytest.mark.parametrize("name", PUBLIC)
 def test_every_parameter_is_documented(name):
     thing, text = PUBLIC[name], inspect.getdoc(PUBLIC[name])
     assert text

@@ -2,17 +2,15 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import coo_array, csgraph
-from scipy.stats import multivariate_normal
 from sklearn.datasets import load_iris, load_wine, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score as agreement
 from sklearn.preprocessing import scale
 
 from kartta import SOM, UsageError
-from kartta.analysis.clusters import CLUSTER_METHODS, cluster_units
-from kartta.analysis.clusters.mixture import Mixtures
-from kartta.analysis.clusters.valleys import valley_along
-from kartta.analysis.clusters.ward import cut_tree, ward_merges
+from kartta.analysis.clusters import cluster_units
+from kartta.analysis.clusters.trees import cut_tree, ward_merges
 from kartta.engine import METRICS, Metric
+from kartta.options import CLUSTER_METHODS
 
 
 def clustered(rows, row_weights=None, method="density", **options):
@@ -242,22 +240,3 @@ def test_kmeans_puts_each_unit_with_its_nearest_centre():
     labels, points = clustering.cut(6)[som.labels_], som.weights_[som.labels_]
     centres = np.array([points[labels == k].mean(axis=0) for k in range(6)])
     assert np.array_equal(np.linalg.norm(points[:, None] - centres, axis=2).argmin(axis=1), labels)
-
-
-@pytest.mark.parametrize("alike", [False, True])
-def test_mixture_score_is_the_information_criterion(alike):
-    rows, truth = three_blobs(d=3)
-    rows -= rows.mean(axis=0)
-    pieces = Mixtures(rows, np.ones(300)).fit(truth, alike)
-    density = sum(map(lambda m, c: multivariate_normal(m, c).pdf(rows) / 3, pieces.means, pieces.covariances))
-    n_parameters = 3 * (1 + 3) + (6 if alike else 18)
-    expected = np.log(density * (2 * np.pi) ** 1.5).sum() - n_parameters * np.log(300) / 2
-    assert pieces.score == pytest.approx(expected)
-
-
-def test_valley_score_of_an_empty_gap():
-    block, members = np.linspace(0, 1, 1000), np.eye(2).repeat(1000, axis=1)
-    # Of 16 steps between the medians, 6 lie safely inside the gap and 8 span it. A core has 680 rows.
-    least, most = (np.sqrt(2 * 680 * np.log(1 + 0.8 * width / 0.68)) for width in (0.75, 1.001))
-    assert least < valley_along(np.concatenate([block, block + 2]), members) < most
-    assert valley_along(np.concatenate([block, block + 1]), members) < 0

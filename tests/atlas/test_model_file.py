@@ -205,7 +205,7 @@ def test_the_verdict_on_a_tiny_table_survives_the_file(n_rows, tmp_path):
         ("clustering", "mass", lambda mass: None),
         ("clustering", "n_found", lambda n: 10**6),
         ("clustering", "n_separate", lambda n: 0),
-        ("clustering", "n_separate", lambda n: n + 1),
+        ("clustering", "n_separate", lambda n: n + 20),
         ("clustering", "leaf_of", lambda leaves: leaves + 1),
         ("clustering", "cuts", lambda cuts: cuts[::-1]),
         ("clustering", "merges", lambda merges: merges * 0),

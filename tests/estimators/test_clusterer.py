@@ -26,7 +26,7 @@ def test_a_grid_search_through_a_pipeline_picks_the_true_number():
     assert search.best_params_["somclusterer__n_clusters"] == 3
 
 
-@pytest.mark.parametrize("method", ["density", "ward", "kmeans"])
+@pytest.mark.parametrize("method", ["density", "ward", "kmeans", "average"])
 def test_a_recut_equals_a_new_fit(method):
     model = SOMClusterer(method=method).fit(ROWS)
     assert model.n_clusters_ == 3

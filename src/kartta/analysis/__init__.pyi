@@ -2,6 +2,7 @@ from .classes import ClassTable as ClassTable
 from .classes import UnitMeans as UnitMeans
 from .clusters import Clustering as Clustering
 from .clusters import cluster_units as cluster_units
+from .clusters import seat_rare_groups as seat_rare_groups
 from .comparisons import Comparison as Comparison
 from .comparisons import compare_columns as compare_columns
 from .gradients import Gradient as Gradient

@@ -40,6 +40,7 @@ TABLE_BUDGET = Budget(
     100_000, 2_000_000, 200
 )  # for roles and scaling; the table workflow takes the next three from it
 CLUSTER_BUDGET = Budget(5_000, 5_000_000)
+OUTER_BUDGET = Budget(2_000, 2_000_000)  # the farthest rows, among which rare groups are sought
 TRUST_BUDGET = Budget(20_000, 2_000_000)
 # These two are taken from the sample for trust.
 SILHOUETTE_BUDGET = Budget(1_000, 300_000, 200)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from kartta.analysis.clusters import Clustering
+from kartta.analysis.clusters.matching import crosstab, pair_clusters
 from kartta.analysis.summaries import ratio
 
 FEWEST_SAMPLED = 20  # rows of a cluster; with fewer, a map of the sample can hardly find it
@@ -56,10 +56,9 @@ class Resamples:
         overlaps, kept, agreement = np.zeros(k), np.zeros(len(units)), 0.0
         for replica in self.replicas:
             theirs = _matching_cut(replica, n_checked, k, signed)
-            shared = np.bincount(ours * k + theirs, votes, k * k).reshape(k, k)
-            jaccard = np.nan_to_num(ratio(shared, shared.sum(axis=0) + shared.sum(axis=1)[:, None] - shared))
-            partner = linear_sum_assignment(jaccard, maximize=True)[1]
-            overlaps += jaccard[np.arange(k), partner]
+            shared = crosstab(ours, theirs, votes)
+            partner, jaccard = pair_clusters(shared)
+            overlaps += jaccard
             kept += partner[ours] == theirs
             agreement += _adjusted_rand(shared, votes @ votes) if n_checked > 1 else math.nan
         n = len(self.replicas)

@@ -25,7 +25,7 @@ from kartta.atlas.training import make_som, train
 from kartta.atlas.unit_stats import UnitStats
 from kartta.engine import Metric
 from kartta.errors import DataError, UsageError
-from kartta.estimators.refitting import refitter, seed_of
+from kartta.estimators.refitting import refitter, seat_on, seed_of
 from kartta.estimators.som import SOM
 from kartta.tables import Table, check_writable_table
 from kartta.wording import counted, option
@@ -93,9 +93,11 @@ def fit(table: TableLike, options: FitOptions) -> Atlas:
         open_for_training(table, options) as opened,
     ):
         stats, roles, preprocessor = _prepare(opened, options, som.metric, seed)
-        train(som, table, opened, preprocessor, options)
+        rows = train(som, table, opened, preprocessor, options)
+        rare = seat_on(som, preprocessor.transform(stats.sample) if rows is None else rows, None, seed)
+        del rows
         unit_stats = UnitStats.of(tracked(opened, "Counting", progress), stats, roles, preprocessor, som)
-        clustering, names, verdict = _cluster(som, stats, preprocessor, unit_stats.hits, options, seed)
+        clustering, names, verdict = _cluster(som, stats, preprocessor, unit_stats.hits, rare, options, seed)
         judge = _calibrate(som, stats, preprocessor, unit_stats.hits, options, seed)
         k, parts = verdict.n_clusters, (som, roles, preprocessor, unit_stats)
         assigner = Assigner(*parts, clustering.cut(k), names, verdict, judge)
@@ -141,13 +143,19 @@ def _column_factors(roles: Roles, options: FitOptions, metric: str) -> dict[str,
 
 
 def _cluster(
-    som: SOM, stats: ColumnStats, preprocessor: Preprocessor, hits: np.ndarray, options: FitOptions, seed: int
+    som: SOM,
+    stats: ColumnStats,
+    preprocessor: Preprocessor,
+    hits: np.ndarray,
+    rare: list[np.ndarray],
+    options: FitOptions,
+    seed: int,
 ) -> tuple[analysis.Clustering, dict[int, str], analysis.Trust]:
     """Every cut of the map, the names for the chosen one, and the verdict on it."""
     options.progress("Finding clusters", None)
     subject = som.weights_, som.grid_, preprocessor.transform(stats.sample)
     how: dict[str, Any] = _running(som, seed) | {"method": options.cluster_method}
-    clustering = analysis.cluster_units(*subject, hits=hits, **how)
+    clustering = analysis.cluster_units(*subject, hits=hits, rare=rare, **how)
     k = options.clusters or clustering.n_found
     names = checked_cluster_names({}, {} if options.names is None else options.names, k)
     options.progress("Checking the map", None)

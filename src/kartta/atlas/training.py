@@ -3,7 +3,6 @@
 import numpy as np
 from sklearn.base import clone
 
-from kartta.analysis.clusters import CLUSTER_METHODS
 from kartta.atlas.opening import TableLike, files_of, tracked
 from kartta.atlas.options import FitOptions
 from kartta.atlas.preprocessing import Preprocessor
@@ -35,7 +34,6 @@ def make_som(options: FitOptions) -> SOM:
     som.set_params(**{name: asked[name] for name in som.get_params() if asked.get(name) is not None})
     check_choice(option("metric"), som.metric, METRICS)
     check_choice(option("topology"), som.topology, TOPOLOGIES)
-    check_choice(option("cluster_method"), options.cluster_method, CLUSTER_METHODS)
     if options.scheduler and som.device != "cpu":
         raise UsageError(f"{option('scheduler')} trains on the workers' CPUs; leave out {option('device')}.")
     with array_source(som, np.zeros((1, 1)), None):  # refuses a device that is not there
@@ -45,8 +43,10 @@ def make_som(options: FitOptions) -> SOM:
     return som
 
 
-def train(som: SOM, source: TableLike, table: Table, preprocessor: Preprocessor, options: FitOptions) -> None:
-    """Fit the map to the scaled rows, here or on a cluster."""
+def train(
+    som: SOM, source: TableLike, table: Table, preprocessor: Preprocessor, options: FitOptions
+) -> np.ndarray | None:
+    """Fit the map to the scaled rows, and return these unless they stay on a cluster."""
     progress, callback = options.progress, som.callback
     if options.som is None and som.shape is not None:
         som.radius = _radii(Grid(som.shape, topology="rect"), table.n_rows, ordered=options.start is not None)
@@ -64,6 +64,8 @@ def train(som: SOM, source: TableLike, table: Table, preprocessor: Preprocessor,
     som.set_params(callback=callback, device="cpu")  # so that the atlas works wherever it is taken
     if options.scheduler:
         del som.labels_  # the workers' order of rows need not be the table's
+        return None
+    return rows
 
 
 def _radii(grid: Grid, n_rows: int, ordered: bool) -> tuple[float, float] | None:

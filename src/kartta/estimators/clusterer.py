@@ -7,13 +7,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from kartta.analysis.clusters import CLUSTER_METHODS, cluster_units
-from kartta.analysis.resampling import CLUSTER_BUDGET
-from kartta.engine import stratified_indices
-from kartta.estimators.base import MapEstimator, all_or_nothing, distinct_rows
-from kartta.estimators.refitting import seed_of
+from kartta.analysis.clusters import cluster_units
+from kartta.estimators.base import MapEstimator, all_or_nothing
+from kartta.estimators.refitting import seat_on, seed_of
 from kartta.estimators.som import SOM
-from kartta.options import check_choice, check_count
+from kartta.options import CLUSTER_METHODS, check_choice, check_count
 
 
 class SOMClusterer(ClusterMixin, MapEstimator):
@@ -25,8 +23,8 @@ class SOMClusterer(ClusterMixin, MapEstimator):
         "auto" is as many as the rows show, which is 1 if they show no structure.
     som : SOM, optional
         An unfitted map, of which a copy is trained. Its `random_state` and `n_jobs` hold for every step.
-    method : {"density", "ward", "kmeans"}, default="density"
-        How the units are clustered. Ward's method joins only units that touch.
+    method : {"density", "ward", "kmeans", "average"}, default="density"
+        How the units are clustered. Ward's method joins only units that touch; average linkage is FlowSOM's.
 
     Attributes
     ----------
@@ -78,16 +76,12 @@ class SOMClusterer(ClusterMixin, MapEstimator):
         _count(self.n_clusters)
         check_choice("method", self.method, CLUSTER_METHODS)
         rows, row_weights = self._fit_map(X, sample_weight)
-        som, seed = self.som_, seed_of(self.som_)
+        som = self.som_
+        how: dict[str, Any] = {"metric": som.weighted_metric, "seed": seed_of(som), "n_jobs": som.n_jobs}
+        rare = seat_on(som, rows, row_weights, how["seed"])
+        hits = np.bincount(som.labels_ + 1, row_weights, som.grid_.n_units + 1)[1:]
         self.clustering_ = cluster_units(
-            som.weights_,
-            som.grid_,
-            *_as_repeats(rows, row_weights, seed),
-            hits=np.bincount(som.labels_ + 1, row_weights, som.grid_.n_units + 1)[1:],
-            metric=som.weighted_metric,
-            method=self.method,
-            seed=seed,
-            n_jobs=som.n_jobs,
+            som.weights_, som.grid_, rows, row_weights, hits=hits, method=self.method, rare=rare, **how
         )
         return self.recut(self.n_clusters)
 
@@ -127,18 +121,6 @@ class SOMClusterer(ClusterMixin, MapEstimator):
 
     def _clusters_of(self, units: np.ndarray) -> np.ndarray:
         return np.append(self.unit_labels_, -1)[units]
-
-
-def _as_repeats(
-    rows: np.ndarray, row_weights: np.ndarray | None, seed: int
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """To scikit-learn, whole weights and repeated rows are the same, so both give the same sample."""
-    which, weights = distinct_rows(rows, row_weights)
-    if weights is None or (weights % 1).any():
-        return rows[which], weights
-    ends = np.cumsum(weights)
-    drawn = stratified_indices(int(ends[-1]), CLUSTER_BUDGET.most_rows / ends[-1], seed)
-    return rows[which][np.searchsorted(ends, drawn, "right")], None
 
 
 def _count(n_clusters: Any) -> int | None:

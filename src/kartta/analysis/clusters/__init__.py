@@ -1,6 +1,7 @@
 """Clusters of units, with their number found or given."""
 
 from kartta.analysis.clusters.clustering import Clustering
-from kartta.analysis.clusters.methods import CLUSTER_METHODS, cluster_units
+from kartta.analysis.clusters.methods import cluster_units
+from kartta.analysis.clusters.rare import seat_rare_groups
 
-__all__ = ["CLUSTER_METHODS", "Clustering", "cluster_units"]
+__all__ = ["Clustering", "cluster_units", "seat_rare_groups"]

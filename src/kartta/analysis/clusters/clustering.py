@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kartta.analysis.clusters.ward import cut_tree, lloyd
+from kartta.analysis.clusters.trees import cut_tree, lloyd
 from kartta.errors import UsageError
 from kartta.options import check_count
 
@@ -17,14 +17,21 @@ class Clustering:
 
     Attributes
     ----------
-    n_found : the number of clusters that the rows show; 1 if they show no structure.
-    n_separate : how many of them gaps or valleys in the density part. Where `n_found` is larger, some
-        of these hold overlapping groups.
-    leaf_of : for each unit, its leaf or, if it is empty, the nearest one across the map.
-    mass : the rows, or their weight, in each leaf.
-    cuts : the leaves' clusters for 1, 2, … clusters, as far as these were refined on the rows.
-    merges : pairs of leaves in the order in which their clusters join, which gives all further cuts.
-    points : where k-means places the leaves; without columns under the other methods.
+    n_found : int
+        The number of clusters that the rows show; 1 if they show no groups.
+    n_separate : int
+        How many gaps or valleys in the density part. Where `n_found` is larger, some of these hold
+        overlapping groups.
+    leaf_of : ndarray of shape (n_units,)
+        Each unit's leaf or, if it is empty, the nearest one across the map.
+    mass : ndarray of shape (n_leaves,)
+        The rows, or their weight, in each leaf.
+    cuts : ndarray of shape (n_cuts, n_leaves)
+        The leaves' clusters for 1, 2, … clusters, as far as these were made from the rows.
+    merges : ndarray of shape (n_leaves - 1, 2)
+        Pairs of leaves in the order in which their clusters join, which gives all further cuts.
+    points : ndarray of shape (n_leaves, n_features)
+        Where k-means places the leaves; without columns under the other methods.
     """
 
     n_found: int
@@ -41,7 +48,18 @@ class Clustering:
         return len(self.mass)
 
     def cut(self, k: int | None = None) -> np.ndarray:
-        """Each unit's cluster among k, by default the number found. Cluster 0 is the largest."""
+        """Cut the map into clusters.
+
+        Parameters
+        ----------
+        k : int, optional
+            How many, from 1 to `most`; by default the number found.
+
+        Returns
+        -------
+        ndarray of shape (n_units,)
+            Each unit's cluster. Cluster 0 is the largest.
+        """
         k = self.n_found if k is None else k
         check_count("The number of clusters", k)
         if k > self.most:

@@ -1,87 +1,94 @@
-"""The rows that the search for clusters looks at: few enough, complete, and in a Euclidean space."""
-
-import math
-from typing import NamedTuple
+"""The rows that the search for clusters looks at: few enough, of equal weight, and complete."""
 
 import numpy as np
+from sklearn.utils.extmath import randomized_svd
 
-from kartta.analysis.resampling import CLUSTER_BUDGET
-from kartta.engine import Metric, Source
-from kartta.engine.metric import COSINE
+from kartta.analysis.resampling import CLUSTER_BUDGET, TABLE_BUDGET, Subsample, fingerprints
+from kartta.analysis.summaries import column_means
 
-_MOST_AXES = 10
+_MOST_COLUMNS = 50
 _TOLERATED_GAPS = 0.25
 _CHANCE_REPEATS = 100  # among fewer distinct rows than this, repeats are observations rather than copies
 _WIDEST_STEP = 4  # in standard deviations; a wider one is a real gap, not the precision of a measurement
+_FACTORS, _IMPUTATIONS = 10, 4
 
 
-class Sample(NamedTuple):
-    """Rows, how many independent rows each counts for, and its best two leaves (occupied units)."""
-
-    rows: np.ndarray
-    counts: np.ndarray
-    leaf: np.ndarray
-    second: np.ndarray
-
-    def where(self, chosen: np.ndarray) -> "Sample":
-        return Sample(*(part[chosen] for part in self))
-
-    def projected(self, points: np.ndarray) -> np.ndarray:
-        """The rows on the main axes of their leaves' `points`, as many as the rows can support.
-
-        A map spreads along the directions in which rows cluster, and averages out those that are noise.
-        """
-        mass = np.bincount(self.leaf, self.counts, len(points))
-        points, mass = points[mass > 0], mass[mass > 0]
-        spread = (points - np.average(points, 0, mass)) * np.sqrt(mass)[:, None]
-        n_axes = int(np.clip(math.sqrt(mass.sum()) / 2, 2, _MOST_AXES))
-        rows = self.rows @ np.linalg.svd(spread, full_matrices=False)[2][:n_axes].T
-        rows -= np.average(rows, 0, self.counts)
-        return rows / (np.abs(rows).max() or 1)
+def draw(rows: np.ndarray, row_weights: np.ndarray | None, seed: int) -> Subsample:
+    """A bounded sample that does not depend on the order of the rows, unless they are very many."""
+    if row_weights is not None:
+        rows, row_weights = rows[row_weights > 0], row_weights[row_weights > 0]
+    if len(rows) > TABLE_BUDGET.most_rows:
+        chosen = TABLE_BUDGET.positions(len(rows), rows.shape[1], seed)
+        rows, row_weights = rows[chosen], None if row_weights is None else row_weights[chosen]
+    return Subsample.draw(rows, row_weights, CLUSTER_BUDGET, seed)
 
 
-def euclidean(values: np.ndarray, weights: np.ndarray, metric: Metric) -> np.ndarray:
-    """Rows or weights as points whose straight distances follow the map's metric, at a size near 1."""
-    factors = metric.factors(weights.shape[1])
-    points = values * factors / (np.abs(weights * factors).max() or 1)
-    if metric.kind == COSINE:
-        points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), np.finfo(float).tiny)
-    return points
+def independent_rows(rows: np.ndarray, mass: np.ndarray) -> np.ndarray:
+    """Positions of rows in proportion to their mass, and no more of them than they are worth as evidence.
 
-
-def draw_sample(
-    source: Source, weights: np.ndarray, leaf_of: np.ndarray, metric: Metric, seed: int, n_jobs: int | None
-) -> Sample:
-    """An even sample of the assigned rows, with missing cells taken from the winner."""
-    rows, mass = source.sample(CLUSTER_BUDGET.share(source.n_counted, source.n_features), seed)
-    with Source(rows, n_jobs=n_jobs) as drawn:
-        unit, _, second = drawn.match(weights, metric, second=True)
-    assert second is not None
-    # A row with many gaps can win a unit far from its cluster, and would fill the valleys.
+    Copies are no further evidence, and whole weights are copies. Others are worth Kish's effective number.
+    """
     gaps = np.isnan(rows).mean(axis=1)
-    usable = unit >= 0
-    if usable.any():
-        usable &= gaps <= max(_TOLERATED_GAPS, np.median(gaps[usable]))
-        mass = mass / mass[usable].sum() * _independent_rows(rows[usable], mass[usable])
-        rows = euclidean(np.where(np.isnan(rows), weights[unit], _unrounded(rows, seed)), weights, metric)
-    return Sample(rows, mass, leaf_of[unit], leaf_of[np.where(second < 0, unit, second)]).where(usable)
+    usable = np.flatnonzero(gaps <= max(_TOLERATED_GAPS, np.median(gaps)))
+    _, first, kinds = np.unique(fingerprints(rows[usable]), return_index=True, return_inverse=True)
+    mass, first = mass[usable], usable[first]
+    worth = 1 / np.square(mass / mass.sum()).sum() if (mass % 1).any() else mass.sum()
+    size = round(min(worth, max(len(first), _CHANCE_REPEATS)))
+    # In an order that the values set, since the last bits of scaled rows change every hash.
+    order = np.argsort(np.nan_to_num(np.arcsinh(rows[first])) @ np.sqrt(np.arange(2, rows.shape[1] + 2)))
+    ends = np.bincount(kinds, mass)[order].cumsum()
+    return first[order[np.searchsorted(ends, (np.arange(size) + 0.5) / size * ends[-1])]]
 
 
-def _independent_rows(rows: np.ndarray, mass: np.ndarray) -> float:
-    """Neither large weights nor copies of rows are more evidence: Kish's effective number, less copies."""
-    shares, distinct = mass / mass.sum(), len({row.tobytes() for row in rows})
-    return min(1 / (shares @ shares), max(distinct, _CHANCE_REPEATS))
-
-
-def _unrounded(rows: np.ndarray, seed: int) -> np.ndarray:
-    """Spread each value over its column's usual step, so that counts and ratings show no false valleys."""
+def rounding_steps(rows: np.ndarray) -> np.ndarray:
+    """Each column's usual step from one value to the next."""
     size = np.fmax.reduce(np.abs(rows), axis=None) or 1
     steps = np.zeros(rows.shape[1])
+    if len(np.unique(fingerprints(rows))) <= rows.shape[1]:
+        return steps  # so few kinds of row are no rounded cloud, but levels of a category or a wide table
     for i, column in enumerate(np.sort(rows.T / size)):
         gaps = np.diff(column)
         if (gaps > 0).any():
             steps[i] = min(np.median(gaps[gaps > 0]), _WIDEST_STEP * np.nanstd(column))
-    # The offsets are dealt in an order that the values set, so the order of the table does not matter.
-    rng = np.random.default_rng(seed)
-    ranks = np.argsort(np.argsort(np.nan_to_num(rows / size) @ rng.random(rows.shape[1])))
-    return rows + size * steps * rng.uniform(-0.5, 0.5, rows.shape)[ranks]
+    return size * steps
+
+
+def jitter(rows: np.ndarray, steps: np.ndarray | float, rng: np.random.Generator) -> np.ndarray:
+    """Spread each value over its column's step, so that counts and ratings show no false valleys."""
+    return rows + steps * rng.uniform(-0.5, 0.5, rows.shape)
+
+
+def searchable(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The columns that vary, with their gaps filled and, if they are wide, on their main axes."""
+    varying = np.fmax.reduce(points) > np.fmin.reduce(points)
+    if not varying.any():
+        return np.zeros((len(points), 1))
+    points = points[:, varying]
+    points -= np.nan_to_num(column_means(points, np.ones(len(points))))
+    if np.isnan(points).any():
+        points = _imputed(points, rng)
+    if points.shape[1] > _MOST_COLUMNS:
+        scores, sizes, _ = randomized_svd(points, _MOST_COLUMNS, n_iter=3, random_state=0)
+        points = scores * sizes
+    return points
+
+
+def _imputed(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw missing cells from one Gaussian, given the rest of the row: probabilistic PCA by stochastic EM.
+
+    That cannot make groups. Values from the winner or the mean would pile up, and pass for them.
+    """
+    (n, d), known = points.shape, ~np.isnan(points)
+    spreads = np.sqrt(np.nan_to_num(column_means(points**2, np.ones(n))))
+    seen, noise = np.where(known, points / np.where(spreads > 0, spreads, 1), 0), rng.normal(size=(n, d))
+    filled, q = np.where(known, seen, noise), min(_FACTORS, d - 1, n - 1)
+    for _ in range(_IMPUTATIONS if q else 0):
+        _, sizes, axes = randomized_svd(filled, q, n_iter=2, random_state=0)
+        rest = max((np.square(filled).sum() - sizes @ sizes) / n / (d - q), 1e-6)
+        loadings = axes.T * np.sqrt(np.maximum(sizes**2 / n / rest - 1, 0))
+        products = (loadings[:, :, None] * loadings[:, None]).reshape(d, -1)
+        precisions = (known @ products).reshape(n, q, q) + np.eye(q)
+        pulls = (seen / np.sqrt(rest) + known * noise) @ loadings + rng.normal(size=(n, q))
+        factors = np.linalg.solve(precisions, pulls[:, :, None])[:, :, 0]
+        filled = np.where(known, seen, np.sqrt(rest) * (factors @ loadings.T + noise))
+    return filled * spreads
