@@ -186,7 +186,8 @@ class Grid:
         """All grid distances, without a units × units table where the grid is regular."""
         units = np.arange(self.n_units)
         if not self._is_regular:
-            return DistanceTable(self._irregular_distances().ravel(), units * self.n_units, units)
+            table = self._irregular_distances().ravel(), units * self.n_units, units
+            return DistanceTable(*map(_frozen, table))
         sides = np.array(self.shape)
         span = tuple(2 * sides - 1)
         offsets = np.indices(span).reshape(self.n_axes, -1).T - (sides - 1)
@@ -194,20 +195,21 @@ class Grid:
         values = [self._length(self._locate(corner + offsets) - self._locate(corner)) for corner in corners]
         corner = np.ravel_multi_index(tuple((self._indices % self._repeat).T), self._repeat)
         place = np.ravel_multi_index(tuple(self._indices.T), span)
-        return DistanceTable(np.concatenate(values), corner * len(offsets) + place[-1] - place, place)
+        table = np.concatenate(values), corner * len(offsets) + place[-1] - place, place
+        return DistanceTable(*map(_frozen, table))
 
     @cached_property
-    def sublattices(self) -> list[Sublattice]:
+    def sublattices(self) -> tuple[Sublattice, ...]:
         """Rectangular grids that interleave to form this one; none for a random grid."""
         if self.topology == "random":
-            return []
+            return ()
         parts = []
         for corner in np.ndindex(self._repeat):
             slices = tuple(slice(start, None, step) for start, step in zip(corner, self._repeat, strict=True))
             points = self._lattice[:, ::-1].reshape(*self.shape, -1)[slices]
-            ticks = tuple(np.unique(points[..., axis]) for axis in range(self.n_axes))
+            ticks = tuple(_frozen(np.unique(points[..., axis])) for axis in range(self.n_axes))
             parts.append(Sublattice(slices, ticks))
-        return parts
+        return tuple(parts)
 
     def gaps(self, axis: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The distance between each two coordinates along one axis of `shape`.

@@ -68,6 +68,12 @@ def test_the_maps_parameters_and_the_cells_sides_are_read_only():
     assert start.flags.writeable and atlas.som.fit(start).grid_.shape == (2, 3)
 
 
+@pytest.mark.parametrize(("topology", "n_parts"), [("hex", 7), ("rect", 5), ("random", 3)])
+def test_the_grids_distances_and_sublattices_are_read_only(topology, n_parts):
+    grid = kartta.fit(birds(), shape=(2, 3), topology=topology).grid
+    assert vandalise((grid.distance_table, grid.sublattices)) == n_parts
+
+
 def test_no_change_to_any_part_reaches_a_later_export(atlas, tmp_path):
     before = outputs(atlas, tmp_path)
     assert vandalise(atlas) > 100
