@@ -7,6 +7,7 @@ import kartta
 from kartta.cli import options as o
 from kartta.cli.folder import ResultFolder
 from kartta.cli.terminal import say, working
+from kartta.errors import UsageError
 from kartta.tables import ReadOptions
 
 
@@ -19,6 +20,9 @@ def fit(
     output: Annotated[Path | None, o.output("DIR", "The folder for the results.", "TABLE-map")] = None,
 ) -> None:
     """Train a map on a table, find its clusters, and write a report."""
+    wrap, n_sides = options.get("wrap"), len(options["shape"]) if "shape" in options else 2
+    if isinstance(wrap, list) and len(wrap) != n_sides:
+        raise UsageError(f"--wrap-axes must give yes or no for each of {n_sides} sides, not {len(wrap)}.")
     folder = ResultFolder(output or Path(f"{table.absolute().stem}-map"), **results)
     with folder.staged([table]) as stage:
         atlas = _train(table, folder, stage, read=read, **options)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import kartta
-from kartta.atlas.options import FINDINGS
+from kartta.atlas.options import FINDINGS, check_option
 from kartta.cli import options as o
 from kartta.cli.folder import ResultFolder
 from kartta.cli.terminal import say, working
@@ -51,6 +51,7 @@ def recut(
     clusters: Annotated[int | None, o.option(FINDINGS, "K", "How many clusters.", "as saved")] = None,
 ) -> None:
     """Cut a saved map into another number of clusters, or name them, without training again."""
+    check_option("clusters", clusters)
     folder = ResultFolder(output or Path(f"{model.absolute().parent.name}-recut"), **results)
     with folder.staged([model, table] if table else [model]) as stage, working() as progress:
         atlas = kartta.load(model, encoding=read.encoding)
