@@ -62,6 +62,8 @@ def test_a_given_preprocessor_or_start_must_suit_the_table_and_the_options():
     ]:
         with pytest.raises(error, match=cause):
             kartta.fit(table, **{"preprocessor": atlas.preprocessor} | options)
+    with pytest.raises(UsageError, match=r"start= has \d features, and this table gives 2; .* preprocessor="):
+        kartta.fit(birds(), use=["bill", "mass"], start=atlas.som)
     with pytest.raises(UsageError, match="no column twice"):
         Preprocessor([*atlas.preprocessor.blocks] * 2)
 

@@ -16,7 +16,7 @@ from kartta.options import check_choice
 from kartta.tables import Table
 from kartta.training import Snapshot
 from kartta.training.defaults import default_radii
-from kartta.wording import option
+from kartta.wording import counted, option
 
 
 def make_som(options: FitOptions) -> SOM:
@@ -48,6 +48,11 @@ def train(
 ) -> np.ndarray | None:
     """Fit the map to the scaled rows, and return these unless they stay on a cluster."""
     progress, callback = options.progress, som.callback
+    if options.start is not None and (n := options.start.weights_.shape[1]) != preprocessor.n_features:
+        raise UsageError(
+            f"start= has {counted(n, 'feature')}, and this table gives {preprocessor.n_features}; "
+            "pass its atlas's preprocessor= too, to train on the same columns."
+        )
     if options.som is None and som.shape is not None:
         som.radius = _radii(Grid(som.shape, topology="rect"), table.n_rows, ordered=options.start is not None)
     if options.scheduler:
