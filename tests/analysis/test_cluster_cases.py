@@ -162,3 +162,43 @@ def test_a_small_distinct_group_of_a_small_table_gets_a_segment():
     rows = np.vstack([gradient, 1.2 * np.tile(rng.normal(size=27), (3, 1))]) + rng.normal(0, 0.3, (29, 27))
     labels = SOMClusterer(4).fit_predict(rows)
     assert np.flatnonzero(labels == labels[-1]).tolist() == [26, 27, 28]
+
+
+@pytest.mark.parametrize("noise", [0.05, 0.15])
+@pytest.mark.parametrize("n_rows", [150, 600])
+def test_one_ring_is_no_overlapping_groups(n_rows, noise):
+    rng = np.random.default_rng(0)
+    assert SOMClusterer().fit(arc(rng.random(n_rows), 1) + rng.normal(0, noise, (n_rows, 2))).n_clusters_ == 1
+
+
+def two_blobs(n_rows):
+    return np.random.default_rng(0).normal(size=(n_rows, 5)) + 10 * np.eye(5)[np.arange(n_rows) % 2]
+
+
+@pytest.mark.parametrize("scaling", ["auto", "zscore"])
+@pytest.mark.parametrize("shift", [10, 30])
+def test_a_rare_group_far_out_in_one_column_survives_scaling(shift, scaling):
+    rows = two_blobs(20_000)
+    rows[:40, 4] += shift
+    assert np.array_equal(kartta.fit(rows, scale=scaling).assign(rows)["cluster"] > 1, np.arange(20_000) < 40)
+
+
+def test_cosine_makes_no_cluster_of_gaps_or_of_a_circle_of_directions():
+    rng, rows = np.random.default_rng(1), two_blobs(8000)
+    model = SOMClusterer(som=SOM(metric="cosine"))
+    assert model.fit(np.where(rng.random(rows.shape) < 0.05, np.nan, rows)).n_clusters_ == 2
+    assert model.fit(rng.normal(size=(20_000, 2))).n_clusters_ == 1
+
+
+def test_copies_of_measured_rows_are_no_groups_unless_they_are_a_large_share():
+    rng = np.random.default_rng(0)
+    assert SOMClusterer().fit(rng.normal(size=(20, 4)).repeat(5, axis=0)).n_clusters_ == 1
+    rows, truth = stacked(np.zeros((500, 3)), rng.normal(4, 1, (500, 3)))
+    assert agreement(truth, SOMClusterer().fit_predict(rows)) == 1
+
+
+def test_a_column_of_two_values_is_two_clusters():
+    assert np.bincount(SOMClusterer().fit_predict(np.repeat([[0.0], [100.0]], [600, 400], 0))).tolist() == [
+        600,
+        400,
+    ]

@@ -19,6 +19,7 @@ from kartta.analysis.clusters.neighbours import Neighbours, nearest
 from kartta.analysis.clusters.sample import independent_rows, searchable
 from kartta.analysis.clusters.trees import components, cut_tree, graph_merges, spanning
 from kartta.analysis.clusters.valleys import valley_along
+from kartta.analysis.points import Space
 
 
 @pytest.mark.parametrize(("n_columns", "k"), itertools.product([1, 3, 12], [1, 2, 7, 300]))
@@ -104,7 +105,7 @@ def test_clusters_pair_one_to_one_and_a_spare_one_has_no_overlap():
 def test_filled_gaps_keep_the_covariance():
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(4000, 1)) + 0.5 * rng.normal(size=(4000, 5))
-    filled = searchable(np.where(rng.random(rows.shape) < 0.3, np.nan, rows), rng)
+    filled = searchable(np.where(rng.random(rows.shape) < 0.3, np.nan, rows), 0, Space(np.ones(5), None), rng)
     np.testing.assert_allclose(np.cov(filled.T), np.cov(rows.T), atol=0.06)
 
 

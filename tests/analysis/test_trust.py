@@ -151,7 +151,7 @@ def test_the_cases_are_told_apart(sound, n_found, n_separate, case, words):
 
 def test_no_groups_is_in_doubt_if_one_resample_finds_some(sound):
     trust = replace(sound, n_found=1, n_separate=1, n_clusters=1, found_again=(1, 1, 2, 1, 1))
-    assert trust.level == "caution" and "1 found any" in finding(trust, "number of clusters").text
+    assert trust.level == "caution" and "1 found some" in finding(trust, "number of clusters").text
 
 
 def test_a_cut_that_was_asked_for_is_judged_by_its_stability_alone(sound):

@@ -24,6 +24,7 @@ _FALSE_GAPS = 2  # expected by chance; generous, since few of those lie so far o
 _MAD_TO_DEVIATION = 1.4826
 _FAR = 4  # robust deviations from the median, past which a value may belong to a far group
 _LEAST_GROUP, _LEAST_GROUP_SHARE = 4, 0.01
+_LEAST_RARE_GROUP, _RARE_REACH = 10, 12  # different values; robust deviations
 _FENCE = 1.5  # times the span of the middle 90%, beyond its ends: 6.6 deviations of a normal column
 _LONG_REACH, _LONG_SKEW = 3, 2  # an exponential column has 3.2 and 2, a normal one 1.6 and 0
 _WILD_WIDTH = 0.1  # in deviations: each tenfold of a wild value then adds a quarter of one
@@ -98,20 +99,28 @@ def fit_asinh(values: np.ndarray) -> AsinhTransform | None:
     # Where most values are equal, as in counts of a rare species, the others give the scale.
     spread = _MAD_TO_DEVIATION * (np.median(gaps) or np.median(gaps[gaps > 0]))
     scores = (values - median) / spread
-    grouped = _in_far_group(scores) | _in_far_group(-scores[::-1])[::-1]
+    grouped = _in_far_groups(scores, max(_LEAST_GROUP, _LEAST_GROUP_SHARE * len(scores)))
     low, high = np.quantile(scores[~grouped], [0.05, 0.95])
     margin = max(_FENCE * (high - low), _FAR)
     tame = (low - margin <= scores) & (scores <= high + margin)
     if max(-low, high) > _LONG_REACH and abs(_skew(scores[tame & ~grouped])) > _LONG_SKEW:
         return AsinhTransform(float(median), float(median), float(spread))
-    kept = values[tame | grouped]
-    if kept[0] == values[0] and kept[-1] == values[-1]:
+    # A rarer group is pulled in, but stays clear of the rest. A code for "missing" is one value, and no group.
+    distinct = np.unique(scores)
+    rare = distinct[_in_far_groups(distinct, _LEAST_RARE_GROUP)].clip(-_RARE_REACH, _RARE_REACH)
+    kept = np.append(values[tame | grouped], median + spread * rare)
+    least, most = kept.min(), kept.max()
+    if least <= values[0] and most >= values[-1]:
         return None
     deviation = spread * (scores[tame | grouped].std() or 1)
-    return AsinhTransform(float(kept[0]), float(kept[-1]), float(_WILD_WIDTH * deviation))
+    return AsinhTransform(float(least), float(most), float(_WILD_WIDTH * deviation))
 
 
-def _in_far_group(scores: np.ndarray) -> np.ndarray:
+def _in_far_groups(scores: np.ndarray, least: float) -> np.ndarray:
+    return _in_high_group(scores, least) | _in_high_group(-scores[::-1], least)[::-1]
+
+
+def _in_high_group(scores: np.ndarray, least: float) -> np.ndarray:
     """Which sorted scores lie, on the high side, in a crowd that has few values on the way to it."""
     far = scores[scores > _FAR]
 
@@ -119,7 +128,6 @@ def _in_far_group(scores: np.ndarray) -> np.ndarray:
         return np.searchsorted(scores, far * stop) - np.searchsorted(scores, far * start)
 
     crowd = count(0.75, 1.3)
-    least = max(_LEAST_GROUP, _LEAST_GROUP_SHARE * len(scores))
     centres = far[(crowd >= least) & (crowd > 3 * count(0.35, 0.65))]
     return np.searchsorted(centres, scores / 0.65) > np.searchsorted(centres, scores / 1.4)
 

@@ -122,7 +122,9 @@ class Trust:
         if self.n_found > 1:
             return ""
         if (k := self.steadiest) is None:
-            return "The map can still be cut into segments."
+            return (
+                "The map can still be cut into segments." if self.n_units > 1 else "One unit cannot show any."
+            )
         text = f"If you need segments, {k} are the steadiest"
         return f"{text}{', though even these are unstable' * replace(self, n_clusters=k).is_unstable}."
 
@@ -178,7 +180,7 @@ class Trust:
         agreeing, repeats = self.found_again.count(self.n_found), len(self.found_again)
         again = f" Of {repeats} maps trained again on resampled rows, " if repeats else ""
         if repeats and self.n_found == 1:
-            again += f"{repeats - agreeing or 'none'} found any."
+            again += f"{repeats - agreeing} found some." if agreeing < repeats else "none found any."
         elif repeats:
             found = self.stabilities.get(self.n_found)
             aside = ", small clusters aside" * bool(found and np.isnan(found.clusters).any())

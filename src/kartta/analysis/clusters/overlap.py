@@ -17,19 +17,20 @@ _CANDIDATES, _RESAMPLES = 6, 3
 _PARAMETER_COST = 1.5  # Bozdogan's AIC3, for the number of pieces in a mixture
 _STABLE = 0.75  # mean Jaccard overlap, after Hennig (2007)
 _SHAPE_DIMENSIONS = 3
+_CHAIN_PARTS = (5, 8)  # for a thick curve and a winding one
 
 
 def overlapping_groups(region: Region, alone: bool, rng: np.random.Generator) -> Mixture | None:
     """The best mixture of a searched region whose pieces are groups, if there is one.
 
-    A zigzag or a frame falls into steady pieces too. So a cluster of few dimensions that already stands apart
-    from others is left whole.
+    A ring, an arch or a frame falls into steady pieces too. So one curve is left whole, and so is any cluster
+    of few dimensions that already stands apart from others.
     """
     if not region.searchable or not (alone or region.neighbours.dimension(COARSE) > _SHAPE_DIMENSIONS):
         return None
     better = [mixture for mixture in region.fitted.values() if mixture.bic > region.mixture(1).bic]
     better = [mixture for mixture in better if region.by_leaf(mixture.labels).max() == len(mixture.means) - 1]
-    if not better:
+    if not better or any(map(region.is_chain, _CHAIN_PARTS)):
         return None
     n, n_axes = region.mixtures.rows.shape
     scores = ndtri((np.argsort(np.argsort(region.rows, axis=0), axis=0) + 0.5) / n)

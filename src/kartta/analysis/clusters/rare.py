@@ -5,7 +5,6 @@ It is sought among the rows that lie farthest out, tested on all rows, and given
 """
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +49,7 @@ class _Tube(NamedTuple):
         length = float(np.linalg.norm(centre - origin))
         tube = cls(origin, (centre - origin) / length, length)
         middle, radius = np.quantile(tube.along_and_across(group)[1], [0.5, 0.95])
+        radius = max(radius, length / 4)  # or a thin curve would bend out of it
         return tube._replace(radius=radius, rim=2 * radius - middle)
 
     def along_and_across(self, points: np.ndarray) -> np.ndarray:
@@ -60,6 +60,12 @@ class _Tube(NamedTuple):
     def past(self, valley: float, along: np.ndarray, across: np.ndarray) -> np.ndarray:
         """Which points are nearer the group's centre along the tube than a valley is, and within the rim."""
         return (np.abs(along - self.length) < self.length - valley) & (across <= self.rim)
+
+
+class _Group(NamedTuple):
+    tube: _Tube
+    valley: float  # where along the tube
+    centre: np.ndarray
 
 
 def seat_rare_groups(
@@ -108,8 +114,8 @@ def seat_rare_groups(
             inside = tube.past(valley, *tube.along_and_across(points))
             if (inside & ~free).any() or 2 * (free & ~inside).sum() <= len(weights):
                 continue  # it was found before, or the map has no units to spare
-            if not inside.any():
-                unit = np.where(free, np.square(points - space(centre[None])).sum(axis=1), np.inf).argmin()
+            unit = np.where(free, np.square(points - space(centre[None])).sum(axis=1), np.inf).argmin()
+            if not inside[unit]:
                 weights = weights.copy()
                 weights[unit], inside[unit] = centre, True
             free &= ~inside
@@ -119,24 +125,23 @@ def seat_rare_groups(
 
 def _rare_groups(
     rows: np.ndarray, usual: np.ndarray, space: Space, metric: Metric, seed: int, n_jobs: int | None
-) -> Iterator[tuple[_Tube, float, np.ndarray]]:
-    """The clusters of the outermost rows that a valley parts from all rows: tube, valley and median."""
+) -> list[_Group]:
+    """The clusters of the outermost rows that a valley parts from all rows."""
     rng, sample = np.random.default_rng(seed), draw(rows, None, seed).rows
     landmarks, steps = _landmarks(np.where(np.isnan(sample), usual, sample), space), rounding_steps(sample)
     distances = np.nan_to_num(match_rows(rows, landmarks, metric, n_jobs).distance)
     size = int(OUTER_BUDGET.share(*rows.shape) * len(rows))
     outer = np.sort(np.argpartition(-distances, size)[:size])
     if not len(outer := outer[distances[outer] > 0]):
-        return
+        return []
     distinct = outer[independent_rows(np.asarray(rows[outer], float), np.ones(len(outer)))]
-    points = searchable(space(jitter(rows[distinct], steps, rng)), rng)
-    step = max(1, _BLOCK_CELLS // rows.shape[1])
-    for part in Region(points, np.arange(len(distinct))).separate_clusters():
-        own = distinct[part.positions]
+    step, n_chances = max(1, _BLOCK_CELLS // rows.shape[1]), 1 + len(distinct) // _CLUMP
+
+    def test(own: np.ndarray) -> _Group | None:
         centre = np.nanmedian(np.vstack([rows[own], usual]), axis=0)
         (home,), (distance,), _ = match_rows(centre[None], landmarks, metric, 1)
         if not distance > distances[own].min() / 2:
-            continue  # they lie around a landmark, as a fringe does
+            return None  # they lie around a landmark, as a fringe does
         origin, target = space(np.array([landmarks[home], centre]))
         tube = _Tube.through(origin, target, space(rows[own]))
         blocks = (space(rows[start : start + step]) for start in range(0, len(rows), step))
@@ -144,14 +149,19 @@ def _rare_groups(
         along = jitter(along, math.hypot(*(steps * space.factors * tube.direction)), rng)
         inside = (across <= tube.radius) & (np.abs(along - tube.length / 2) < 1.5 * tube.length)
         if (is_own := np.isin(np.flatnonzero(inside), own)).all() or not is_own.any():
-            continue
+            return None
         valley = valley_along(along[inside], np.array([~is_own, is_own]) * len(distinct) / len(outer))
-        # The tip of a larger cluster goes on past the sides of the tube.
         past = tube.past(valley.place, along, across)
-        if 0 < past.sum() < min(_RARE * len(rows), _SPILL * np.sum(past & inside)) and valley.holds(
-            1 + len(distinct) // _CLUMP
-        ):
-            yield tube, valley.place, centre
+        # The tip of a larger cluster goes on past the sides of the tube.
+        is_rare = 0 < past.sum() < min(_RARE * len(rows), _SPILL * np.sum(past & inside))
+        return _Group(tube, valley.place, centre) if is_rare and valley.holds(n_chances) else None
+
+    def search(region: Region) -> list[_Group]:
+        """The finest parts that pass. Two groups side by side may pass only as one."""
+        found = [group for part in region.split() for group in search(part)]
+        return found or list(filter(None, [test(distinct[region.positions])]))
+
+    return search(Region(searchable(rows[distinct], steps, space, rng), np.arange(len(distinct))))
 
 
 def _landmarks(sample: np.ndarray, space: Space) -> np.ndarray:

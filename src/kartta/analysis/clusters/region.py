@@ -69,16 +69,24 @@ class Region:
     def _commonest(self, labels: np.ndarray) -> np.ndarray:
         return crosstab(self.leaf, labels).argmax(axis=1)
 
-    def separate_clusters(self) -> Iterator["Region"]:
-        """Split at gaps or, failing that, at valleys; then search each part again on its own axes."""
+    def separate_clusters(self) -> list["Region"]:
+        """Split, and search each part again on its own axes."""
+        return [cluster for part in self.split() for cluster in part.separate_clusters()] or [self]
+
+    def split(self) -> list["Region"]:
+        """The parts between gaps or, failing that, between valleys; none if there are neither."""
         for labels in self._proposals() if self.searchable else ():
             # A row that its leaf outvotes would show as a cluster of its own among the others.
             kept = labels == self._commonest(labels)[self.leaf]
             if len(parts := np.unique(labels[kept])) > 1:
-                for part in parts:
-                    yield from self.where(kept & (labels == part)).separate_clusters()
-                return
-        yield self
+                return [self.where(kept & (labels == part)) for part in parts]
+        return []
+
+    def is_chain(self, k: int) -> bool:
+        """Whether k parts of the rows follow one curve, open or closed: none touches three others."""
+        links = cut_tree(self._tree, k)[self.neighbours.links(FINE)]
+        touching = crosstab(*np.vstack([links, links[:, ::-1]]).T) + np.eye(k) > 0
+        return bool(touching.sum(axis=1).max() <= 3)  # with itself
 
     def _cuts_a_curve(self, labels: np.ndarray) -> bool:
         """Pieces that span several turns of a thin curve have valleys between them, and it has none."""

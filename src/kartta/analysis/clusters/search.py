@@ -11,7 +11,7 @@ from kartta.analysis.clusters.gaps import COARSE
 from kartta.analysis.clusters.neighbours import nearest
 from kartta.analysis.clusters.overlap import overlapping_groups
 from kartta.analysis.clusters.region import Region
-from kartta.analysis.clusters.sample import independent_rows, jitter, rounding_steps, searchable
+from kartta.analysis.clusters.sample import independent_rows, rounding_steps, searchable
 from kartta.analysis.clusters.trees import cut_tree
 from kartta.analysis.points import Space
 from kartta.analysis.resampling import Subsample
@@ -70,10 +70,10 @@ def find_clusters(
         chosen = np.flatnonzero(common)[independent_rows(sample.rows[common], sample.mass[common])]
         rng.shuffle(chosen)
         rows, leaf = sample.rows[chosen], leaf[chosen]
-        points = searchable(space(jitter(rows, rounding_steps(rows), rng)), rng)
+        points = searchable(rows, rounding_steps(rows), space, rng)
     else:  # no row of the sample has a unit
         points, leaf, rare = leaves.points[:1], np.zeros(1, int), ()
     whole = Region(points, leaf)
-    regions = list(whole.separate_clusters())
+    regions = whole.separate_clusters()
     clusters = [Cluster(region, overlapping_groups(region, len(regions) == 1, rng)) for region in regions]
     return Found(leaves, leaf, whole, clusters, rare)
