@@ -113,4 +113,6 @@ def test_rows_are_drawn_by_their_weight_and_copies_count_once():
     rows = np.random.default_rng(0).random((300, 2))
     assert sorted(independent_rows(rows.repeat(7, axis=0), np.ones(2100)) // 7) == list(range(300))
     drawn = independent_rows(rows, np.repeat([0.1, 0.3], 150))
-    assert len(drawn) == 240 and np.mean(drawn >= 150) == pytest.approx(0.75, abs=0.05)
+    # They are worth 240 rows, of which the light ones have a quarter. No measured row is drawn twice.
+    assert sorted(drawn[drawn >= 150]) == list(range(150, 300))
+    assert np.sum(drawn < 150) == pytest.approx(60, abs=12)
