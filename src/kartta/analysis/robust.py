@@ -106,7 +106,7 @@ def fit_asinh(values: np.ndarray) -> AsinhTransform | None:
     if max(-low, high) > _LONG_REACH and abs(_skew(scores[tame & ~grouped])) > _LONG_SKEW:
         return AsinhTransform(float(median), float(median), float(spread))
     # A rarer group is pulled in, but stays clear of the rest. A code for "missing" is only one value.
-    distinct = np.unique(scores)
+    distinct = scores[np.diff(scores, prepend=-np.inf) > 0]
     rare = distinct[_in_far_groups(distinct, _LEAST_RARE_GROUP)].clip(-_RARE_REACH, _RARE_REACH)
     kept = np.append(values[tame | grouped], median + spread * rare)
     least, most = kept.min(), kept.max()

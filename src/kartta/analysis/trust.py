@@ -1,5 +1,6 @@
 """Checks on a map and its clusters: train again without some of the rows, and see what holds."""
 
+from contextlib import closing
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -23,7 +24,7 @@ from kartta.analysis.silhouettes import mean_silhouettes
 from kartta.analysis.stability import Resamples
 from kartta.analysis.verdict import MOST_CLUSTERS_CHECKED, Trust
 from kartta.engine import Metric
-from kartta.engine.threads import serial_blas
+from kartta.engine.threads import Workers, serial_blas
 from kartta.grid import Grid
 from kartta.limits import MOST_CUTS
 
@@ -109,9 +110,12 @@ def assess_trust(
 
     replicas, cuts, silhouettes, axes = [], {}, {}, None
     if n_checked >= _FEWEST_ROWS:
-        n_replicas = _FOLDS if n_checked * grid.n_units < _LARGE else _FOLDS_RUN_ON_LARGE
+        is_large = n_checked * grid.n_units >= _LARGE
         refits = refit_by_fold(train, sample, sample.split(splitter, _FOLDS))
-        replicas = [replicate(held, trained) for held, trained in islice(refits, n_replicas)]
+        maps = list(islice(refits, _FOLDS_RUN_ON_LARGE if is_large else _FOLDS))
+        # A small search spends its time in Python, where threads only wait for each other.
+        with closing(Workers(n_jobs if is_large else 1)) as workers:
+            replicas = list(workers.map(lambda refit: replicate(*refit), maps))
         counts = {k, clustering.n_found, *range(2, min(clustering.most, MOST_CUTS) + 1)}
         cuts = {n: clustering.cut(n) for n in sorted(counts) if 1 < n <= MOST_CLUSTERS_CHECKED}
         few, more = sample.within(SILHOUETTE_BUDGET), sample.within(GRADIENT_BUDGET)

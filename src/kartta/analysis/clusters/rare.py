@@ -13,7 +13,7 @@ from kartta.analysis.clusters.neighbours import nearest
 from kartta.analysis.clusters.region import Region
 from kartta.analysis.clusters.sample import draw, independent_rows, jitter, rounding_steps, searchable
 from kartta.analysis.clusters.trees import lloyd, means_by
-from kartta.analysis.clusters.valleys import valley_along
+from kartta.analysis.clusters.valleys import Valley, valley_along
 from kartta.analysis.points import Space
 from kartta.analysis.quality import match_rows
 from kartta.analysis.resampling import CLUSTER_BUDGET, OUTER_BUDGET
@@ -129,39 +129,49 @@ def _rare_groups(
     """The clusters of the outermost rows that a valley parts from all rows."""
     rng, sample = np.random.default_rng(seed), draw(rows, None, seed).rows
     landmarks, steps = _landmarks(np.where(np.isnan(sample), usual, sample), space), rounding_steps(sample)
-    distances = np.nan_to_num(match_rows(rows, landmarks, metric, n_jobs).distance)
+    homes, distances, _ = match_rows(rows, landmarks, metric, n_jobs)
+    np.nan_to_num(distances, copy=False)
     size = int(OUTER_BUDGET.share(*rows.shape) * len(rows))
     outer = np.sort(np.argpartition(-distances, size)[:size])
     if not len(outer := outer[distances[outer] > 0]):
         return []
     distinct = outer[independent_rows(np.asarray(rows[outer], float), np.ones(len(outer)))]
+    rows_of = [np.flatnonzero(homes == landmark) for landmark in range(len(landmarks))]
     step, n_chances = max(1, _BLOCK_CELLS // rows.shape[1]), 1 + len(distinct) // _CLUMP
 
-    def test(own: np.ndarray) -> _Group | None:
-        centre = np.nanmedian(np.vstack([rows[own], usual]), axis=0)
-        (home,), (distance,), _ = match_rows(centre[None], landmarks, metric, 1)
-        if not distance > distances[own].min() / 2:
-            return None  # they lie around a landmark, as a fringe does
-        origin, target = space(np.array([landmarks[home], centre]))
-        tube = _Tube.through(origin, target, space(rows[own]))
-        blocks = (space(rows[start : start + step]) for start in range(0, len(rows), step))
+    def stands_apart(tube: _Tube, own: np.ndarray, among: np.ndarray) -> Valley | None:
+        """The valley that parts a rare group from these rows, if there is one."""
+        blocks = (space(rows[among[start : start + step]]) for start in range(0, len(among), step))
         along, across = np.hstack([tube.along_and_across(block) for block in blocks])
         along = jitter(along, math.hypot(*(steps * space.factors * tube.direction)), rng)
         inside = (across <= tube.radius) & (np.abs(along - tube.length / 2) < 1.5 * tube.length)
-        if (is_own := np.isin(np.flatnonzero(inside), own)).all() or not is_own.any():
+        if (is_own := np.isin(among[inside], own)).all() or not is_own.any():
             return None
         valley = valley_along(along[inside], np.array([~is_own, is_own]) * len(distinct) / len(outer))
         past = tube.past(valley.place, along, across)
         # The tip of a larger cluster goes on past the sides of the tube.
         is_rare = 0 < past.sum() < min(_RARE * len(rows), _SPILL * np.sum(past & inside))
-        return _Group(tube, valley.place, centre) if is_rare and valley.holds(n_chances) else None
+        return valley if is_rare and valley.holds(n_chances) else None
+
+    def test(own: np.ndarray) -> list[_Group]:
+        centre = np.nanmedian(np.vstack([rows[own], usual]), axis=0)
+        (home,), (distance,), _ = match_rows(centre[None], landmarks, metric, 1)
+        if not distance > distances[own].min() / 2:
+            return []  # they lie around a landmark, as a fringe does
+        origin, target = space(np.array([landmarks[home], centre]))
+        tube = _Tube.through(origin, target, space(rows[own]))
+        # Most candidates are tails, which the rows of their own landmarks show at a fraction of the cost.
+        near = np.concatenate([rows_of[landmark] for landmark in {home, *homes[own]}])
+        valley = stands_apart(tube, own, near) and stands_apart(tube, own, np.flatnonzero(homes >= 0))
+        return [_Group(tube, valley.place, centre)] if valley else []
 
     def search(region: Region) -> list[_Group]:
         """The finest parts that pass. Two groups side by side may pass only as one."""
         found = [group for part in region.split() for group in search(part)]
-        return found or list(filter(None, [test(distinct[region.positions])]))
+        return found or test(distinct[region.positions])
 
-    return search(Region(searchable(rows[distinct], steps, space, rng), np.arange(len(distinct))))
+    whole = Region(searchable(rows[distinct], steps, space, rng), np.arange(len(distinct)))
+    return [group for part in whole.split() for group in search(part)]
 
 
 def _landmarks(sample: np.ndarray, space: Space) -> np.ndarray:

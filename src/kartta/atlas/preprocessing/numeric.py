@@ -134,4 +134,4 @@ class NumericBlock:
 def _sorted_between(sample: np.ndarray, least: float, most: float) -> np.ndarray:
     """A column's sample, with the table's extremes even if the sample missed them."""
     values = sample[~np.isnan(sample)]
-    return np.sort(np.concatenate([values, np.setdiff1d([least, most], values, assume_unique=True)]))
+    return np.sort(np.append(values, [end for end in (least, most) if end not in values]))
