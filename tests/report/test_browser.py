@@ -227,7 +227,7 @@ def test_users_text_stays_text_on_the_page_and_in_the_download(open_atlas):
     table = pd.DataFrame(np.random.default_rng(1).normal(size=(40, 3)).round(3), columns=names)
     table["<b>id"], table["</style>"] = [f"{text} {n}" for n, text in enumerate(texts * 5)], texts * 5
     table["long id"] = 2**60 + np.arange(40)
-    atlas = kartta.fit(table, id="<b>id", label=["</style>"], clusters=1, names=["<i>all</i>"])
+    atlas = kartta.fit(table, id="<b>id", label=["</style>", "long id"], clusters=1, names=["<i>all</i>"])
 
     page = open_atlas(atlas)
     page.click(".cluster-keys button:visible")
@@ -253,10 +253,10 @@ def test_the_download_keeps_decimal_commas(open_atlas, sites, tmp_path):
 
 def test_a_sample_says_so_and_counts_all_rows(open_atlas, tmp_path):
     table = pd.DataFrame(np.random.default_rng(2).normal(size=(2000, 2)), columns=["x", "y"])
-    table["remark"] = [f"{n} {'ж' * 3000}" for n in range(2000)]
+    table["remark"] = [f"{n % 2} {'ж' * 3000}" for n in range(2000)]
     table["id"] = [f"r{n}" for n in range(2000)]
 
-    page = open_atlas(kartta.fit(table, id="id", shape=(3, 4), clusters=1))
+    page = open_atlas(kartta.fit(table, id="id", label="remark", shape=(3, 4), clusters=1))
     page.click(".cluster-keys button:visible")
 
     assert (tmp_path / "report.html").stat().st_size < 6e6  # the table is 12 MB

@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 from kartta.analysis.classes import ClassTable, UnitMeans, neighbour_sums
 from kartta.atlas import Atlas, Coloring, RowSample
+from kartta.atlas.persistence.disclosure import SMALLEST_SHOWN, without_lone_classes, without_lone_values
 from kartta.limits import MAX_PLANES
 from kartta.plot.arrangement import similar_order
 from kartta.plot.colors import Scale, category_colors, ramp
@@ -26,7 +27,7 @@ class Layer:
     """One colouring of the map. A shade of -1 is a white cell.
 
     Numbers have `ticks`, and their shades are steps of the ramp named by `palette`, whose stops are
-    `colors`. Classes have `levels`; their shades index `colors`, and their `values` are percentages.
+    `colors`. Classes have `levels`; their shades index `colors`, and their `values`, if any, are percentages.
     """
 
     name: str
@@ -78,19 +79,25 @@ def trained_layers(atlas: Atlas, features: np.ndarray, fewest: int) -> list[Laye
 def untrained_layers(atlas: Atlas, fewest: int) -> list[Layer]:
     """Labels and other columns, white where a cell has fewer than `fewest` values, or none."""
     room = int(np.clip(_MOST_VALUES // 2 // atlas.grid.n_units, 1, MAX_PLANES))
-    white = f"white cells have {'too few' if fewest else 'none'}."
-    layers = []
-    for name, coloring in list(atlas.colorings.items())[:room]:
-        if isinstance(coloring.tally, UnitMeans):
-            means = np.where(coloring.tally.mass >= fewest, coloring.values, np.nan)
-            layers.append(_shaded(name, f"The mean of each cell's training rows; {white}", means))
-            continue
-        counts, levels = pooled_levels(coloring, fewest)
-        table = ClassTable(np.where(counts.sum(axis=0) >= fewest, counts, 0))
-        meaning = f"The commonest value among each cell's training rows; {white}"
-        colors, shares = _level_colors(counts, atlas.unit_clusters), (100 * table.purity).round()
-        layers.append(Layer(name, meaning, colors, table.majority, shares, levels=levels))
-    return layers
+    return [_untrained(atlas, name, fewest) for name in list(atlas.colorings)[:room]]
+
+
+def _untrained(atlas: Atlas, name: str, fewest: int) -> Layer:
+    """The page tells which rows lie in a cell, so a column that is no label is pooled over several."""
+    coloring, weights, is_private = atlas.colorings[name], atlas.som.weights_, name not in atlas.roles.labels
+    remarks = f"each cell's training rows; white cells have {'too few' if fewest else 'none'}."
+    if is_private and not fewest:
+        remarks += f" A cell with under {SMALLEST_SHOWN} is pooled with the cells most like it."
+    if isinstance(tally := coloring.tally, UnitMeans):
+        tally = without_lone_values(tally, weights, SMALLEST_SHOWN) if is_private else tally
+        return _shaded(name, f"The mean of {remarks}", np.where(tally.mass >= fewest, tally.means, np.nan))
+    counts, levels = pooled_levels(coloring, SMALLEST_SHOWN if is_private else fewest)
+    shown = without_lone_classes(ClassTable(counts), weights, SMALLEST_SHOWN).counts if is_private else counts
+    table = ClassTable(np.where(counts.sum(axis=0) >= fewest, shown, 0))
+    # A share of 100% would tell the value of every row in the cell.
+    shares = np.empty(0) if is_private else (100 * table.purity).round()
+    colors = _level_colors(counts, atlas.unit_clusters)
+    return Layer(name, f"The commonest value among {remarks}", colors, table.majority, shares, levels=levels)
 
 
 def pooled_levels(coloring: Coloring, fewest: int, most: int = _MOST_LEVELS) -> tuple[np.ndarray, list[str]]:

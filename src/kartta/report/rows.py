@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kartta.atlas import RowSample
+from kartta.atlas import Atlas, RowSample
+from kartta.atlas.names import Names
 from kartta.tables import join_columns
 from kartta.tables.formulas import FORMULA_START
 
@@ -15,10 +16,28 @@ _EXACT_IN_JAVASCRIPT = 2**53
 _ADDED_COLUMNS = ["row", "unit", "cluster", "novel"]  # in the order of download.js
 
 
-def embedded_rows(sample: RowSample, wanted: np.ndarray, with_predictions: bool) -> dict[str, Any]:
-    """As many rows as fit, in the table's order. Those at the `wanted` positions are taken first."""
+def trained_columns(atlas: Atlas, sample: RowSample) -> pd.DataFrame:
+    """The sample's trained columns, under the names that the map knows."""
+    return sample.table[_trained_names(atlas, sample.table)].set_axis(atlas.preprocessor.columns, axis=1)
+
+
+def _trained_names(atlas: Atlas, table: pd.DataFrame) -> list:
+    """Found by name or, as for a map whose columns have none, by position."""
+    found = list(map(Names(list(table)).find, atlas.preprocessor.columns))
+    return list(table.select_dtypes("number")) if None in found else found
+
+
+def _public_columns(atlas: Atlas, sample: RowSample) -> pd.DataFrame:
+    """The id, the trained columns and the labels: no other column's values may be in a page."""
     table = sample.table
-    if with_predictions:
+    public = {sample.id, *_trained_names(atlas, table), *map(Names(list(table)).find, atlas.roles.labels)}
+    return table[[name for name in table if name in public]]
+
+
+def embedded_rows(atlas: Atlas, sample: RowSample, wanted: np.ndarray, applied: bool) -> dict[str, Any]:
+    """As many rows as fit, in the table's order. Those at the `wanted` positions are taken first."""
+    table = _public_columns(atlas, sample)
+    if applied:
         table = join_columns(table, sample.assigned.filter(regex="^predicted_"))
     shuffled = np.random.default_rng(0).permutation(table.index)
     room = min(_MOST_ROWS, _MOST_CELLS // table.shape[1])
@@ -32,7 +51,7 @@ def embedded_rows(sample: RowSample, wanted: np.ndarray, with_predictions: bool)
         "idName": sample.id,
         "complete": len(kept) == sample.n_rows,
         "columns": [
-            {"name": name, "isId": name == sample.id, "numeric": pd.api.types.is_numeric_dtype(dtype)}
+            {"name": name, "isId": name == sample.id, "numeric": dtype.kind in "iuf"}
             for name, dtype in table.dtypes.items()
         ],
         "cells": cells[kept].tolist(),
@@ -51,6 +70,8 @@ def embedded_rows(sample: RowSample, wanted: np.ndarray, with_predictions: bool)
 
 def _cells(column: pd.Series) -> np.ndarray:
     """A column as values that JavaScript holds exactly, with None where one is missing."""
+    if column.dtype.kind not in "iuf":  # dates, decimals and the like, which JSON lacks
+        column = column.astype("string")
     if column.dtype == np.float32:  # widened as it is, 0.1 would become 0.10000000149
         column = column.astype(str).astype(float)
     if column.dtype.kind in "iu" and (column.astype(float).abs() >= _EXACT_IN_JAVASCRIPT).any():

@@ -27,7 +27,7 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
     cuts = [Cut(cut, cut is atlas, rows, applied, fewest) for cut in offered_cuts(atlas)]
     planes, source = _planes(atlas, rows, applied, fewest), _source(atlas, rows)
     named = [*source["most_novel"], *(row for cut in cuts for typical in cut.typical for row in typical)]
-    embedded = rows and embedded_rows(rows, np.array(named, int), with_predictions=applied)
+    embedded = rows and embedded_rows(atlas, rows, np.array(named, int), applied)
     hits = rows.hits if rows and applied else atlas.hits
     data = {
         "map": drawing(atlas.grid),
@@ -46,6 +46,7 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
     return {
         "data": data,
         "applied": applied,
+        "smallest_shown": SMALLEST_SHOWN,
         # From a row's position in the table to its place among the embedded rows.
         "places": {row - 1: place for place, row in enumerate(embedded["numbers"] if embedded else [])},
         "source": source,

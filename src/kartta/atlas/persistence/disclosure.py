@@ -1,7 +1,7 @@
 """Keeps single rows out of what is shared, by one rule: no figure rests on fewer than two unknown rows.
 
-A model file pools the sums that break the rule. A report without rows leaves such figures out, and counts
-one row more, since its reader may well be one of them.
+A model file pools the sums that break the rule. A report counts one row more, since its reader may well be
+one of them: for every column if it has no rows, and else for those that are neither trained on nor labels.
 """
 
 from dataclasses import replace
@@ -11,14 +11,15 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from kartta.analysis import ClassTable, Clustering, UnitMeans, UnitSummary
-from kartta.analysis.summaries import ratio
+from kartta.analysis.summaries import group_sums, ratio
 from kartta.atlas.preprocessing import CategoricalBlock, Preprocessor
-from kartta.atlas.unit_stats import UnitStats
+from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.engine import Metric, Source
 from kartta.limits import MOST_CUTS
 
 SMALLEST_COUNT = 2
 SMALLEST_SHOWN = SMALLEST_COUNT + 1
+_RARE = "(rare value {})"
 
 
 def _is_lone(counts: np.ndarray) -> np.ndarray:
@@ -38,7 +39,8 @@ def pooled(
         if isinstance(coloring.tally, UnitMeans):
             colorings[name] = replace(coloring, tally=without_lone_values(coloring.tally, weights))
         elif name not in labels:
-            colorings[name] = replace(coloring, tally=_dealt_again(coloring.tally, groupings))
+            dealt = replace(coloring, tally=_dealt_again(coloring.tally, groupings))
+            colorings[name] = _with_rare_classes_unnamed(dealt)
     means = replace(stats.means, sums=_Pools(stats.means.mass, groupings).sums(stats.means.sums, stand_ins))
     # The tests need only ranks, and sums pooled in two ways could be solved for single rows.
     untrained = replace(_pooled(stats.untrained, groupings, 0), sums=np.zeros_like(stats.untrained.sums))
@@ -52,23 +54,42 @@ def groupings(clustering: Clustering, n_clusters: int) -> list[np.ndarray]:
     return [np.unique(cuts[:n], axis=1, return_inverse=True)[1].ravel() for n in range(len(cuts), 0, -1)]
 
 
-def without_lone_values(column: UnitMeans, weights: np.ndarray) -> UnitMeans:
-    """One column's sums, in which a unit with a single value shares a mean with the nearest that has any."""
-    live = np.flatnonzero(column.mass)
-    lone = np.flatnonzero(_is_lone(column.mass[live]))
-    if not lone.size:
-        return column
-    if live.size == 1:
+def without_lone_values(column: UnitMeans, weights: np.ndarray, fewest: int = SMALLEST_COUNT) -> UnitMeans:
+    """One column's sums, in which a unit with too few values shares a mean with the nearest that have any."""
+    if column.mass.sum() < fewest:
         return UnitMeans(*np.zeros((2, len(weights))))
-    with Source(weights[live[lone]], n_jobs=1) as source:
-        match = source.match(weights[live], Metric(), second=True)
-    nearest = np.where(match.unit == lone, match.second, match.unit)  # type: ignore[arg-type]
-    links = coo_array((np.ones(len(lone)), (lone, nearest)), shape=(len(live), len(live)))
-    pools = connected_components(links, directed=False)[1]
-    sums, mass = column.sums.copy(), column.mass[live]
-    sums[live] = mass * (np.bincount(pools, sums[live]) / np.bincount(pools, mass))[pools]
+    sums = _shared_with_nearest(column.sums, column.mass, weights, fewest)
     # Sums that were pooled before stay to the bit, so that a saved map predicts as it did.
     return column if np.allclose(sums, column.sums, rtol=1e-13, atol=0) else UnitMeans(sums, column.mass)
+
+
+def without_lone_classes(table: ClassTable, weights: np.ndarray, fewest: int) -> ClassTable:
+    """The counts, in which a unit with too few rows has the same mix of classes as the nearest with any."""
+    mass = table.counts.sum(axis=0)
+    if mass.sum() < fewest:
+        return ClassTable(np.zeros_like(table.counts))
+    return ClassTable(_shared_with_nearest(table.counts.T, mass, weights, fewest).T)
+
+
+def _shared_with_nearest(sums: np.ndarray, mass: np.ndarray, weights: np.ndarray, fewest: int) -> np.ndarray:
+    """The units' sums, evened out in pools of at least `fewest` values.
+
+    Pools never overlap, and a report's are unions of a model's, so no difference of two is a single row.
+    """
+    live = np.flatnonzero(mass)
+    pools = np.arange(len(live))
+    for size in range(SMALLEST_COUNT, fewest + 1):
+        if (small := np.flatnonzero(np.bincount(pools, mass[live]) < size)).size:
+            centres = group_sums(weights[live], pools) / np.bincount(pools)[:, None]
+            with Source(centres[small], n_jobs=1) as source:
+                match = source.match(centres, Metric(), second=True)
+            nearest = np.where(match.unit == small, match.second, match.unit)  # type: ignore[arg-type]
+            links = coo_array((np.ones(len(small)), (small, nearest)), shape=(len(centres), len(centres)))
+            pools = connected_components(links, directed=False)[1][pools]
+    shared = sums.astype(float)
+    means = group_sums(sums[live], pools).T / np.bincount(pools, mass[live])
+    shared[live] = (mass[live] * means[..., pools]).T
+    return shared
 
 
 def with_rare_levels_unnamed(preprocessor: Preprocessor, stats: UnitStats) -> Preprocessor:
@@ -76,10 +97,23 @@ def with_rare_levels_unnamed(preprocessor: Preprocessor, stats: UnitStats) -> Pr
     blocks, rare = [], stats.means.sums.sum(axis=0) < SMALLEST_SHOWN
     for block, span in preprocessor.spans.items():
         if isinstance(block, CategoricalBlock):
-            names = [f"(rare value {n + 1})" if rare[span][n] else old for n, old in enumerate(block.levels)]
+            names = [_RARE.format(n + 1) if rare[span][n] else old for n, old in enumerate(block.levels)]
             block = replace(block, levels=names)
         blocks.append(block)
     return replace(preprocessor, blocks=blocks)
+
+
+def _with_rare_classes_unnamed(coloring: Coloring) -> Coloring:
+    """Rare classes go by a number, and come last, since their place among sorted ones would tell of them."""
+    counts, levels = np.asarray(coloring.counts), coloring.levels or []
+    rare = counts.sum(axis=1) < SMALLEST_SHOWN
+    if not rare.any():
+        return coloring
+    names = [levels[level] for level in np.flatnonzero(~rare)]
+    numbered = (_RARE.format(n + 1) for n in range(len(levels)))
+    names += [name for name in numbered if name not in names][: rare.sum()]
+    tally = ClassTable(np.vstack([counts[~rare], *sorted(counts[rare].tolist())]))
+    return replace(coloring, tally=tally, levels=names, whole=False)
 
 
 class _Pools:

@@ -57,5 +57,6 @@ function spell(value) {
 
 function valueText(layer, unit) {
   if (!layer.levels) return spell(layer.values[unit]);
-  return layer.shades[unit] < 0 ? "–" : `${layer.levels[layer.shades[unit]]} (${layer.values[unit]}%)`;
+  if (layer.shades[unit] < 0) return "–";
+  return layer.levels[layer.shades[unit]] + (layer.values.length ? ` (${layer.values[unit]}%)` : "");
 }
