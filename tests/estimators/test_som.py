@@ -176,7 +176,7 @@ def test_restarts_keep_the_best():
         (np.arange(5.0), "2D"),
         ([["a", "b"]], "string"),
         ([[1, np.inf], [2, 3]], "infinity in column 1"),
-        ([[1, np.nan], [2, np.nan]], "Column 1 has no values"),
+        ([[np.nan, np.nan], [np.nan, np.nan]], "no values"),
     ],
 )
 @pytest.mark.parametrize("method", ["batch", "online"])

@@ -1,8 +1,9 @@
 """Classification by a labelled map."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
@@ -10,7 +11,7 @@ from sklearn.utils.validation import column_or_1d
 
 from kartta.analysis.classes import ClassTable, neighbour_sums
 from kartta.engine import Source
-from kartta.errors import DataError
+from kartta.errors import DataError, UsageError
 from kartta.estimators.base import MapEstimator, all_or_nothing, checked_targets, distinct_rows, one_row
 from kartta.estimators.inputs import checked_row_weights, checked_rows, generator
 from kartta.estimators.som import SOM
@@ -31,6 +32,9 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
         Without a shape it gets about 10√n units, twice the usual number.
     lvq : bool, default=True
         Refine the weights by learning vector quantization (LVQ1), which sharpens the class borders.
+    unlabelled : object, optional
+        The label of a row whose class is not known, such as -1, "" or NaN, which stands for any missing
+        value. Such rows train the map, and only the others label its units.
 
     Attributes
     ----------
@@ -53,9 +57,10 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
     array([0, 2])
     """
 
-    def __init__(self, som: SOM | None = None, *, lvq: bool = True) -> None:
+    def __init__(self, som: SOM | None = None, *, lvq: bool = True, unlabelled: object = None) -> None:
         self.som = som
         self.lvq = lvq
+        self.unlabelled = unlabelled
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -66,7 +71,7 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
         X : array-like of shape (n_rows, n_features)
             The rows; NaN is a missing value.
         y : array-like of shape (n_rows,)
-            Their classes.
+            Their classes, or `unlabelled`.
         sample_weight : array-like of shape (n_rows,), optional
             How much each row counts.
 
@@ -77,12 +82,13 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
         """
         check_choice("lvq", self.lvq, (True, False, np.True_, np.False_))
         rows = checked_rows(self, X, reset=True)
-        labels = _checked_labels(y, len(rows))
+        self.classes_, codes = _coded_labels(y, len(rows), self.unlabelled)
         row_weights = checked_row_weights(sample_weight, len(rows))
-        self.classes_, codes = np.unique(labels, return_inverse=True)
         som = self._trained(rows, row_weights, large=True)
         sizes = len(som.weights_), len(self.classes_)
         table = ClassTable.of(som.labels_, codes, *sizes, row_weights)
+        if not table.counts.any():
+            raise DataError("No row has a label, a value and a weight; there is no class to learn.")
         if self.lvq:
             som.weights_ = _refined(som, table, rows, codes, row_weights)
             som.labels_ = som.predict(rows)
@@ -136,25 +142,41 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
         return votes / votes.sum(axis=1, keepdims=True), pairs
 
 
-def _checked_labels(y: ArrayLike, n_rows: int) -> np.ndarray:
+def _coded_labels(y: Any, n_rows: int, unlabelled: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, and each row's number among them, which is -1 for an unlabelled row."""
+    if not pd.api.types.is_scalar(unlabelled):
+        raise UsageError(f"unlabelled must be one label, not {unlabelled!r}.")
+    known, codes = np.ones(n_rows, bool), np.full(n_rows, -1)
     try:
-        labels = column_or_1d(checked_targets(y, n_rows, dtype=None), warn=True)
+        if unlabelled is not None and y is not None:
+            # As objects, or NumPy would turn the -1 in a list of names into "-1".
+            cells = checked_targets(np.asarray(y, object), n_rows, dtype=None, ensure_all_finite=False)
+            given = pd.Series(column_or_1d(cells, warn=True), dtype=object)
+            known = ~(given.isna() if pd.isna(unlabelled) else given == unlabelled).to_numpy()
+            if not known.any():
+                raise DataError(f"Every row has the label {unlabelled!r}; there is no class to learn.")
+            y = given[known].infer_objects().to_numpy()
+        labels = column_or_1d(checked_targets(y, int(known.sum()), dtype=None), warn=True)
         check_classification_targets(labels)
     except ValueError as error:
         raise DataError(str(error)) from None
-    return labels
+    classes, codes[known] = np.unique(labels, return_inverse=True)
+    return classes, codes
 
 
 def _refined(
     som: SOM, table: ClassTable, rows: np.ndarray, codes: np.ndarray, row_weights: np.ndarray | None
 ) -> np.ndarray:
+    if (codes < 0).any():
+        row_weights = (codes >= 0) * (1.0 if row_weights is None else row_weights)
     which, row_weights = distinct_rows(rows, row_weights, codes)
     # With its neighbours' votes, a unit does not take the class of one mislabelled row and then defend it.
     around = _capped(_NEIGHBOUR_VOTE * neighbour_sums(table.counts.T, som.grid_), one_row(row_weights))
     metric, rng = som.weighted_metric, generator(som.random_state)
-    unit_classes = ClassTable(table.counts + around.T).predicted(som.weights_, metric)
+    unit_classes = ClassTable(table.counts + around.T).predicted(som.finite_weights, metric)
     with Source(rows[which], row_weights, som.n_jobs) as source:
-        return refine(source, codes[which], som.weights_, unit_classes, metric, rng)
+        refined = refine(source, codes[which], som.finite_weights, unit_classes, metric, rng)
+    return np.where(np.isnan(som.weights_), np.nan, refined)
 
 
 def _capped(votes: np.ndarray, row_weight: float) -> np.ndarray:
@@ -165,7 +187,7 @@ def _capped(votes: np.ndarray, row_weight: float) -> np.ndarray:
 
 def _local_shares(som: SOM, table: ClassTable, prior: np.ndarray) -> np.ndarray:
     """The classes' shares in and around each unit, with enough of the prior that none is zero."""
-    shares = table.shares(som.weights_, som.weighted_metric)
+    shares = table.shares(som.finite_weights, som.weighted_metric)
     around = shares + neighbour_sums(shares, som.grid_)
     around = (shares + around / around.sum(axis=1, keepdims=True)) / 2
     return (1 - _PRIOR_SHARE) * around + _PRIOR_SHARE * prior

@@ -1,5 +1,6 @@
 """Clustering by way of a map."""
 
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from kartta.estimators.base import MapEstimator, all_or_nothing
 from kartta.estimators.refitting import seat_on, seed_of
 from kartta.estimators.som import SOM
 from kartta.options import CLUSTER_METHODS, check_choice, check_count
+from kartta.training.empty_columns import empty_columns
 
 
 class SOMClusterer(ClusterMixin, MapEstimator):
@@ -76,9 +78,11 @@ class SOMClusterer(ClusterMixin, MapEstimator):
         _count(self.n_clusters)
         check_choice("method", self.method, CLUSTER_METHODS)
         rows, row_weights = self._fit_map(X, sample_weight)
-        som = self.som_
+        som, rows = _without_empty_columns(self.som_, rows)
         how: dict[str, Any] = {"metric": som.weighted_metric, "seed": seed_of(som), "n_jobs": som.n_jobs}
         rare = seat_on(som, rows, row_weights, how["seed"])
+        self.som_.weights_[:, ~empty_columns(self.som_.weights_)] = som.weights_
+        self.som_.labels_ = som.labels_
         hits = np.bincount(som.labels_ + 1, row_weights, som.grid_.n_units + 1)[1:]
         self.clustering_ = cluster_units(
             som.weights_, som.grid_, rows, row_weights, hits=hits, method=self.method, rare=rare, **how
@@ -121,6 +125,17 @@ class SOMClusterer(ClusterMixin, MapEstimator):
 
     def _clusters_of(self, units: np.ndarray) -> np.ndarray:
         return np.append(self.unit_labels_, -1)[units]
+
+
+def _without_empty_columns(som: SOM, rows: np.ndarray) -> tuple[SOM, np.ndarray]:
+    """Or the search would take them for gaps in every row, and draw values for them."""
+    known = ~empty_columns(som.weights_)
+    if known.all():
+        return som, rows
+    narrow = copy(som)
+    narrow.weights_, narrow.n_features_in_ = som.weights_[:, known], int(known.sum())
+    narrow.feature_weights = som.weighted_metric.weights_for(len(known))[known]
+    return narrow, rows[:, known]
 
 
 def _count(n_clusters: Any) -> int | None:

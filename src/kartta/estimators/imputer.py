@@ -57,7 +57,7 @@ class SOMImputer(OneToOneFeatureMixin, TransformerMixin, MapEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """A copy of X without gaps. The values that it has stay as they are.
+        """A copy of X with its gaps filled, but for a column that had no values to learn from.
 
         Parameters
         ----------

@@ -7,19 +7,20 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import validate_data
 
 from kartta.engine import AnySource, Source
 from kartta.errors import DataError, UsageError
+from kartta.estimators.objects import Matrix, is_a, unpacked
 from kartta.options import check_count
 from kartta.wording import option
 
 
 def checked_rows(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
     """X as a 2-D array of numbers, not copied if it is one. The kernels look for infinity as they go."""
+    X = in_memory(X)
     plain = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind == "f" and X.size > 0
-    if isinstance(X, np.ma.MaskedArray):
-        X = np.ma.filled(X.astype(float), np.nan)
     # scikit-learn's checks take longer than the search for a few rows.
     if (
         plain
@@ -36,6 +37,22 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
         return validate_data(estimator, X, reset=reset, dtype="numeric", ensure_all_finite=False)
     except ValueError as error:
         raise DataError(str(error)) from None
+
+
+def in_memory(X: Any) -> Any:
+    """Another library's container as an array or a DataFrame."""
+    if type(X) is np.ndarray:
+        return X
+    X = unpacked(X)
+    if isinstance(X, Matrix):
+        return X.frame() if X.columns else np.asarray(X.values)
+    if _is_lazy(X):
+        return unpacked(X.compute())
+    return X.to_pandas() if is_a(X, "pyarrow", "Table") else X
+
+
+def _is_lazy(X: Any) -> bool:
+    return hasattr(X, "__dask_graph__")
 
 
 def _numeric_frame(frame: Any) -> Any:
@@ -84,8 +101,10 @@ def open_source(
     estimator: Any, X: Any, sample_weight: Any = None, *, reset: bool = False, keep: bool = False
 ) -> AnySource:
     """Check X and its weights, and return the source that suits them. `keep` announces several passes."""
-    if hasattr(X, "__dask_graph__"):
-        return _dask_source(estimator, X, sample_weight, reset, keep)
+    X = X if type(X) is np.ndarray else unpacked(X)
+    values, names = X[:2] if isinstance(X, Matrix) else (X, None)
+    if _is_lazy(values):
+        return _dask_source(estimator, values, names, sample_weight, reset, keep)
     rows = checked_rows(estimator, X, reset=reset)
     return array_source(estimator, rows, checked_row_weights(sample_weight, len(rows)))
 
@@ -104,7 +123,11 @@ def array_source(estimator: Any, rows: np.ndarray, row_weights: np.ndarray | Non
     return TorchSource(rows, row_weights, estimator.n_jobs, device)
 
 
-def _dask_source(estimator: Any, X: Any, sample_weight: Any, reset: bool, keep: bool) -> AnySource:
+def _dask_source(
+    estimator: Any, X: Any, names: Any, sample_weight: Any, reset: bool, keep: bool
+) -> AnySource:
+    import dask.array as da
+
     from kartta.engine.dask_source import DaskSource
 
     if estimator.device != "cpu":
@@ -114,10 +137,15 @@ def _dask_source(estimator: Any, X: Any, sample_weight: Any, reset: bool, keep: 
     is_frame = hasattr(X, "columns")
     if any(dtype.kind not in "biuf" for dtype in (X.dtypes if is_frame else [X.dtype])):
         raise DataError("Every column of the data must hold real numbers.")
-    checked_rows(estimator, X._meta.reindex([0]) if is_frame else np.zeros((1, X.shape[1])), reset=reset)
+    row, names = np.zeros((1, X.shape[1])), X.columns if is_frame else names
+    checked_rows(estimator, row if names is None else pd.DataFrame(row, columns=names), reset=reset)
     if is_frame:
         X = X.astype(np.float32 if all(X.dtypes == np.float32) else float).to_dask_array()
-    if hasattr(sample_weight, "__dask_graph__"):
+    elif isinstance(X._meta, np.ma.MaskedArray):
+        X = da.map_blocks(unpacked, X, meta=unpacked(X._meta))
+    if is_a(sample_weight, "xarray", "DataArray"):
+        sample_weight = sample_weight.data
+    if _is_lazy(sample_weight):
         sample_weight = sample_weight.to_dask_array() if hasattr(sample_weight, "index") else sample_weight
         _check_weight_range(float(sample_weight.min()), float(sample_weight.max()))
     elif sample_weight is not None:

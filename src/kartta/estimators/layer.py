@@ -20,6 +20,8 @@ from kartta.limits import MAX_WEIGHTS
 from kartta.options import check_choice, check_count, check_number
 from kartta.training import Fairness, Phase, Record, Training, complete_phases, default_shape
 from kartta.training.defaults import default_fairness, follow_up, typical_distance
+from kartta.training.empty_columns import empty_columns, searchable, without
+from kartta.training.fill_values import refuse_fill_values
 from kartta.training.online import FAIRNESS
 from kartta.training.starts import starting_weights
 from kartta.training.stats import DataStats
@@ -86,7 +88,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             serial_blas(),
         ):
             rng = self._rng if resuming else generator(self.random_state)
-            stats = DataStats(source, self.weighted_metric, int(rng.integers(2**31)))
+            stats = DataStats(source, self._asked_metric, int(rng.integers(2**31)))
             shape_for = partial(_shape_for, source, stats)
             grid = self._same_grid() if resuming else self._make_grid(shape_for)
             if grid.n_units * source.n_features > MAX_WEIGHTS:
@@ -97,8 +99,8 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             phases = self._phases(grid, source.n_counted, None if resuming else self.init)
             runs: list[Training] = []
             for _ in range(1 if resuming else self.n_init):
-                start = self.weights_ if resuming else starting_weights(self.init, grid, stats, rng)
-                if phases[0].method == "batch" and phases[0].epochs and (start == start[0]).all():
+                start = starting_weights(self.weights_ if resuming else self.init, grid, stats, rng)
+                if phases[0].method == "batch" and phases[0].epochs and not (np.ptp(start, axis=0) > 0).any():
                     start = starting_weights("pca", grid, stats, rng)  # batch epochs cannot part equal units
                 fairness = self._fairness(grid, stats, resuming)
                 runs.append(self._train(source, grid, start, phases, rng, fairness))
@@ -136,9 +138,11 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self._check_options()
         with open_source(self, X, sample_weight) as source, serial_blas():
             phase = follow_up(self._phases(self._same_grid(), self._n_rows, None)[-1])
-            fairness = self._fairness(self.grid_, DataStats(source, self.weighted_metric, 0), resuming=True)
+            stats = DataStats(source, self._asked_metric, 0)
+            fairness = self._fairness(self.grid_, stats, resuming=True)
+            start = starting_weights(self.weights_, self.grid_, stats, self._rng)
             with self._with_memory(source) if phase.method == "batch" else source as taught:
-                run = self._train(taught, self.grid_, self.weights_, [phase], self._rng, fairness)
+                run = self._train(taught, self.grid_, start, [phase], self._rng, fairness)
                 self._adopt(run, source, self.history_)
         return self
 
@@ -156,7 +160,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             The units; -1 for a row with no values or, under cosine, no direction.
         """
         with self._open(X) as source:
-            return source.winners(self.weights_, self.weighted_metric)
+            return source.winners(*self._searchable)
 
     def fit_predict(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
@@ -195,7 +199,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             The arrays `unit`, `distance` and `second`, which is None unless asked for.
         """
         with self._open(X) as source:
-            return source.match(self.weights_, self.weighted_metric, second)
+            return source.match(*self._searchable, second)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Measure each row's distance to every unit.
@@ -211,7 +215,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             The distances, under `metric`.
         """
         with self._open(X) as source:
-            return source.distances(self.weights_, self.weighted_metric)
+            return source.distances(*self._searchable)
 
     def quantization_error(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The mean distance of the rows to their winners.
@@ -277,8 +281,23 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     @property
     def weighted_metric(self) -> Metric:
-        """`metric` with `feature_weights`, as the functions of `kartta.analysis` take it."""
+        """`metric` with `feature_weights`, as `kartta.analysis` takes it. An empty column weighs 0."""
+        if self.__sklearn_is_fitted__() and (empty := empty_columns(self.weights_)).any():
+            return without(empty, self._asked_metric)
+        return self._asked_metric
+
+    @property
+    def finite_weights(self) -> np.ndarray:
+        """`weights_` with 0 in an empty column, as `kartta.analysis` takes them with `weighted_metric`."""
+        return self._searchable[0]
+
+    @property
+    def _asked_metric(self) -> Metric:
         return Metric(self.metric, self.feature_weights)
+
+    @property
+    def _searchable(self) -> tuple[np.ndarray, Metric]:
+        return searchable(self.weights_, self._asked_metric)
 
     @property
     def _n_features_out(self) -> int:
@@ -294,7 +313,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def _measure(self, X: ArrayLike, sample_weight: ArrayLike | None, second: bool = False) -> MapErrors:
         with self._open(X, sample_weight) as source:
-            return source.add_up(measure_fit, self.weights_, self.weighted_metric, self.grid_, second)
+            return source.add_up(measure_fit, *self._searchable, self.grid_, second)
 
     def _check_options(self) -> None:
         check_choice("fairness", self.fairness, FAIRNESS)
@@ -325,7 +344,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _fairness(self, grid: Grid, stats: DataStats, resuming: bool) -> Fairness:
         if not (resuming and self._distance):
             needed = self.fairness == "conscience" and self.conscience_strength is None
-            self._distance = typical_distance(stats, self.weighted_metric) if needed else 0
+            self._distance = typical_distance(stats, self._asked_metric) if needed else 0
         fairness = default_fairness(self.fairness, grid.n_units, self._distance)
         if self.conscience_strength is not None:
             fairness.strength = self.conscience_strength
@@ -344,21 +363,19 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         rng: np.random.Generator,
         fairness: Fairness,
     ) -> Training:
-        run = Training(
-            source, grid, self.weighted_metric, start, rng, fairness, subsample=bool(self.subsample)
-        )
+        run = Training(source, grid, self._asked_metric, start, rng, fairness, subsample=bool(self.subsample))
         run.tol, run.callback, run.snapshot_every = self.tol, self.callback, self.snapshot_every
         run.run(phases)
+        refuse_fill_values(source, run.weights)
         return run
 
     def _error_of(self, run: Training, source: AnySource) -> float:
-        return source.add_up(
-            measure_fit, run.weights, self.weighted_metric, run.grid, False
-        ).quantization_error
+        trained = searchable(run.weights, self._asked_metric)
+        return source.add_up(measure_fit, *trained, run.grid, False).quantization_error
 
     def _adopt(self, run: Training, source: AnySource, earlier: Sequence[Record] = ()) -> None:
         done = earlier[-1].step if earlier else 0
-        self.labels_ = source.winners(run.weights, self.weighted_metric)
+        self.labels_ = source.winners(*searchable(run.weights, self._asked_metric))
         self.history_ = [*earlier, *(record._replace(step=done + record.step) for record in run.history)]
         self.snapshots_, self.win_frequencies_ = run.snapshots, run.fairness.frequencies
         self.grid_, self.weights_ = run.grid, run.weights

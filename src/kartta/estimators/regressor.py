@@ -74,11 +74,11 @@ class SOMRegressor(RegressorMixin, MapEstimator):
         row_weights = checked_row_weights(sample_weight, len(rows))
         som = self._trained(rows, row_weights, large=True)
         units, means = som.labels_, UnitMeans.of(som.labels_, rows, len(som.weights_), row_weights).means
-        self.som_, self.centres_ = som, np.where(np.isnan(means), som.weights_, means)
+        self.som_, self.centres_ = som, np.where(np.isnan(means), som.finite_weights, means)
         self.coef_ = _slopes(rows, targets, units, self.centres_, row_weights, seed_of(som))
         trend = self.centres_ @ self.coef_
         rest = _pooled_means(som, targets - trend[units] - self._corrections(rows, units), row_weights)
-        self.unit_values_ = trend + rest.predicted(som.weights_, som.weighted_metric)
+        self.unit_values_ = trend + rest.predicted(som.finite_weights, som.weighted_metric)
         counted = targets if row_weights is None else targets[row_weights > 0]
         self._range = counted.min(axis=0), counted.max(axis=0)
         self.mean_ = np.average(targets, axis=0, weights=row_weights)

@@ -75,7 +75,7 @@ class SOM(KohonenLayer):
     Attributes
     ----------
     weights_ : ndarray of shape (n_units, n_features)
-        The units' weights, in float64.
+        The units' weights, in float64; NaN in a column that had no values.
     grid_ : Grid
         How the units lie.
     labels_ : ndarray of shape (n_rows,)
@@ -206,7 +206,7 @@ class SOM(KohonenLayer):
             High along the borders between clusters.
         """
         self._check_fitted()
-        return u_matrix(self.weights_, self.grid_, self.weighted_metric)
+        return u_matrix(self.finite_weights, self.grid_, self.weighted_metric)
 
     def _make_grid(self, default_shape: Callable[[bool], tuple[int, ...]]) -> Grid:
         if self.shape is not None:

@@ -54,7 +54,7 @@ def profiles(model: Model, kind: str = "line", *, ax: Axes | None = None, grey: 
         _bars(ax, corners, size, heights, names, grey)
         notes.append("Each bar runs from its column's least weight to its greatest.")
     else:
-        scale = Scale(weights.min(), weights.max())
+        scale = Scale(np.nanmin(weights), np.nanmax(weights))
         heights = np.repeat(scale(weights[units]), 2 if len(names) == 1 else 1, axis=1)
         points = np.stack(np.broadcast_arrays(np.linspace(0, 1, heights.shape[1]), heights), axis=-1)
         color = INK if grey or over_map else category_colors(1)[0]

@@ -201,7 +201,7 @@ def _mark_mixed(ax: Axes, grid: Grid, table: ClassTable, colors: list[str]) -> N
 def _class_borders(model: Model, table: ClassTable) -> np.ndarray:
     """Borders run on through empty cells, each of which sides with the class that it would predict."""
     layer = layer_of(model)
-    return layer.grid_.borders(table.predicted(layer.weights_, layer.weighted_metric))
+    return layer.grid_.borders(table.predicted(layer.finite_weights, layer.weighted_metric))
 
 
 def _letters(names: list[str]) -> list[str]:

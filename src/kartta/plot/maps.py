@@ -157,7 +157,7 @@ def u_matrix(model: Model, *, links: bool = False, ax: Axes | None = None, grey:
     'U-matrix'
     """
     layer, stops = layer_of(model), ramp("distances", grey)
-    grid, measured = layer.grid_, (layer.weights_, layer.grid_, layer.weighted_metric)
+    grid, measured = layer.grid_, (layer.finite_weights, layer.grid_, layer.weighted_metric)
     if not links:
         return _shade(ax, grid, quality.u_matrix(*measured), stops, "U-matrix", "distance to neighbours")
     ax, (drawn, sides) = tiles.map_axes(ax, grid), grid.cell_sides

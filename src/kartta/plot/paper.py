@@ -64,7 +64,7 @@ def components(
     ['x', 'y']
     """
     names = names_of(model, names)
-    order = similar_order(layer_of(model).weights_) if columns is None else _indices(columns, names)
+    order = similar_order(layer_of(model).finite_weights) if columns is None else _indices(columns, names)
     if not 1 <= len(order) <= MAX_PLANES:
         raise UsageError(f"A figure holds 1 to {MAX_PLANES} planes, not {len(order):,}; choose the columns.")
     return np.array(_planes(model, order, names, figure, grey, _plane_shape(model, len(order))))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from kartta.atlas import Atlas
 from kartta.atlas.names import Names
 from kartta.engine import stratified_indices
 from kartta.errors import DataError, UsageError
+from kartta.estimators.inputs import in_memory
 from kartta.estimators.som import SOM
 from kartta.grid import ONE_STEP, Grid
 from kartta.plot.canvas import MARKERS, chart_axes, entry, legend, room
@@ -34,6 +36,7 @@ from kartta.plot.models import (
     winners,
 )
 from kartta.plot.text import TEXT_SIZE, literal, wrapped
+from kartta.training.empty_columns import empty_columns
 
 _MOST_ROWS, _MOST_CLASSES = 5000, len(MARKERS)
 _MOST_DOTS, _MOST_NUMBERS, _MOST_DISCS = 1000, 400, 100  # of units
@@ -269,6 +272,7 @@ def _rows(model: Model | ArrayLike, X: Rows, n_columns: int) -> tuple[np.ndarray
         return model.sample.scaled, model.sample.n_rows
     if X is None:
         return np.empty((0, n_columns)), 0
+    X = X if isinstance(model, Atlas) else in_memory(X)
     if isinstance(model, Model) and hasattr(X, "columns"):
         winners(model, X.head(1))  # refuses columns that differ from those of training
     rows = model.scaled(X) if isinstance(model, Atlas) else np.asarray(X)
@@ -280,6 +284,9 @@ def _rows(model: Model | ArrayLike, X: Rows, n_columns: int) -> tuple[np.ndarray
 def _view(
     model: Model | ArrayLike, weights: np.ndarray, rows: np.ndarray, names: list[str]
 ) -> tuple[Callable[[np.ndarray], np.ndarray], list[str]]:
+    if not (known := ~empty_columns(weights)).all():
+        view, names = _view(model, weights[:, known], rows[:, known], list(compress(names, known)))
+        return (lambda points: view(points[:, known])), names
     if len(names) <= 3:
         return (model.preprocessor.inverse_transform if isinstance(model, Atlas) else np.asarray), names
     centre = weights.mean(axis=0)

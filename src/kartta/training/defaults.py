@@ -81,7 +81,7 @@ def _default_phase(phase: Phase, grid: Grid, n_rows: int, init: object) -> Phase
 
 def typical_distance(stats: DataStats, metric: Metric) -> float:
     """About how much the rows' scores differ under a metric."""
-    length = np.hypot(stats.spread, np.hypot.reduce(stats.mean, initial=0))
+    length = np.hypot(stats.spread, np.hypot.reduce(np.nan_to_num(stats.mean), initial=0))
     if metric.kind == COSINE:  # 1 - cos is half the squared distance between directions
         return (stats.spread / (length or 1)) ** 2 / 2
     return stats.spread * length if metric.kind == DOT else stats.spread

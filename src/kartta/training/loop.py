@@ -12,6 +12,7 @@ from kartta.engine.threads import serial_blas
 from kartta.errors import UsageError
 from kartta.grid import Grid
 from kartta.training.batch import BatchLearner
+from kartta.training.empty_columns import empty_columns, searchable
 from kartta.training.online import Fairness, OnlineLearner
 from kartta.training.order import RowOrder
 from kartta.training.phase import Phase
@@ -65,7 +66,8 @@ class Training:
     def run(self, phases: Sequence[Phase]) -> None:
         """Train through phases that leave nothing open, as `complete_phases` gives them."""
         lengths = [self._length(phase) for phase in phases]
-        self._n_steps = sum(lengths)
+        self._n_steps, self._empty = sum(lengths), empty_columns(self.weights)
+        self.weights, self.metric = searchable(self.weights, self.metric)
         if self.snapshot_every:
             start = np.zeros(1)
             self._keep_snapshot(self.weights, phases[0].radius_at(start)[0], phases[0].rate_at(start)[0])
@@ -77,6 +79,7 @@ class Training:
                     self.memory = learner.memory() if isinstance(learner, BatchLearner) else None
         if self.snapshot_every and self.snapshots[-1].step < self._step:
             self._keep_snapshot(self.weights, self.history[-1].radius, self.history[-1].learning_rate)
+        self.weights = self._published(self.weights)
 
     def _run_phase(self, learner: Learner, number: int, phase: Phase, length: int, last: bool) -> None:
         end_radius, hurried = phase.radius_at(np.ones(1))[0], False
@@ -140,7 +143,12 @@ class Training:
 
     def _snapshot(self, weights: np.ndarray, radius: float, rate: float) -> Snapshot:
         error = self.history[-1].error if self.history else np.nan
-        return Snapshot(self._step, self._n_steps, float(radius), float(rate), error, weights.copy())
+        return Snapshot(
+            self._step, self._n_steps, float(radius), float(rate), error, self._published(weights)
+        )
+
+    def _published(self, weights: np.ndarray) -> np.ndarray:
+        return np.where(self._empty, np.nan, weights)
 
     def _keep_snapshot(self, weights: np.ndarray, radius: float, rate: float) -> None:
         self.snapshots.append(self._snapshot(weights, radius, rate))

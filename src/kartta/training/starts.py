@@ -7,6 +7,7 @@ import numpy as np
 from kartta.errors import UsageError
 from kartta.grid import Grid
 from kartta.options import check_choice
+from kartta.training.empty_columns import empty_columns
 from kartta.training.stats import DataStats
 
 STARTS = ("pca", "rows", "random", "mean", "midpoint", "zeros")
@@ -14,9 +15,11 @@ _SMALL = 0.1  # of a column's deviation
 
 
 def starting_weights(init: Any, grid: Grid, stats: DataStats, rng: np.random.Generator) -> np.ndarray:
-    """Weights by the name of a start, or a checked copy of given ones."""
+    """Weights by the name of a start, or a checked copy of given ones. An empty column has NaN."""
     if not isinstance(init, str):
-        return checked_weights(init, grid, stats.n_features)
+        weights = checked_weights(init, grid, stats.n_features)
+        empty = empty_columns(weights)
+        return np.where(empty, stats.mean, weights) if empty.any() else weights
     check_choice("init", init, STARTS)
     shape = grid.n_units, len(stats.mean)
     if init == "pca":
@@ -26,9 +29,10 @@ def starting_weights(init: Any, grid: Grid, stats: DataStats, rng: np.random.Gen
     if init == "random":
         return stats.mean + rng.uniform(-_SMALL, _SMALL, shape) * stats.deviations
     if init == "zeros":
-        return np.zeros(shape)
-    columns = stats.columns
-    return np.full(shape, columns.mean if init == "mean" else columns.low / 2 + columns.high / 2)
+        return np.full(shape, np.where(np.isnan(stats.mean), np.nan, 0))
+    low, high = stats.columns.extremes
+    means = np.where(np.isnan(low), np.nan, stats.columns.mean)
+    return np.full(shape, means if init == "mean" else low / 2 + high / 2)
 
 
 def checked_weights(given: Any, grid: Grid, n_features: int | None = None) -> np.ndarray:
@@ -38,9 +42,11 @@ def checked_weights(given: Any, grid: Grid, n_features: int | None = None) -> np
     if not fits or not weights.size:
         wanted = f"({grid.n_units}, {n_features or 'n_features'})"
         raise UsageError(f"The given weights must have shape {wanted}, not {weights.shape}.")
-    if weights.dtype.kind not in "biuf" or not np.isfinite(weights).all():
-        raise UsageError("The given weights must be finite numbers.")
-    return np.array(weights.reshape(grid.n_units, -1), dtype=float, order="C")
+    weights = weights.reshape(grid.n_units, -1)
+    known = weights[:, ~np.isnan(weights).all(axis=0)] if weights.dtype.kind in "biuf" else np.empty(0)
+    if not known.size or not np.isfinite(known).all():
+        raise UsageError("The given weights must be finite numbers, apart from whole columns of NaN.")
+    return np.array(weights, dtype=float, order="C")
 
 
 def _principal_sheet(grid: Grid, stats: DataStats) -> np.ndarray:

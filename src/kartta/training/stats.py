@@ -9,7 +9,6 @@ import numpy as np
 from kartta.engine import AnySource, Metric, Source
 from kartta.engine.codebook import refuse_infinity
 from kartta.engine.metric import inverse_power_of_two
-from kartta.errors import DataError
 
 _SAMPLE_CELLS, _SAMPLE_ROWS = 2**18, (500, 5000)
 _N_AXES, _SUBSPACE = 4, 8
@@ -34,6 +33,11 @@ class ColumnTotals:
         mass = weights @ ~np.isnan(rows)
         base = np.where(mass > 0, low, 0)
         return cls(low, high, base + weights @ np.fmax(rows - base, 0) / np.where(mass > 0, mass, 1), mass)
+
+    @property
+    def extremes(self) -> np.ndarray:
+        """The lows and the highs as two rows, with NaN for a column with no values."""
+        return np.where(self.mass > 0, [self.low, self.high], np.nan)
 
     def __add__(self, other: "ColumnTotals") -> "ColumnTotals":
         mass = self.mass + other.mass
@@ -64,15 +68,14 @@ class DataStats:
     @cached_property
     def columns(self) -> ColumnTotals:
         """Over all rows."""
-        columns = self._source.add_up(_columns_of)
-        if not columns.mass.all():
-            raise DataError(f"Column {np.argmin(columns.mass)} has no values to train on.")
-        return columns
+        return self._source.add_up(_columns_of)
 
     @cached_property
     def mean(self) -> np.ndarray:
+        """NaN for a column with no values."""
         sampled = ColumnTotals.of(*self._sample)
-        return sampled.mean if sampled.mass.all() else self.columns.mean
+        totals = sampled if sampled.mass.all() else self.columns
+        return np.where(totals.mass > 0, totals.mean, np.nan)
 
     @cached_property
     def deviations(self) -> np.ndarray:
@@ -112,7 +115,7 @@ class DataStats:
         refuse_infinity(rows)
         ranking = np.argsort(rng.exponential(size=len(rows)) / weights)
         rows = np.where(np.isnan(rows), self.mean, rows)[ranking]
-        distinct = np.sort(np.unique(rows, axis=0, return_index=True)[1])
+        distinct = np.sort(np.unique(np.nan_to_num(rows), axis=0, return_index=True)[1])
         return rows[np.resize(distinct, count)]
 
     @cached_property
@@ -120,8 +123,8 @@ class DataStats:
         size = np.clip(_SAMPLE_CELLS // self._source.n_features, *_SAMPLE_ROWS)
         rows, weights = self._source.sample(size / self._source.n_counted, self._seed)
         refuse_infinity(rows)
-        if not (rows != rows[0]).any():  # the rows that differ, if any, are rare
-            extremes = self.columns.low, self.columns.high
+        if not (np.fmin.reduce(rows) < np.fmax.reduce(rows)).any():  # the rows that differ, if any, are rare
+            extremes = self.columns.extremes
             return np.vstack([rows, *extremes]), np.append(weights, [weights.mean()] * 2)
         return _winsorized(rows), weights
 
