@@ -22,24 +22,24 @@ def write(names, chunks, path, dialect):
     pd.concat(chunks).to_json(path, orient="records", lines=True)
 
 
-FORMAT = Format(read, suffixes=(".jsonl",), writers={".jsonl": write})
+FORMAT = Format(read, suffixes=(".records",), writers={".records": write})
 """
 
 
 @pytest.fixture
 def json_lines(tmp_path, monkeypatch):
-    (tmp_path / "jsonl.py").write_text(JSON_LINES, encoding="utf-8")
+    (tmp_path / "records.py").write_text(JSON_LINES, encoding="utf-8")
     monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(tmp_path)])
     formats.formats.cache_clear()
     yield
     formats.formats.cache_clear()
-    del sys.modules["kartta.tables.formats.jsonl"]
+    del sys.modules["kartta.tables.formats.records"]
 
 
 def test_a_module_is_all_that_a_format_needs(json_lines, tmp_path):
-    write_table(pd.DataFrame({"site": ["a", "b"], "depth": ["1,5", "?"]}), tmp_path / "t.jsonl")
-    assert (tmp_path / "t.jsonl").read_text(encoding="utf-8").startswith('{"site"')
-    assert read_table(tmp_path / "t.jsonl").fillna(0).to_dict("list") == {
+    write_table(pd.DataFrame({"site": ["a", "b"], "depth": ["1,5", "?"]}), tmp_path / "t.records")
+    assert (tmp_path / "t.records").read_text(encoding="utf-8").startswith('{"site"')
+    assert read_table(tmp_path / "t.records").fillna(0).to_dict("list") == {
         "site": ["a", "b"],
         "depth": [1.5, 0],
     }

@@ -17,6 +17,7 @@ from kartta.tables.formats.sompak import HEADER, read_names, read_records
 from kartta.tables.options import ReadOptions
 
 _TOPOLOGIES = {"hexa": "hex", "rect": "rect"}
+_LONGEST_LINE = 9_998  # SOM_PAK reads a line, its end and a null into 10,000 bytes
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def read_codebook(path: str | PathLike[str], encoding: str = "utf-8") -> SompakC
     if (bad := np.flatnonzero(np.isnan(weights))).size:
         raise DataError(f"{cells[bad[0]].as_py()!r} in row {rows[bad[0]]} of {path.name} is not a weight.")
     labels = tuple(tuple(fields[dim:]) for _, fields in records)
-    names = tuple(read_names(path, encoding, dim))
+    names = tuple(found if len(found := read_names(path, encoding)) == dim else ())
     return SompakCodebook(
         weights.reshape(n_units, dim), shape, _TOPOLOGIES[header[2]], header[5], names, labels
     )
@@ -94,6 +95,8 @@ def read_codebook(path: str | PathLike[str], encoding: str = "utf-8") -> SompakC
 
 def write_codebook(codebook: SompakCodebook, path: str | PathLike[str]) -> None:
     """Write a SOM_PAK .cod file, whole or not at all. Spaces in names and labels become underscores.
+
+    Weights are exact, but for a line that needs nine digits to fit SOM_PAK's 10,000 characters.
 
     Parameters
     ----------
@@ -125,10 +128,31 @@ def write_codebook(codebook: SompakCodebook, path: str | PathLike[str]) -> None:
         )
     with output_file(path) as temp, temp.open("w", encoding="utf-8", newline="\n") as file:
         print(weights.shape[1], topology, n_columns, n_rows, codebook.neighborhood, file=file)
-        if codebook.names:
-            print("#n", *map(_one_word, codebook.names), file=file)
+        file.writelines(f"{line}\n" for line in _name_lines(codebook.names))
         for vector, unit_labels in zip(weights, labels, strict=True):
-            print(*vector.tolist(), *map(_one_word, unit_labels), file=file)
+            print(_unit_line(vector.tolist(), list(map(_one_word, unit_labels))), file=file)
+
+
+def _name_lines(names: Sequence[str]) -> list[str]:
+    lines: list[str] = []
+    for name in map(_one_word, names):
+        if not lines or not _fits(f"{lines[-1]} {name}"):
+            lines.append("#n")
+        lines[-1] += f" {name}"
+    return lines
+
+
+def _unit_line(vector: list[float], labels: list[str]) -> str:
+    """Exact weights, unless it takes nine digits to fit. Those are all that SOM_PAK's floats hold."""
+    exact = " ".join([*map(repr, vector), *labels])
+    if _fits(exact):
+        return exact
+    short = " ".join([*(f"{weight:.9g}" for weight in vector), *labels])
+    return short if _fits(short) else exact
+
+
+def _fits(line: str) -> bool:
+    return len(line.encode()) <= _LONGEST_LINE
 
 
 def _one_word(text: str) -> str:

@@ -14,11 +14,13 @@ from pathlib import Path
 import pandas as pd
 
 from kartta.errors import DataError, UsageError
+from kartta.tables import foreign
 from kartta.tables.options import Dialect, ReadOptions
 from kartta.tables.raw import RawTable
 from kartta.wording import option
 
 Writer = Callable[[list[str], Iterator[pd.DataFrame], Path, Dialect], None]
+PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
 
 @dataclass(frozen=True)
@@ -56,17 +58,32 @@ def writable() -> dict[str, Format]:
     return {suffix: each for each in formats() for suffix in each.writers}
 
 
+def table_stem(path: Path) -> str:
+    """The name of a table without its suffixes, for naming outputs: `x` for x.csv and for x.csv.gz."""
+    path = path.absolute()
+    inner = Path(path.stem)
+    # In survey.2024.zip, the year is no suffix.
+    return inner.stem if path.suffix.lower() in PACKED and inner.suffix[1:].isalpha() else path.stem
+
+
 def open_file(path: Path, options: ReadOptions) -> RawTable:
     """Open a file or folder in the first format that takes it."""
     head = b""
     if not path.is_dir():
         with path.open("rb") as file:
-            head = file.read(64)
+            head = file.read1(2048)
         if not path.is_file():
             raise DataError(f"{path} is a pipe or device; save the table to a file first.")
+    foreign.refuse_by_name(path, head)
     for each in (each for each in formats() if each.matches(path, head)):
-        if options.sheet is not None and not each.has_sheets:
-            raise UsageError(f"{option('sheet')} is for workbooks, and {path.name} is not one.")
-        if table := each.read(path, options):
+        try:
+            table = each.read(path, options)
+        except DataError:
+            if not each.signatures:
+                foreign.refuse_binary(path, head, options)
+            raise
+        if table:
+            if options.sheet is not None and not each.has_sheets:
+                raise UsageError(f"{option('sheet')} is for workbooks, and {path.name} is not one.")
             return table
     raise DataError(f"{path} is a folder, and not one of Parquet files; name the table in it.")
