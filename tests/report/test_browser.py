@@ -233,7 +233,7 @@ def test_users_text_stays_text_on_the_page_and_in_the_download(open_atlas):
     page.click(".cluster-keys button:visible")
 
     assert page.locator("main img, main script, main style, b:text('id'), i:text('all')").count() == 0
-    assert sorted(page.locator(".plane button").all_text_contents()[:3]) == sorted(names)
+    assert sorted(page.locator(".plane figcaption button").all_text_contents()[:3]) == sorted(names)
     assert listed_ids(page) == table["<b>id"].tolist()
     assert page.inner_text("#listing-title") == "<i>all</i> · 40 rows"
     saved = downloaded(page)

@@ -15,9 +15,10 @@ from kartta.atlas import Atlas, RowSample
 from kartta.limits import MOST_CUTS
 from kartta.plot.arrangement import region_anchors
 from kartta.plot.colors import category_colors, ink_on
+from kartta.report.changes import cluster_shares
 from kartta.report.layers import pooled_levels
-from kartta.report.page import percent
-from kartta.wording import counted, written_apart
+from kartta.report.page import numbers_apart, percent
+from kartta.wording import counted
 
 _MOST_TRAITS, _MOST_LABELS, _MOST_CLASSES, _MOST_TELLING = 6, 3, 3, 3
 _LEAST_CLASS_SHARE = 0.1
@@ -47,11 +48,11 @@ class Cut:
         return [positions.tolist() for positions in self.rows.typical(self.atlas.unit_clusters)]
 
     def for_script(self) -> dict[str, Any]:
-        return {"clusters": self.atlas.unit_clusters, "names": self.atlas.cluster_names}
+        return {"clusters": self.atlas.unit_clusters, "names": self.atlas.cluster_names, "pins": self._pins()}
 
     def for_template(self) -> dict[str, Any]:
         atlas = self.atlas
-        colors, pins = category_colors(atlas.n_clusters), self._pins()
+        colors = category_colors(atlas.n_clusters)
         labels = {name: self._label_shares(name) for name in atlas.roles.labels[:_MOST_LABELS]}
         mass = group_sums(atlas.unit_stats.means.mass, atlas.unit_clusters)
         backed = np.minimum(mass, mass.sum(axis=0) - mass) >= self.fewest
@@ -82,8 +83,8 @@ class Cut:
             "checks": atlas.verdict and _checks(atlas.verdict),
             "has_absences": any(trait["presence"] for shown in traits for trait in shown),
             "clusters": clusters,
-            "pins": pins,
-            "links": {comparison.name: _link(comparison) for comparison in atlas.comparisons},
+            "shares": cluster_shares(atlas, self.rows) if self.rows and self.applied else [],
+            "differences": {comparison.name: _difference(comparison) for comparison in atlas.comparisons},
         }
 
     def _title(self) -> str:
@@ -107,15 +108,14 @@ class Cut:
             sizes.append([{"text": counted(n, noun), "share": n / max(counts.sum(), 1)} for n in counts])
         return list(zip(*sizes, strict=True))
 
-    def _pins(self) -> list[tuple[int, int]]:
+    def _pins(self) -> list[int]:
         """The cells that carry a cluster's number: one in its largest patch, and in a few more patches."""
         clusters = self.atlas.unit_clusters
         if self.atlas.n_clusters == 1:
             return []
         anchors = region_anchors(self.atlas.grid, clusters)
         largest = np.unique(clusters[anchors], return_index=True)[1]
-        pinned = anchors[np.union1d(largest, np.arange(min(len(anchors), len(largest) + 3)))]
-        return list(zip(pinned.tolist(), clusters[pinned].tolist(), strict=True))
+        return anchors[np.union1d(largest, np.arange(min(len(anchors), len(largest) + 3)))].tolist()
 
     def _label_shares(self, label: str) -> list[str]:
         """For each cluster, its commonest classes, as in "riffle (70%), pool (25%)"; none for numbers."""
@@ -147,14 +147,9 @@ def _written(trait: Trait) -> dict[str, Any]:
     return {
         "name": trait.name,
         "effect": trait.effect,
-        "means": presence if trait.yes_or_no else list(map(_grouped, written_apart(*means))),
+        "means": presence if trait.yes_or_no else numbers_apart(*means),
         "presence": presence if trait.patchy else None,
     }
-
-
-def _grouped(number: str) -> str:
-    is_long = number.lstrip("-").isdigit() and abs(int(number)) >= 10_000
-    return (f"{int(number):,}" if is_long else number).replace("-", "−")
 
 
 def _most_telling(profiles: list[Profile]) -> list[str]:
@@ -174,6 +169,10 @@ def _checks(verdict: Trust) -> str:
     return f"{advice}. In doubt: {', '.join(doubts)}."
 
 
-def _link(comparison: Comparison) -> str:
-    chance = "p < 0.001" if comparison.adjusted_p < 0.001 else f"p = {comparison.adjusted_p:.3f}"
-    return f"Cluster link {comparison.effect:.2f}, " + chance.replace(" ", "\N{NO-BREAK SPACE}")
+def _difference(comparison: Comparison) -> str:
+    """How far a column differs between the clusters, in the words of Cohen's bounds for a correlation."""
+    p, effect = comparison.adjusted_p, comparison.effect
+    degree = "strongly" if effect >= 0.5 else "moderately" if effect >= 0.3 else "slightly"
+    words = f"Differs {degree} by cluster" if p < 0.05 else "No clear difference by cluster"
+    chance = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    return f"{words} ({effect:.2f}, " + chance.replace(" ", "\N{NO-BREAK SPACE}") + ")"

@@ -1,7 +1,7 @@
 """Everything that can colour the map: each cell's shade and reading, and the legend."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -28,6 +28,7 @@ class Layer:
 
     Numbers have `ticks`, and their shades are steps of the ramp named by `palette`, whose stops are
     `colors`. Classes have `levels`; their shades index `colors`, and their `values`, if any, are percentages.
+    Those that may be told in full have each class's rows in `sizes`, and the cells that it `marks`.
     """
 
     name: str
@@ -38,22 +39,33 @@ class Layer:
     palette: str | None = None
     ticks: Sequence[tuple[float, str]] = ()
     levels: list[str] | None = None
+    sizes: np.ndarray | None = None
+    marks: list[np.ndarray] | None = None
 
     def for_script(self) -> dict[str, Any]:
-        own = ("palette",) if self.palette else ("levels", "colors")
+        own = ("palette",) if self.palette else ("levels", "colors", "sizes", "marks")
         return {name: getattr(self, name) for name in ("name", "shades", "values", *own)}
 
 
 def overview_layers(atlas: Atlas, rows: RowSample | None, applied: bool) -> list[Layer]:
-    """The hits, the U-matrix, and the novel rows if the sample has all of them."""
+    """The hits, the novel rows and the U-matrix."""
     layers = [_counts("New rows", rows.hits)] if rows and applied else []
     if atlas.n_rows:
         layers.append(_counts("Training rows" if applied else "Rows per cell", atlas.hits))
-    if rows and 0 < rows.n_novel == rows.assigned["novel"].sum():
-        units = rows.assigned["unit"][rows.assigned["novel"]]
-        layers.append(_counts("Novel rows", np.bincount(units, minlength=atlas.grid.n_units)))
+    if rows and rows.n_novel:
+        hits = novel_hits(rows)
+        sampled = (
+            f" This counts a sample: {hits.sum():,} of the {rows.n_novel:,} novel rows, the worst included."
+        )
+        layers.append(_counts("Novel rows", hits, sampled * bool(hits.sum() < rows.n_novel)))
     meaning = "How unlike its neighbours a cell is (the U-matrix). Dark ridges part groups of similar rows."
     return [*layers, _shaded("Distance to neighbours", meaning, atlas.u_matrix, "distances")]
+
+
+def novel_hits(rows: RowSample) -> np.ndarray:
+    """The sampled novel rows in each cell."""
+    units = rows.assigned["unit"][rows.assigned["novel"]]
+    return np.bincount(units[units >= 0], minlength=len(rows.hits))
 
 
 def shown_features(atlas: Atlas) -> np.ndarray:
@@ -97,7 +109,15 @@ def _untrained(atlas: Atlas, name: str, fewest: int) -> Layer:
     # A share of 100% would tell the value of every row in the cell.
     shares = np.empty(0) if is_private else (100 * table.purity).round()
     colors = _level_colors(counts, atlas.unit_clusters)
-    return Layer(name, f"The commonest value among {remarks}", colors, table.majority, shares, levels=levels)
+    layer = Layer(name, f"The commonest value among {remarks}", colors, table.majority, shares, levels=levels)
+    return layer if is_private or fewest else replace(layer, sizes=counts.sum(axis=1), marks=_homes(table))
+
+
+def _homes(table: ClassTable) -> list[np.ndarray]:
+    """For each class, the cells where it is the commonest, or commoner than on the whole map."""
+    counts = table.counts.astype(float)
+    commoner = counts * counts.sum() > np.outer(counts.sum(axis=1), counts.sum(axis=0))
+    return list(map(np.flatnonzero, commoner | (table.majority == np.arange(len(counts))[:, None])))
 
 
 def pooled_levels(coloring: Coloring, fewest: int, most: int = _MOST_LEVELS) -> tuple[np.ndarray, list[str]]:
@@ -125,8 +145,8 @@ def _level_colors(counts: np.ndarray, clusters: np.ndarray) -> list[str]:
     return [colors[n] for n in linear_sum_assignment(shared, maximize=True)[1]]
 
 
-def _counts(name: str, hits: np.ndarray) -> Layer:
-    meaning = "How many lie in each cell; white cells have none."
+def _counts(name: str, hits: np.ndarray, remark: str = "") -> Layer:
+    meaning = f"How many lie in each cell; white cells have none.{remark}"
     return _shaded(name, meaning, np.where(hits > 0, hits, np.nan), "counts")
 
 

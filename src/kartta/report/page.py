@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from kartta import __version__
 from kartta.atlas.export import plain
+from kartta.wording import written_apart
 
 
 def render(package: str, template: str, **context: Any) -> str:
@@ -30,6 +31,18 @@ def number(value: float | None, digits: int = 3) -> str:
     else:
         text = np.format_float_positional(float(value) + 0.0, digits, fractional=False, trim="-")
     return text.replace("-", "−")
+
+
+def numbers_apart(first: float, second: float) -> list[str]:
+    """Two numbers for reading, with digits enough to show how they differ."""
+    if math.isnan(first + second):
+        return [number(first), number(second)]
+    texts = written_apart(first, second)
+    is_long = [text.lstrip("-").isdigit() and abs(int(text)) >= 10_000 for text in texts]
+    return [
+        (f"{int(text):,}" if long else text).replace("-", "−")
+        for text, long in zip(texts, is_long, strict=True)
+    ]
 
 
 def percent(share: float) -> str:

@@ -8,10 +8,12 @@ import pandas as pd
 
 from kartta.atlas import Atlas, RowSample
 from kartta.atlas.names import Names
+from kartta.engine import Source
 from kartta.tables import join_columns
 from kartta.tables.formulas import FORMULA_START
 
 _MOST_ROWS, _MOST_CELLS, _MOST_BYTES = 20_000, 250_000, 4_500_000
+_MOST_SIMILAR, _SEARCHED_AT_ONCE = 5, 256
 _EXACT_IN_JAVASCRIPT = 2**53
 _ADDED_COLUMNS = ["row", "unit", "cluster", "novel"]  # in the order of download.js
 
@@ -59,6 +61,7 @@ def embedded_rows(atlas: Atlas, sample: RowSample, wanted: np.ndarray, applied: 
         "numbers": (positions[kept] + 1).tolist(),
         "units": assigned["unit"].to_numpy(),
         "novel": assigned["novel"].to_numpy(bool),
+        "similar": _similar(atlas, sample.scaled[sample.table.index.get_indexer(assigned.index)], assigned),
         "csv": {
             "header": list(join_columns(table.iloc[:0], pd.DataFrame(columns=_ADDED_COLUMNS))),
             "sep": dialect.csv_sep,
@@ -66,6 +69,25 @@ def embedded_rows(atlas: Atlas, sample: RowSample, wanted: np.ndarray, applied: 
             "formulaStart": FORMULA_START,
         },
     }
+
+
+def _similar(atlas: Atlas, scaled: np.ndarray, assigned: pd.DataFrame) -> dict[int, list[int]]:
+    """For each of these rows that is alone in its cell, the nearest of the others."""
+    units = assigned["unit"].to_numpy()
+    placed = np.flatnonzero(units >= 0)
+    lone = placed[np.bincount(units[placed])[units[placed]] == 1]
+    # A distance can pass over gaps on one side only, so the other side has its cell's weights in them.
+    filled = np.where(np.isnan(scaled), atlas.som.weights_[units], scaled)[placed]
+    similar = {}
+    for start in range(0, len(lone), _SEARCHED_AT_ONCE):
+        rows = lone[start : start + _SEARCHED_AT_ONCE]
+        with Source(scaled[rows], n_jobs=atlas.som.n_jobs) as source:
+            distances = source.distances(filled, atlas.som.weighted_metric)
+        for row, lengths in zip(rows.tolist(), distances, strict=True):
+            near = np.argpartition(lengths, min(_MOST_SIMILAR, len(placed) - 1))[: _MOST_SIMILAR + 1]
+            others = placed[near[np.argsort(lengths[near])]]
+            similar[row] = others[others != row][:_MOST_SIMILAR].tolist()
+    return similar
 
 
 def _cells(column: pd.Series) -> np.ndarray:

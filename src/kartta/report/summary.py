@@ -1,5 +1,6 @@
 """From an atlas and its rows to all that the template and the scripts show."""
 
+import zlib
 from dataclasses import replace
 from typing import Any
 
@@ -11,12 +12,13 @@ from kartta.atlas.cut_table import written_cuts
 from kartta.atlas.persistence.disclosure import SMALLEST_SHOWN, with_rare_levels_unnamed
 from kartta.plot.colors import EMPTY, RULE
 from kartta.report import layers
+from kartta.report.changes import blamed_columns, expected_share
 from kartta.report.cuts import Cut, offered_cuts
 from kartta.report.drawing import dots, drawing, palettes
 from kartta.report.method import method_of
 from kartta.report.rows import embedded_rows
 
-_MOST_NOVEL, _MOST_ON_SWITCH = 50, 3
+_MOST_NOVEL, _MOST_ON_SWITCH, _FEW_PLANES = 50, 3, 16
 
 
 def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, Any]:
@@ -42,7 +44,10 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
         "layers": [layer.for_script() for layer in planes["all"]],
         "telling": planes["telling"],
         "rows": embedded,
+        "applied": applied,
+        "ringed": np.flatnonzero(layers.novel_hits(rows)) if rows and applied else [],
     }
+    data["key"] = _key(atlas, data)
     return {
         "data": data,
         "applied": applied,
@@ -52,11 +57,19 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
         "source": source,
         "cuts": [cut.for_template() for cut in cuts],
         "cut_table": written_cuts(atlas.verdict),
+        "blamed": blamed_columns(atlas, rows) if rows and applied else [],
         "gradients": atlas.gradients,
         "no_gradient": NO_GRADIENT,
         "planes": planes,
         "method": method_of(atlas),
     }
+
+
+def _key(atlas: Atlas, data: dict[str, Any]) -> int:
+    """Tells this page from another at the same address, to which a reader's choices would not apply."""
+    layers = [(layer["name"], layer.get("levels")) for layer in data["layers"]]
+    parts = atlas.cluster_names, list(data["cuts"]), layers, data["rows"] and data["rows"]["ids"]
+    return zlib.crc32(ascii(parts).encode() + atlas.som.weights_.tobytes() + data["hits"].tobytes())
 
 
 def _planes(atlas: Atlas, rows: RowSample | None, applied: bool, fewest: int) -> dict[str, Any]:
@@ -72,6 +85,9 @@ def _planes(atlas: Atlas, rows: RowSample | None, applied: bool, fewest: int) ->
         "all": every,
         "trained": range(len(trained)),
         "untrained": others,
+        "leading": labels if len(trained) > _FEW_PLANES else [],
+        "are_few": len(trained) <= _FEW_PLANES,
+        "have_filter": others.stop > _FEW_PLANES,
         "on_switch": [*range(others.stop, len(every)), *labels[:_MOST_ON_SWITCH]],
         "in_menu": [*in_table_order.tolist(), *others],
         "telling": in_table_order[layers.telling_planes(atlas.som.weights_[:, np.sort(features)])],
@@ -92,5 +108,6 @@ def _source(atlas: Atlas, rows: RowSample | None) -> dict[str, Any]:
         "unassigned": rows.unassigned_ids if rows else [],
         "n_novel": table.n_novel if atlas.novelty else None,
         "most_novel": most_novel,
-        "novel_share_in_training": atlas.n_novel / atlas.n_rows if atlas.n_rows else None,
+        "expected_share": expected_share(atlas),
+        "is_whole": rows is None or rows.complete,
     }

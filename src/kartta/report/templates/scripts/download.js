@@ -19,8 +19,9 @@ function csvLine(row) {
 byId("download").addEventListener("click", () => {
   const lines = [rows.csv.header, ...selectedRows().map(csvLine)];
   const text = lines.map((line) => `${line.map(csvCell).join(rows.csv.sep)}\n`).join("");
-  const { cluster, unit } = state.selection;
-  const name = unit === undefined ? `cluster-${cluster}-of-${state.k}` : `cell-${unit}`;
+  const { cluster } = state.selection;
+  const words = cluster === undefined ? selectionName() : `cluster ${cluster} of ${state.k}`;
+  const name = words.toLowerCase().replace(/[:\s]+/g, "-");
   const link = element("a", {
     // The byte order mark tells Excel that the file is UTF-8.
     href: URL.createObjectURL(new Blob(["\uFEFF", text], { type: "text/csv" })),

@@ -3,7 +3,12 @@
 
 const SEAM_FROM = 9; // pixels to a cell, below which seams would drown the colours
 const [FIRST_PAINT_SLICE, PAINT_SLICE] = [150, 20]; // milliseconds
+const NOVEL_COLOR = getComputedStyle(document.documentElement).getPropertyValue("--alarm");
 const mainMap = byId("main-map");
+const ringed = new Set(data.ringed); // the cells that hold novel rows
+
+/** The radius of a cell's dot or, if it has one, of the ring round it. */
+const markRadius = (unit, cellSize) => data.dots.radii[unit] + (2 * ringed.has(unit)) / cellSize;
 
 /** Clear a map's canvas, at a resolution fit for print, and draw in the map's own coordinates. */
 function freshContext(map) {
@@ -15,7 +20,7 @@ function freshContext(map) {
   const context = canvas.getContext("2d");
   context.scale(canvas.width / data.map.width, canvas.height / data.map.height);
   context.lineWidth = 1 / cellSize;
-  return { context, seams: cellSize >= SEAM_FROM };
+  return { context, cellSize, seams: cellSize >= SEAM_FROM };
 }
 
 function paintCells({ context, seams }, colorOf) {
@@ -34,13 +39,20 @@ function paintCells({ context, seams }, colorOf) {
 
 /** Each cell in its cluster's tint, with a dot whose area is its number of rows. */
 function paintClusters(surface) {
-  const { context } = surface;
+  const { context, cellSize } = surface;
   paintCells(surface, (unit) => data.palettes.tints[clusterOf(unit)]);
   for (const unit of units) {
     context.beginPath();
     context.arc(...centres[unit], data.dots.radii[unit], 0, 2 * Math.PI);
     context.fillStyle = data.palettes.clusters[clusterOf(unit)];
     context.fill();
+  }
+  context.strokeStyle = NOVEL_COLOR;
+  context.lineWidth = 1.5 / cellSize;
+  for (const unit of ringed) {
+    context.beginPath();
+    context.arc(...centres[unit], markRadius(unit, cellSize), 0, 2 * Math.PI);
+    context.stroke();
   }
 }
 
@@ -95,7 +107,7 @@ function locator(unit) {
 watch(["selection"], () => {
   const outline = outlinePath(isSelected);
   setPath("selected", outline + locator(state.selection?.unit));
-  setPath("veil", state.selection && "cluster" in state.selection ? wholeOutline + outline : "");
+  setPath("veil", state.selection && !("unit" in state.selection) ? wholeOutline + outline : "");
 });
 
 watch(["hover"], () =>

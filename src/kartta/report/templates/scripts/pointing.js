@@ -26,6 +26,7 @@ function showTooltip(map, unit, x, y) {
     element("strong", {}, `Cell ${unit} · ${counted(data.hits[unit], data.noun)}`),
     element("p", {}, ...clusterKey(unit)),
     element("dl", { className: "values" }, ...cellValues(unit, layerOf(map))),
+    element("small", {}, "Trained values are smoothed over nearby cells."),
   );
   tooltip.hidden = false;
   const beside = (at, size, room) =>

@@ -14,7 +14,15 @@ const shownColumns = rows.columns
 const pageSize = Math.max(15, Math.min(100, Math.floor(1000 / shownColumns.length)));
 
 /** The selection's rows, in the table's order. */
-const selectedRows = () => everyRow.filter((row) => isSelected(rows.units[row]));
+function selectedRows() {
+  if (!isClassOfRows()) return everyRow.filter((row) => isSelected(rows.units[row]));
+  const { name, levels } = selectedLayer();
+  const column = rows.columns.findIndex((each) => each.name === name);
+  // A value that is not among the levels is one of the rare ones, which the last level stands for.
+  const levelOf = (text) => (levels.includes(text) ? levels.indexOf(text) : levels.length - 1);
+  const isOfClass = (value) => value !== null && levelOf(String(value)) === state.selection.level;
+  return everyRow.filter((row) => rows.units[row] >= 0 && isOfClass(rows.cells[row][column]));
+}
 
 /** Decimals that line up a column's numbers: enough to show them exactly, or else four digits of most. */
 function sharedDecimals({ index }) {
@@ -72,10 +80,12 @@ watch(["selection"], () => {
   if (!state.selection) return;
   describeListing(selectedCount());
   listMore();
+  const similar = ("unit" in state.selection && rows.similar[listed[0]]) || [];
+  byId("similar").replaceChildren("Most like this row, in other cells:", ...similar.map(rowButton));
+  byId("similar").hidden = !similar.length;
   byId("row-scroll").scrollTop = 0;
 });
 
-const searchKey = (text) => text.normalize("NFC").trim().toLowerCase();
 const searchKeys = rows.ids.map(searchKey);
 
 /** The rows whose id holds the text: exact matches first, then the rest in the table's order. */
@@ -92,8 +102,9 @@ function rowButton(row) {
   return button;
 }
 
+/** Select a row's cell, or nothing if there is no such row or it lies in no cell. */
 function selectRow(row) {
-  if (rows.units[row] >= 0) update({ selection: { unit: rows.units[row], row } });
+  update({ selection: rows.units[row] >= 0 ? { unit: rows.units[row], row } : null });
 }
 
 byId("search").addEventListener("input", (event) => {
@@ -106,13 +117,15 @@ byId("search").addEventListener("input", (event) => {
   }
   byId("matches").replaceChildren(...parts);
   if (found.length === 1 || searchKeys[found[0]] === searchKey(event.target.value)) selectRow(found[0]);
+  // What the first letters found must not pass for the answer to the whole text.
+  else if (searchKey(event.target.value) && state.selection) update({ selection: null });
 });
 
 byId("search").addEventListener("keydown", (event) => {
-  if (event.key === "Enter") selectRow(findRows(event.target.value)[0]);
+  if (event.key === "Enter" && searchKey(event.target.value)) selectRow(findRows(event.target.value)[0]);
 });
 
 onClick("[data-row]", (button) => {
-  selectRow(Number(button.dataset.row));
   if (!button.closest("#map")) goTo("map");
+  selectRow(Number(button.dataset.row));
 });

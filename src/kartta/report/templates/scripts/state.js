@@ -6,7 +6,10 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const state = {
   k: data.k,
   layer: null, // an index into data.layers, or null for the clusters
-  selection: null, // {unit}, {unit, row} or {cluster}
+  selection: null, // {unit}, {unit, row}, {cluster}, or a class as {layer, level}
+  filter: "", // of the planes' names
+  // The browser keeps the choices with the page's place in its history, for Back and for a reload.
+  ...(history.state?.key === data.key && history.state.choices),
   hover: null, // a unit
 };
 const watchers = [];
@@ -22,16 +25,30 @@ function update(changes) {
   for (const { keys, react } of watchers) {
     if (keys.some((key) => key in changes)) react();
   }
+  if (!("hover" in changes)) history.replaceState({ key: data.key, choices: state }, "");
 }
 
 const currentCut = () => data.cuts[state.k];
 const clusterOf = (unit) => currentCut().clusters[unit];
 
+/** The layer of the selected class, if a class is selected. */
+const selectedLayer = () => data.layers[state.selection?.layer];
+
+let marks = new Set();
+
+watch(["selection"], () => (marks = new Set(selectedLayer()?.marks?.[state.selection.level])));
+
 function isSelected(unit) {
   const { selection } = state;
   if (!selection) return false;
+  if ("level" in selection) return marks.has(unit) || selectedLayer().shades[unit] === selection.level;
   return "cluster" in selection ? clusterOf(unit) === selection.cluster : unit === selection.unit;
 }
+
+/** Whether the selection is a class whose own rows the page has. Any other is the rows of its cells. */
+const isClassOfRows = () => Boolean(selectedLayer()?.sizes && data.rows && !data.applied);
+
+const searchKey = (text) => text.normalize("NFC").trim().toLowerCase();
 
 const byId = (id) => document.getElementById(id);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
