@@ -82,7 +82,8 @@ def test_a_row_with_gaps_is_placed_and_an_empty_one_is_not(atlas):
 def test_an_unseen_category_counts_as_missing_and_is_named():
     atlas = kartta.fit(birds(), categorical=["sex", "year"])
     unseen = atlas.assign(birds().assign(sex="juvenile"))
-    assert unseen["unit"].equals(atlas.assign(birds().assign(sex=None))["unit"])
+    empty = atlas.assign(birds().assign(sex=None), read=kartta.tables.ReadOptions(allow_empty=True))
+    assert unseen["unit"].equals(empty["unit"])
     assert ["'sex'" in note and "'juvenile'" in note for note in unseen.attrs["notes"]] == [True]
     assert atlas.assign(birds().astype({"year": float}))["unit"].equals(atlas.sample.assigned["unit"])
     assert atlas.class_table("sex").sum(axis=1).to_dict() == birds()["sex"].value_counts().to_dict()

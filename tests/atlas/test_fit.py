@@ -52,7 +52,7 @@ def test_an_option_of_another_type_is_refused_by_name(option):
 
 
 def test_a_stray_cell_can_be_ignored():
-    table = birds().assign(lead=["<0.1"] + ["2.5"] * 149)
+    table = birds().assign(lead=["2..5"] + [2.5] * 149)
     with pytest.raises(kartta.DataError, match="ignore='lead' to leave the column out"):
         kartta.fit(table)
     assert kartta.fit(table, ignore="lead").roles.n_ignored == 1

@@ -310,7 +310,7 @@ def test_ids_and_carried_columns_come_back_as_written(run):
         assert pd.read_csv(path, dtype=str, keep_default_na=False)[list(written)].to_dict("list") == written
     run("fit t.csv --id ring --ignore dos*,share --format parquet")
     rows = pd.read_parquet("t-map/rows.parquet")
-    assert (rows["ring"].tolist(), rows["dose"][1]) == (written["ring"], 1.5)
+    assert (rows["ring"].tolist(), rows["dose"][1]) == (written["ring"], "1.50")
 
 
 def test_recut_with_the_table_has_exact_means_in_any_cut(run):

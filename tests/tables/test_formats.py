@@ -37,7 +37,7 @@ def json_lines(tmp_path, monkeypatch):
 
 
 def test_a_module_is_all_that_a_format_needs(json_lines, tmp_path):
-    write_table(pd.DataFrame({"site": ["a", "b"], "depth": ["1,5", "?"]}), tmp_path / "t.records")
+    write_table(pd.DataFrame({"site": ["a", "b"], "depth": [1.5, "?"]}), tmp_path / "t.records")
     assert (tmp_path / "t.records").read_text(encoding="utf-8").startswith('{"site"')
     assert read_table(tmp_path / "t.records").fillna(0).to_dict("list") == {
         "site": ["a", "b"],

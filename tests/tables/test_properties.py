@@ -24,7 +24,7 @@ def random_table(rng):
         lambda: np.where(np.arange(n) % 4 == 1, np.nan, rng.random(n)),
         lambda: ["oak", *rng.choice(WORDS, n - 1).tolist()],
         lambda: [f"{i:04}" for i in rng.integers(0, 999, n)],
-        lambda: [f"2024-01-{day:02}" for day in rng.integers(1, 29, n)],
+        lambda: np.datetime64("2024-01-01", "us") + rng.integers(1, 29, n).astype("m8[D]"),
     ]
     kinds = rng.permutation([0, *rng.integers(0, len(makers), rng.integers(1, 7))])
     return pd.DataFrame(
@@ -35,6 +35,8 @@ def random_table(rng):
 def spell(value, decimal, group):
     if isinstance(value, str):
         return value
+    if isinstance(value, pd.Timestamp):
+        return f"{value:%Y-%m-%d}"
     return "NA" if np.isnan(value) else f"{value:_}".replace(".", decimal).replace("_", group)
 
 

@@ -124,9 +124,7 @@ def test_numbers(read, cells, expected):
         ["007", "12", "345"],
         ["12345678901234567890", "1", "2"],
         ["+358401234567", "+358401234568"],
-        ["2024-01-05", "2024-02-06"],
         ["05.01.2024", "06.02.2024"],
-        ["01.2020", "10.2020"],
         ["<18", "18-65", ">65"],
         ["10:30", "11:45"],
         ["NA", "EU", "None", "-"],
@@ -147,7 +145,6 @@ def test_text_stays_as_written(read, cells):
         (CLEAN.replace("0.5", "inf"), r"'depth' .* 'inf' in row 5"),
         (CLEAN.replace("0.5", "1e999"), r"'depth' .* '1e999' in row 5"),
         ("a,b\nx,oops\ny,1\nz,2\n", r"'b' .* 'oops' in row 2"),
-        ("a,b\n1,<0.1\n2,<0.1\n3,<0.1\n4,5\n", r"'b' .* '<0.1' in row 2"),
         ("a,b\n1,low\n2,0.7\n3,low\n4,low\n", r"'b' .* 'low' in row 2"),
         (CLEAN + CLEAN, r"'depth' .* 'depth' in row 6"),
         (EUROPEAN.replace("0,5", "0.5"), r"two ways, '1,5' in row 2 and '0.5' in row 5"),
@@ -163,7 +160,7 @@ def test_text_stays_as_written(read, cells):
         ('a,b\n1,x\n2,"y\n3,z\n', "Row 3 has a quote"),
         ("site,10,20,50\na,3,1,2\nb,5,9,4\nc,2,2,8\n", "header_row=1 .* header_row=0"),
         ("name,101,57\n" + "".join(f"s{i},0.{i},1.{i}\n" for i in range(5)), "header_row=1"),
-        ("s,a,b\nx,bdl,bdl\ny,1.5,2.5\nz,2.5,3.5\n", "'bdl' in row 2"),
+        ("s,a,b\nx,lost,lost\ny,1.5,2.5\nz,2.5,3.5\n", "'lost' in row 2"),
         ("x,y,kind\n1,2,a\n3,45,b\n5,6", "Row 4 has 2 cells"),
         ("a,b\n", "no rows"),
         ("site;d.0,5,25;d.0,1\n", "no rows"),
@@ -280,10 +277,9 @@ def test_a_last_row_of_data_is_kept(read, row, line_end):
 
 
 def test_a_first_row_of_data_is_never_taken_for_units(read):
-    with pytest.raises(DataError, match="'<LOD' in row 2"):
-        read(under_header("x,<LOD,<LOQ"))
-    with pytest.raises(DataError, match="'bdl' in row 2"):
-        read("s,a,b\nS1,bdl,lost\nS2,1.5,2\nS3,2.5,3\nS10,2,2\n")
+    assert read(under_header("x,<LOD,<LOQ"))["site"][0] == "x"
+    with pytest.raises(DataError, match="'spilt' in row 2"):
+        read("s,a,b\nS1,spilt,lost\nS2,1.5,2\nS3,2.5,3\nS10,2,2\n")
 
 
 def test_a_class_called_mean_is_data(read):
@@ -300,14 +296,14 @@ def test_a_sum_with_no_label_is_data(read):
 def test_the_command_gets_remedies_that_a_shell_takes(read):
     with command_spelling():
         assert "--missing=-9999." in read("a,b\nx,-9999\ny,2\n").attrs["notes"][0]
-        with pytest.raises(DataError, match=r"--missing '<0.1' .* --ignore 'b c'"):
-            open_table(pd.DataFrame({"b c": ["<0.1", "2"]}), ignorable=True)
+        with pytest.raises(DataError, match=r"--missing '~0.1' .* --ignore 'b c'"):
+            open_table(pd.DataFrame({"b c": ["~0.1", 2]}), ignorable=True)
 
 
 def test_a_stray_cell_gets_a_remedy_that_the_reader_takes(read):
     with pytest.raises(DataError, match="or text='b c' to keep the column as text"):
-        read("a,b c\nx,<0.1\ny,2\n")
-    assert read("a,b c\nx,<0.1\ny,2\n", text="b c")["b c"].tolist() == ["<0.1", "2"]
+        read("a,b c\nx,~0.1\ny,2\n")
+    assert read("a,b c\nx,~0.1\ny,2\n", text="b c")["b c"].tolist() == ["~0.1", "2"]
 
 
 @pytest.mark.parametrize(
@@ -371,8 +367,8 @@ def test_a_dataframe_is_typed_like_a_file():
         index=[7, 7],
     )
     table = open_table(frame)
-    assert table.numeric == ["0", "texts", "mixed", "nullable"]
-    first = [1, 1.5, 1, 1, str(2**60 + 1), "1", "True", "2024-01-05 10:00:00"]
+    assert table.numeric == ["0", "mixed", "nullable"]
+    first = [1, "1.5", 1, 1, str(2**60 + 1), "1", "True", pd.Timestamp("2024-01-05 10:00")]
     assert table.frame().iloc[0].tolist() == first
 
 

@@ -53,7 +53,7 @@ def test_the_table_is_found_and_stored_numbers_ignore_the_decimal_mark(tmp_path,
         "column_1": ["007", "008", "009"],
         "x": [1.234, 2.5, -3],
         "typed": [1234.5, 0, 2.125],
-        "day": ["2024-01-05", "2024-01-06", "2024-01-07"],
+        "day": [datetime.datetime(2024, 1, day) for day in (5, 6, 7)],
     }
     assert "Read sheet 'Data'" in table.attrs["notes"][0]
 
@@ -74,8 +74,8 @@ def test_dates_flags_and_numbers_among_text(tmp_path):
     ]
     table = read_table(save(tmp_path / "book.xlsx", {"Data": rows}))
     assert table.iloc[:2, :3].to_numpy().tolist() == [
-        ["2024-01-05", "TRUE", "12"],
-        ["2024-01-05 10:30:00", "FALSE", "b"],
+        [datetime.datetime(2024, 1, 5), "TRUE", "12"],
+        [datetime.datetime(2024, 1, 5, 10, 30), "FALSE", "b"],
     ]
     assert table["x"].isna().tolist() == [False, True, False]
 

@@ -21,7 +21,8 @@ from kartta.atlas.sample import RowSample, Sampler
 from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.engine import Source
 from kartta.estimators.som import SOM
-from kartta.tables import check_writable_table, join_columns, write_table
+from kartta.tables import check_writable_table, write_table
+from kartta.tables.formats import delimited
 from kartta.wording import counted, listed
 
 _MOST_CELLS = 2**22  # of features and distances at once
@@ -100,11 +101,19 @@ class Assigner:
         chunks = (whole.iloc[n : n + step] for whole in wholes for n in range(0, len(whole), step))
         if isinstance(to, Path):
             check_writable_table(to, table.n_rows, len(table.columns) + len(centres))
-            write_table((join_columns(chunk, assign(chunk)) for chunk in chunks), to, table.dialect)
+            measured = {*matched.column_map.values(), *map(Names(table.columns).find, self.roles.labels)}
+            typed = to.suffix.lower() not in delimited.FORMAT.writers
+            rows = table.originals.beside(map(assign, chunks), self._unplaced(), measured if typed else None)
+            write_table(rows, to, table.dialect)
         else:
             (deque(maxlen=0) if to is None else to).extend(map(assign, chunks))
         sample = sampler.sample()
         return replace(sample, notes=[*sample.notes, *self._notes(sample, unseen, sum(n_masked))])
+
+    def _unplaced(self) -> pd.DataFrame:
+        """The assignment of a row that is no data, such as a total."""
+        own = {"unit": [-1], "distance": np.nan, "novel": False, "novel_because": pd.array([None], "string")}
+        return self.with_unit_columns(pd.DataFrame(own))
 
     @cached_property
     def _quantities(self) -> list[str]:
@@ -152,4 +161,4 @@ class Assigner:
             zeros = bool(self.preprocessor.shares) or self.som.metric == "cosine"
             rows = f"{counted(sample.n_unassigned, 'row')} with no values{' or only zeros' * zeros}"
             named = ", ".join(ids) + " and more" * (sample.n_unassigned > len(ids))
-            yield f"{rows} got unit -1: {sample.id or 'data row'} {named}."
+            yield f"{rows} got unit -1: {sample.id or 'row'} {named}."

@@ -1,7 +1,7 @@
 """Opening a table for training, and opening another so that its columns fit a trained map."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from os import PathLike
@@ -17,14 +17,15 @@ from kartta.atlas.options import FitOptions, Progress
 from kartta.atlas.preprocessing import Preprocessor
 from kartta.errors import DataError
 from kartta.output import output_file
-from kartta.tables import ReadOptions, Table, check_writable_table, name_key, open_table
-from kartta.tables.formats import delimited
+from kartta.tables import ReadOptions, Table, check_writable_table, open_table
+from kartta.tables.objects import as_table
 from kartta.tables.reading import Columns
 from kartta.wording import counted, listed, option
 
 TableLike: TypeAlias = str | PathLike[str] | pd.DataFrame | np.ndarray
 Output: TypeAlias = str | PathLike[str] | None
 _ID = re.compile(r"(?:^|[\W_])(?i:id|code)$|[a-z](?:Id|ID|Code)$")  # may well mix 12 with 12b
+_FEW_ROWS = 5  # so few may well all lack a value
 
 
 class MatchedTable(NamedTuple):
@@ -73,34 +74,50 @@ def open_for_training(source: TableLike, options: FitOptions) -> Table:
     def ignored(columns: list[str]) -> list[str]:
         return list(Names(columns).select(option("ignore"), options.ignore))
 
+    def named(columns: list[str]) -> list[str]:
+        return [name for name, outright in used_columns(Names(columns), options).items() if outright]
+
     return open_table(
         _with_row_names(source),
         _with_missing(options.read, given) if given else options.read,
         text=options.text_columns,
         lenient=untrained,
         ignorable=True,
-        verbatim=lambda columns: [*ids, *ignored(columns)] if _is_text_file(options.rows_to) else ids,
+        verbatim=ids,
+        dates=lambda columns: [*named(columns), *Names(columns).select(option("label"), options.label)],
+        convert=named,
+        below_limit=getattr(given, "below_limit", None),
     )
 
 
 def carried_columns(roles: Roles, rows_to: Output) -> Columns:
-    """The columns of a new table that come back as written: the id and, in a text file, all unknown ones."""
-    if not _is_text_file(rows_to) or all(map(is_unnamed, roles.trained)):
-        return [roles.id] if roles.id else []
-    known = {name_key(name) for name in roles.by_column if name != roles.id}
-    return lambda columns: [name for name in columns if name_key(name) not in known]
+    """The columns of a new table that are read as written: the id."""
+    return [roles.id] if roles.id else []
 
 
 @contextmanager
 def open_for_map(
-    source: TableLike, preprocessor: Preprocessor, read: ReadOptions, carried: Columns = ()
+    source: TableLike,
+    preprocessor: Preprocessor,
+    read: ReadOptions,
+    carried: Columns = (),
+    dates: Sequence[str] = (),
 ) -> Iterator[MatchedTable]:
-    """A table that has the trained columns: by name or, if the map's have none, by position."""
-    trained, text = preprocessor.columns, list(preprocessor.levels)
-    numeric, unnamed = [name for name in trained if name not in text], all(map(is_unnamed, trained))
+    """A table that has the trained columns: by name or, if the map's have none, by position.
 
-    read = _with_missing(read, preprocessor)
-    with open_table(_with_row_names(source), read, numeric=numeric, text=text, verbatim=carried) as table:
+    `dates` are untrained columns that must be dates too.
+    """
+    trained, text = preprocessor.columns, list(preprocessor.levels)
+    dates, unnamed = [*getattr(preprocessor, "dates", []), *dates], all(map(is_unnamed, trained))
+    with open_table(
+        _with_row_names(source),
+        _with_missing(read, preprocessor),
+        numeric=[name for name in trained if name not in text and name not in dates],
+        text=text,
+        verbatim=carried,
+        dates=dates,
+        below_limit=getattr(preprocessor, "below_limit", None),
+    ) as table:
         names = Names(table.columns)
         column_map = {name: found for name in trained if (found := names.find(name))}
         if unnamed and not column_map and len(table.numeric) == len(trained) and not text:
@@ -109,6 +126,12 @@ def open_for_map(
         if missing := [repr(name) for name in trained if name not in column_map]:
             count = counted(len(missing), "column")
             raise DataError(f"The table lacks {count} that the map needs: {listed(missing)}.")
+        empty = [repr(name) for name in column_map.values() if name in table.empty]
+        if empty and table.n_rows > _FEW_ROWS and not read.allow_empty:
+            raise DataError(
+                f"The table has no value in {counted(len(empty), 'column')} that the map needs: "
+                f"{listed(empty)}. To place the rows by the other columns, pass {_allowing_empty()}."
+            )
         yield MatchedTable(table, column_map, file_name(source))
 
 
@@ -123,19 +146,28 @@ def _with_missing(read: ReadOptions, preprocessor: Preprocessor) -> ReadOptions:
     return replace(read, missing=[*preprocessor.missing, *read.missing])
 
 
-def _is_text_file(path: Output) -> bool:
-    """Whether numbers are spelled out there anyway, so that keeping them as written costs no type."""
-    return path is not None and Path(path).suffix.lower() in delimited.FORMAT.writers
+def _allowing_empty() -> str:
+    spelled = option("allow_empty", True)
+    return spelled if spelled.startswith("-") else f"read=ReadOptions({spelled})"
 
 
 def _with_row_names(source: TableLike) -> TableLike:
-    """A DataFrame's index becomes its first column if it has a name, or holds text or dates."""
-    if not isinstance(source, pd.DataFrame) or source.index.nlevels > 1:
+    """A DataFrame's index becomes its first column if it has a name, or holds text or dates.
+
+    Of several levels each named one becomes a column, and none is a measurement.
+    """
+    if not isinstance(source := as_table(source), pd.DataFrame):
         return source
-    name = "index" if source.index.name is None else str(source.index.name)
-    if name in source.columns or (source.index.name is None and source.index.dtype.kind in "iuf"):
+    index, named = source.index, source.copy(deep=False)
+    if index.nlevels > 1:
+        levels = [name for name in index.names if name is not None and name not in source.columns]
+        for place, name in enumerate(levels):
+            level = index.get_level_values(name)
+            named.insert(place, name, level.astype("category") if level.dtype.kind in "iuf" else level)
+        return named
+    name = "index" if index.name is None else str(index.name)
+    if name in source.columns or (index.name is None and index.dtype.kind in "iuf"):
         return source
-    named = source.copy(deep=False)
-    named.insert(0, name, source.index)
+    named.insert(0, name, index)
     named.attrs = {**source.attrs, "row_names": name}
     return named

@@ -27,7 +27,8 @@ class RowSample(Immutable, copied=["table", "assigned"]):
     Attributes
     ----------
     table : DataFrame
-        The sampled rows without the ignored columns. The index is the row's position from 0.
+        The sampled rows without the ignored columns. The index is the row's position from 0, and dates
+        are ISO text.
     assigned : DataFrame
         The same rows as `Atlas.assign` gives them.
     scaled : ndarray of shape (n_sampled, n_features)
@@ -46,6 +47,8 @@ class RowSample(Immutable, copied=["table", "assigned"]):
         The separator and decimal mark of the file.
     notes : list of str
         What reading and placing it showed. They can quote any cell, so no file that is shared has them.
+    row_numbers : ndarray of int
+        The number that each sampled row has in the file; from 1 for a table in memory.
     """
 
     table: pd.DataFrame
@@ -59,6 +62,7 @@ class RowSample(Immutable, copied=["table", "assigned"]):
     name: str
     dialect: Dialect
     notes: list[str]
+    row_numbers: np.ndarray
 
     @property
     def hits(self) -> np.ndarray:
@@ -77,7 +81,7 @@ class RowSample(Immutable, copied=["table", "assigned"]):
 
     @property
     def ids(self) -> list[str]:
-        """Each sampled row's id or, where it has none, its number from 1."""
+        """Each sampled row's id or, where it has none, its number in the file."""
         return self.ids_of(self.table.index)
 
     @property
@@ -118,10 +122,26 @@ class RowSample(Immutable, copied=["table", "assigned"]):
         Returns
         -------
         list of str
-            Each row's id or, where it has none, its number from 1.
+            Each row's id or, where it has none, its number in the file.
         """
         cells = [None] * len(positions) if self.id is None else self.table.loc[positions, self.id]
-        return [_written(n + 1 if pd.isna(cell) else cell) for n, cell in zip(positions, cells, strict=True)]
+        numbers = self.numbers_of(positions)
+        return [_written(n if pd.isna(cell) else cell) for n, cell in zip(numbers, cells, strict=True)]
+
+    def numbers_of(self, positions: np.ndarray | pd.Index) -> np.ndarray:
+        """Find some of the sampled rows in the file.
+
+        Parameters
+        ----------
+        positions : array-like of int
+            Their positions in the whole table.
+
+        Returns
+        -------
+        ndarray of int
+            Each row's number, as an editor or a spreadsheet shows it.
+        """
+        return self.row_numbers[self.table.index.get_indexer(positions)]
 
 
 class Sampler:
@@ -153,8 +173,12 @@ class Sampler:
     def sample(self) -> RowSample:
         (table, _, name), wanted, worst = self._matched, self._wanted(), self._worst.index.to_numpy()
         rows, assigned, scaled = (pd.concat(parts).loc[wanted] for parts in zip(*self._parts, strict=True))
+        for column in set(table.dates).intersection(rows.columns):
+            rows[column] = rows[column].astype(str).where(rows[column].notna())
         whole = table.n_rows, self._n_novel, self._errors, name, table.dialect, table.notes
-        return RowSample(rows, assigned, scaled.to_numpy(), self._id, worst, *whole)
+        return RowSample(
+            rows, assigned, scaled.to_numpy(), self._id, worst, *whole, table.originals.numbers.of(wanted)
+        )
 
     def _wanted(self) -> np.ndarray:
         return np.union1d(self._even, np.concatenate([self._worst.index, self._unassigned]))

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -70,5 +71,5 @@ def remote_rows(path: Path, preprocessor: Preprocessor, read: ReadOptions) -> An
 def _transformed(part: pd.DataFrame, preprocessor: Preprocessor, read: ReadOptions) -> np.ndarray:
     if part.empty:
         return np.empty((0, preprocessor.n_features))
-    with open_for_map(part, preprocessor, read) as matched:
+    with open_for_map(part, preprocessor, replace(read, allow_empty=True)) as matched:
         return matched.transformed(preprocessor)

@@ -43,6 +43,10 @@ Decimal = Annotated[Text, option(READING, "MARK", "The decimal mark, point (.) o
 HeaderRow = Annotated[int | None, option(READING, "N", "The row of the names; 0 for none.", "detected")]
 Missing = Annotated[Texts, option(READING, "TEXT", "A cell that means missing. Repeatable.", "NA, ?, - etc")]
 Encoding = Annotated[str, option(READING, "NAME", "The text encoding, such as cp1251.", True)]
+DateOrder = Annotated[Text, option(READING, "dmy|mdy|ymd", "The order in dates like 01/02/2024.", "detected")]
+AllowEmpty = Annotated[
+    bool, option(READING, None, "Place rows though a trained column is empty.", "refused", "--allow-empty")
+]
 
 Report = Annotated[bool, option(OUTPUT, None, "Also show the rows in FILE.html.", "no report", "--report")]
 Format = Annotated[str, option(OUTPUT, "NAME", "The tables' format, such as xlsx.", True, "--format")]
@@ -93,8 +97,9 @@ def read_options(
     header_row: HeaderRow = None,
     missing: Missing = None,
     encoding: Encoding = "utf-8",
+    date_order: DateOrder = None,
 ) -> ReadOptions:
-    return ReadOptions(sheet, sep, decimal, header_row, missing or (), encoding)
+    return ReadOptions(sheet, sep, decimal, header_row, missing or (), encoding, date_order)
 
 
 def result_options(

@@ -1,6 +1,7 @@
 """The commands that work on a saved map: `apply`, `recut`, `export` and `import`."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,11 +23,13 @@ def apply(
     read: ReadOptions,
     output: Annotated[Path | None, o.output("FILE", "A .csv, .xlsx or .parquet.", "TABLE-mapped.csv")] = None,
     report: o.Report = False,
+    allow_empty: o.AllowEmpty = False,
 ) -> None:
     """Place new rows on a saved map: unit, cluster, novelty and predicted labels."""
     from kartta.cli.summary import print_apply
     from kartta.tables import check_writable_table
 
+    read = replace(read, allow_empty=allow_empty)
     output = output or Path(f"{table.absolute().stem}-mapped.csv")
     check_writable_table(output)
     paths = [output, output.with_suffix(".html")][: 1 + report]

@@ -58,7 +58,7 @@ def embedded_rows(atlas: Atlas, sample: RowSample, wanted: np.ndarray, applied: 
         ],
         "cells": cells[kept].tolist(),
         "ids": ids[kept].tolist(),
-        "numbers": (positions[kept] + 1).tolist(),
+        "numbers": sample.numbers_of(positions[kept]).tolist(),
         "units": assigned["unit"].to_numpy(),
         "novel": assigned["novel"].to_numpy(bool),
         "similar": _similar(atlas, sample.scaled[sample.table.index.get_indexer(assigned.index)], assigned),

@@ -2,6 +2,7 @@ from .codebook import Codebook as Codebook
 from .codebook import SompakCodebook as SompakCodebook
 from .codebook import read_codebook as read_codebook
 from .codebook import write_codebook as write_codebook
+from .joining import join_columns as join_columns
 from .options import Dialect as Dialect
 from .options import ReadOptions as ReadOptions
 from .options import name_key as name_key
@@ -9,6 +10,5 @@ from .reading import open_table as open_table
 from .reading import read_table as read_table
 from .table import Table as Table
 from .writing import check_writable_table as check_writable_table
-from .writing import join_columns as join_columns
 from .writing import output_file as output_file
 from .writing import write_table as write_table

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kartta.tables import numerals
+from kartta.tables.arrow_types import MIXED, numbers_or_text, spelled
 
 _LONGEST_MARK = max(len(mark.encode()) for mark in numerals.MISSING)
 _MISSING = pa.array(sorted(numerals.MISSING))
@@ -36,8 +37,11 @@ class CellCounts:
     numbers: int = 0
     near_numbers: int = 0
     words: int = 0
+    limits: int = 0  # of the numbers, those written as <x or >x
+    undetected: int = 0  # of the numbers, those written as BDL or the like
     dtype: np.dtype | None = None
     stray: Cell | None = None
+    limit: Cell | None = None
     code: Cell | None = None
     marks: dict[str, Cell] = field(default_factory=dict)  # cells that fit one decimal mark only
     two_way: dict[str, Cell] = field(default_factory=dict)  # such as 1.234, by the mark they hold
@@ -49,6 +53,9 @@ class CellCounts:
         self.numbers += later.numbers
         self.near_numbers += later.near_numbers
         self.words += later.words
+        self.limits += later.limits
+        self.undetected += later.undetected
+        self.limit = self.limit or later.limit
         if later.dtype is not None:
             self.dtype = later.dtype if self.dtype is None else np.result_type(self.dtype, later.dtype)
         self.stray = self.stray or later.stray
@@ -64,7 +71,7 @@ class CellCounts:
 
     def plain_spelling(self) -> str | None:
         """The proven decimal mark, or "" for whole numbers; None if more text could still matter."""
-        if list(self.units) != [""] or len(self.marks) > 1:
+        if list(self.units) != [""] or len(self.marks) > 1 or self.limit:
             return None
         return next(iter(self.marks), None if self.two_way or self.code else "")
 
@@ -74,13 +81,13 @@ def read_cells(
 ) -> tuple[np.ndarray, CellCounts]:
     """The number in each cell, NaN where there is none, and the counts of what they hold.
 
-    `cells` holds text, numbers, or a workbook's mixture (a struct of `text` and `number`).
-    With no `decimal`, each cell is read by the mark that fits it, and 1.234 as a decimal.
+    With no `decimal`, each cell is read by the mark that fits it, and 1.234 as a decimal. `<x` is x/2 and
+    `>x` is x. BDL is minus infinity here, since its value follows from the whole column.
     """
-    seen = CellCounts()
+    seen, cells = CellCounts(), numbers_or_text(cells)
     if pa.types.is_string(cells.type):
         values = _read_text(cells, rows, missing, decimal, seen)
-    elif pa.types.is_struct(cells.type):
+    elif cells.type == MIXED:
         stored = cells.field("number")
         typed = pc.if_else(stored.is_null(), cells.field("text"), None)
         values = _read_text(typed, rows, missing, decimal, seen)
@@ -93,8 +100,8 @@ def read_cells(
         if (hit := values == marker).any():
             values = np.where(hit, np.nan, values)
     seen.numbers = len(values) - int(np.count_nonzero(np.isnan(values)))
-    spelled = pa.types.is_string(cells.type) or pa.types.is_struct(cells.type)
-    if spelled and not (seen.marks.keys() | seen.two_way.keys()) and _all_whole(values):
+    written = cells.type in (pa.string(), MIXED)
+    if written and not (seen.marks.keys() | seen.two_way.keys()) and _all_whole(values):
         values = values.astype(np.int64)
     seen.dtype = values.dtype
     return values, seen
@@ -110,7 +117,7 @@ def sample_words(cells: pa.Array, rows: np.ndarray, missing: Sequence[str]) -> C
 
 def as_text(cells: pa.Array, missing: Sequence[str] = ()) -> pa.Array:
     """The cells as written, without padding; null where empty or listed in `missing`."""
-    text = _trim(cells.field("text") if pa.types.is_struct(cells.type) else cells.cast(pa.string()))
+    text = _trim(spelled(cells))
     absent = np.diff(text_bytes(text)[1]) == 0
     if missing:
         absent |= _mask(pc.is_in(text, pa.array(missing)))
@@ -129,7 +136,7 @@ def text_bytes(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 def _read_text(
     cells: pa.Array, rows: np.ndarray, missing: Sequence[str], decimal: str | None, seen: CellCounts
 ) -> np.ndarray:
-    cells = _without_missing_marks(as_text(cells, missing))
+    cells = without_missing_marks(as_text(cells, missing))
     if _are_months(cells):
         seen.words, seen.stray = len(cells) - cells.null_count, _first(cells, rows, _mask(cells.is_valid()))
         return np.full(len(cells), np.nan)
@@ -153,7 +160,7 @@ def _trim(cells: pa.Array) -> pa.Array:
     return cells if signed.min(initial=127) > ord(" ") else pc.utf8_trim_whitespace(cells)
 
 
-def _without_missing_marks(cells: pa.Array) -> pa.Array:
+def without_missing_marks(cells: pa.Array) -> pa.Array:
     """Make NA and its kin null. Only short cells that end in no digit are looked up."""
     data, starts = text_bytes(cells)
     if not data.size:
@@ -231,11 +238,26 @@ def _read_any(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: Cell
     """The general path, for cells that may be no numbers at all."""
     values = np.full(len(cells), np.nan)
     if (likely := _matches(cells, numerals.ANY_NUMERAL)).any():
-        values[likely] = _read_formatted(cells.filter(likely), rows[likely], decimal, seen)
+        values[likely] = _read_with_limits(cells.filter(likely), rows[likely], decimal, seen)
     strays = _mask(cells.is_valid()) & np.isnan(values)
     seen.stray = _first(cells, rows, strays)
     seen.near_numbers = int(np.count_nonzero(strays & likely))
     seen.words = int(np.count_nonzero(strays & ~likely))
+    return values
+
+
+def _read_with_limits(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: CellCounts) -> np.ndarray:
+    """Numbers, some of which may lie beyond a detection limit."""
+    signed, undetected = _matches(cells, numerals.LIMIT_SIGN), _matches(cells, numerals.UNDETECTED)
+    if not (signed | undetected).any():
+        return _read_formatted(cells, rows, decimal, seen)
+    values = _read_formatted(pc.replace_substring_regex(cells, numerals.LIMIT_SIGN, ""), rows, decimal, seen)
+    signed = signed & ~np.isnan(values)
+    seen.limits, seen.undetected = int(signed.sum()), int(undetected.sum())
+    seen.limit = _first(cells, rows, signed | undetected)
+    # Half of a limit under zero would lie on its wrong side.
+    values[_matches(cells, f"^{numerals.BELOW}") & (values > 0)] /= 2
+    values[undetected] = -np.inf
     return values
 
 

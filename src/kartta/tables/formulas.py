@@ -5,14 +5,18 @@ import pyarrow.compute as pc
 
 from kartta.tables.cells import text_bytes
 
-FORMULA_START = "'*[-=+@\t\r]"
-_NEGATIVE_NUMBER = "^-(?:[0-9][0-9., ]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?%?$|^-$"
+FORMULA_START = "'* *[-=+@\t\r]"
+# Ten digits after a plus are a phone number, which Excel would strip of it.
+_SIGNED_NUMBER = (
+    "^ *(?:-[$€£]?[0-9][0-9., ]*|[+][0-9]{1,9}(?:[.,][0-9]*)?|[-+][.,][0-9]+)"
+    "(?:[eE][-+]?[0-9]+)?%? *$|^ *- *$"
+)
 
 
 def escape(text: pa.Array) -> pa.Array:
     """The cells, with one more apostrophe before each that starts as a formula does."""
     formula = pc.and_not(
-        pc.match_substring_regex(text, f"^{FORMULA_START}"), pc.match_substring_regex(text, _NEGATIVE_NUMBER)
+        pc.match_substring_regex(text, f"^{FORMULA_START}"), pc.match_substring_regex(text, _SIGNED_NUMBER)
     )
     if not pc.any(formula).as_py():
         return text

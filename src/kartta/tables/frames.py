@@ -1,28 +1,35 @@
-"""DataFrames and arrays as Arrow columns of numbers or text."""
+"""DataFrames and arrays as Arrow columns."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from kartta.errors import DataError
-from kartta.tables.raw import Block, RawTable, block_rows, check_width, row_numbers
+from kartta.tables.raw import Block, RawTable, block_rows, check_width, declared, row_numbers
 
 
 def from_frame(frame: pd.DataFrame) -> RawTable:
     """Wrap a DataFrame. Its index is not part of the table."""
     check_width(frame.shape[1])
-    text = frozenset(j for j, dtype in enumerate(frame.dtypes) if isinstance(dtype, pd.CategoricalDtype))
+    columns = [series for _, series in frame.items()]
+    # Only all of a column of objects shows its type.
+    whole = {j: from_series(series) for j, series in enumerate(columns) if series.dtype == object}
+    by_dtype = {dtype: from_series(pd.Series([], dtype=dtype)).type for dtype in set(frame.dtypes)}
+    types = [whole[j].type if j in whole else by_dtype[series.dtype] for j, series in enumerate(columns)]
+    for j in whole:
+        if pd.api.types.infer_dtype(columns[j]) != "string" and types[j] == pa.string():
+            types[j] = pa.null()  # numbers among words are typed as a file's are
 
     def blocks(_: object) -> Iterator[Block]:
         step = block_rows(frame.shape[1])
         for start in range(0, len(frame), step):
-            part = frame.iloc[start : start + step]
-            yield Block([from_series(series) for _, series in part.items()], row_numbers(start, len(part)))
+            at = slice(start, start + step)
+            part = [whole[j][at] if j in whole else from_series(s.iloc[at]) for j, s in enumerate(columns)]
+            yield Block(part, row_numbers(start, min(step, len(frame) - start)))
 
-    return RawTable([column_name(name) for name in frame.columns], blocks, text=text, fixed_columns=True)
+    return RawTable([column_name(name) for name in frame.columns], blocks, **declared(types))
 
 
 def from_array(array: np.ndarray) -> RawTable:
@@ -38,51 +45,49 @@ def from_array(array: np.ndarray) -> RawTable:
         for start in range(0, len(array), step):
             part = array[start : start + step]
             columns = [part[name] for name in fields] if fields else part.reshape(len(part), width).T
-            native = (np.array(column, column.dtype.newbyteorder("=")) for column in columns)
-            yield Block(
-                [from_series(pd.Series(column, copy=False)) for column in native],
-                row_numbers(start, len(part)),
-            )
+            yield Block([_from_column(column) for column in columns], row_numbers(start, len(part)))
 
-    return RawTable(list(fields or [""] * width), blocks, fixed_columns=True)
+    strings = frozenset(j for j, name in enumerate(fields or ()) if array.dtype[name].kind in "US")
+    return RawTable(list(fields or [""] * width), blocks, fixed_columns=True, strings=strings)
+
+
+def _from_column(column: np.ndarray) -> pa.Array:
+    native = np.array(column, column.dtype.newbyteorder("="))
+    series = pd.Series(native, copy=False)
+    # Objects could have another type in each block, unless they are floats.
+    mixed = series.dtype == object and pd.api.types.infer_dtype(series) != "floating"
+    return from_series(_strings(series) if mixed else series)
 
 
 def from_series(series: pd.Series) -> pa.Array:
-    """A column as Arrow numbers or strings."""
-    if series.dtype.kind not in "iuf":
-        series = series.astype(object).astype(str).where(series.notna(), None) if _odd(series) else series
-    array = pa.array(series, from_pandas=True)
-    return numbers_or_text(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array)
+    """A column with its own type, or as text if Arrow has no one type for the values."""
+    if isinstance(series.dtype, pd.SparseDtype):
+        series = series.sparse.to_dense()
+    if isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.categories.dtype.kind == "O":
+        levels = pa.array(list(map(str, series.dtype.categories)), pa.string())
+        codes = series.cat.codes.to_numpy()
+        return pa.DictionaryArray.from_arrays(
+            codes, levels, mask=codes < 0, ordered=bool(series.dtype.ordered)
+        )
+    try:
+        array = pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):
+        array = pa.array(_strings(series), pa.string(), from_pandas=True)
+    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    stored = isinstance(series.dtype, pd.ArrowDtype)
+    return array.cast(pa.string()) if not stored and array.type in (pa.null(), pa.large_string()) else array
+
+
+def _strings(series: pd.Series) -> pd.Series:
+    return series.astype(object).map(str).where(series.notna(), None)
 
 
 def typed_columns(chunk: pd.DataFrame) -> list[pa.Array]:
-    """For formats that have booleans. The text "False" would count as true in a program."""
-    return [pa.array(column) if column.dtype == bool else from_series(column) for _, column in chunk.items()]
-
-
-def numbers_or_text(array: pa.Array) -> pa.Array:
-    """Numbers as they are, and every other type as text."""
-    kind = array.type
-    if pa.types.is_float16(kind):
-        return array.cast(pa.float32())
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
-        return array
-    if pa.types.is_timestamp(kind):  # ISO text, without a fraction of a second that is zero
-        return pc.replace_substring_regex(array.cast(pa.string()), r"\.0+($|[-+Z])", r"\1")
-    if pa.types.is_boolean(kind) or pa.types.is_nested(kind) or pa.types.is_duration(kind):
-        return pa.array([None if value is None else str(value) for value in array.to_pylist()], pa.string())
-    return array.cast(pa.string())
+    """The columns of a chunk, for a writer."""
+    return [from_series(column) for _, column in chunk.items()]
 
 
 def column_name(name: object) -> str:
     """pandas' stand-ins for a column with no name count as none."""
     text = " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
     return "" if text in ("Unnamed: 0", "__index_level_0__") else text
-
-
-def _odd(series: pd.Series) -> bool:
-    """Whether Arrow may have no one type for the values."""
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        return True
-    kinds = ("string", "floating", "datetime64", "date", "boolean", "empty")
-    return pd.api.types.infer_dtype(series) not in kinds

@@ -25,10 +25,18 @@ def _numeral(decimal: str) -> str:
 
 
 NUMERAL = {mark: _numeral(mark) for mark in ".,"}
-# Meant as a measurement, though it is not a number: a censored value or an infinity.
+# A laboratory's result beyond a limit: a sign before the limit, or words alone for one that is too low.
+BELOW, ABOVE = "(?:<=?|≤|[Мм]енее|[Мм]енше)", "(?:>=?|≥|[Бб]олее|[Бб]ільше)"
+LIMIT_SIGN = f"^(?:{BELOW}|{ABOVE})[{SPACES}]*"
+UNDETECTED = (
+    r"^(?i:[<≤] ?(?:l?l\.?o?\.?[dqrc]|m?[dqr]\.?l|pql|n?w?g|bg|н?пк?о|мв)\.?|b\.?[dq]\.?l\.?|blo?[dq]"
+    "|below (?:the )?(?:detection|lo[dq]|limit)[a-z ]*|not? detect(?:ed|ado)|non-?detect|não detectado"
+    r"|н/о|н\.о\.|нпо|не обн(?:\.|аружен[оаы]?)?|не виявлено|n\.n\.)$"
+)
+# Meant as a measurement, though it is no plain number.
 NEAR_NUMERAL = (
-    f"^(?:[<>≤≥~≈]=? ?[{MINUSES}]?[0-9.,]+(?:[eE][-+]?[0-9]+)?|[-+]?(?i:inf|infinity)"
-    "|[<>≤≥] ?(?i:lo[dqr]|m?[dqr]l))$"
+    f"^(?:(?:{BELOW}|{ABOVE}|[~≈])[{SPACES}]*[{MINUSES}]?[0-9.,]+(?:[eE][-+]?[0-9]+)?%?"
+    f"|[-+]?(?i:inf|infinity)|[>≥] ?(?i:u?lo[qr]))$|{UNDETECTED}"
 )
 # A month such as 01.2020, which as a number would come back as 1.202.
 MONTH = "^(?:0[1-9]|1[0-2])[.](?:19|20)[0-9]{2}$"

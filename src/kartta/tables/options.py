@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kartta.errors import UsageError
+from kartta.options import check_choice
 from kartta.wording import option
 
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -49,6 +51,10 @@ class ReadOptions:
         Values that are missing in every column, such as -9999.
     encoding : str, default="utf-8"
         The encoding of a text file. It is never guessed.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        The order of day, month and year in dates such as 01/02/2024. By default it is found.
+    allow_empty : bool, default=False
+        Whether a table may be placed on a map although a trained column has no value in it.
 
     Examples
     --------
@@ -63,6 +69,8 @@ class ReadOptions:
     header_row: int | None = None
     missing: Sequence[str | float] = ()
     encoding: str = "utf-8"
+    date_order: str | None = None
+    allow_empty: bool = False
 
     def __post_init__(self) -> None:
         missing = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
@@ -74,6 +82,8 @@ class ReadOptions:
             object.__setattr__(self, "sep", sep)
         if self.decimal not in (None, ".", ","):
             raise UsageError(f"{option('decimal')} must be '.' or ',', not {self.decimal!r}.")
+        if self.date_order is not None:
+            check_choice(option("date_order"), self.date_order, DATE_ORDERS)
         if self.header_row is not None and self.header_row < 0:
             raise UsageError(f"{option('header_row')} counts from 1, and 0 means that there is no header.")
         try:

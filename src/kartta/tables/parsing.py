@@ -8,17 +8,19 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 
 from kartta.errors import DataError
-from kartta.tables.cells import CellCounts, as_text, read_cells, sample_words
 from kartta.tables.inference import column_types
 from kartta.tables.inference.column_types import TypeOverrides
 from kartta.tables.inference.extremes import Extremes
 from kartta.tables.options import Dialect, ReadOptions, name_key
+from kartta.tables.originals import Originals, RowNumbers
 from kartta.tables.raw import RawTable
+from kartta.tables.scanning import ColumnScan
 from kartta.tables.spool import Spool
-from kartta.tables.table import Table
+from kartta.tables.table import DATES, Column, Table
 from kartta.wording import counted
 
 
@@ -27,10 +29,13 @@ class _Pass:
     """What one pass over the blocks gave."""
 
     spool: Spool
-    counts: list[CellCounts]
+    scans: list[ColumnScan]
     extremes: Extremes
-    n_rows: int = 0
-    stored_as_numbers: set[int] = field(default_factory=set)
+    numbers: RowNumbers = field(default_factory=RowNumbers)
+
+    @property
+    def n_rows(self) -> int:
+        return self.numbers.n_rows
 
 
 def parse(
@@ -39,67 +44,107 @@ def parse(
     """Type every column. Unless the table is `bounded`, all of it stays in memory."""
     names = _unique_names(raw.names)
     overrides = overrides_for(names)
-    # An unnamed column is looked at first, since it is dropped if it is blank.
-    spelled = {name_key(name) for name, given in zip(names, raw.names, strict=True) if given and raw.sep}
-    as_written = overrides.text | (overrides.verbatim & spelled)
-    text = {j for j, name in enumerate(names) if name_key(name) in as_written}
-    text |= {j for j in raw.text if not overrides.requires(names[j])}
-    done = _read(raw, options, text, [options.decimal] * len(names), bounded)
+    text, strings = _known_text(raw, names, overrides)
+    decimals = [options.decimal] * len(names)
+
+    def read() -> _Pass:
+        undated = overrides.verbatim | (overrides.numeric or set())
+        scans = [
+            ColumnScan(options, decimals[j], j in text, j in strings, name_key(name) not in undated)
+            for j, name in enumerate(names)
+        ]
+        return _read(raw, scans, bounded)
+
+    done = read()
     if not done.n_rows:
         raise DataError("The table has no rows.")
-    notes = list(raw.notes)
+    notes, scans = list(raw.notes), done.scans
     kept, remarks = _kept_columns(raw, done, text, notes)
     text |= remarks
-    decimal = options.decimal or column_types.table_decimal(done.counts)
-    decimals = [options.decimal] * len(names)
-    for j in sorted(set(kept) - text):
-        kind = overrides.decide(names[j], done.counts[j], raw.sep, decimal)
+    unknown = sorted(set(kept) - text)
+    dates = {
+        j
+        for j in unknown
+        if overrides.are_dates(names[j], scans[j].dates, scans[j].counts, empty=scans[j].is_empty)
+    }
+    decimal = options.decimal or column_types.table_decimal([s.counts for s in scans if not s.string])
+    for j in (j for j in unknown if j not in dates):
+        if j in strings or scans[j].dates:
+            text.add(j)
+            continue
+        kind = overrides.decide(names[j], scans[j].counts, raw.sep, decimal)
         notes += [kind.note] if kind.note else []
         decimals[j] = options.decimal or kind.decimal
         text |= set() if kind.numeric else {j}
-    numeric = {j: names[j] for j in kept if j not in text}
-    if text & done.stored_as_numbers or any(done.counts[j].two_way.keys() - {decimals[j]} for j in numeric):
+    numeric = {j: names[j] for j in kept if j not in text and j not in dates}
+    used = {j: scans[j].counts for j in kept if overrides.needs_numbers(names[j])}
+    notes += column_types.limit_notes({names[j]: used[j] for j in used if j in numeric})
+    notes += column_types.string_notes({names[j]: used[j] for j in used if j in strings}, overrides.ignorable)
+    misread = any(scans[j].counts.two_way.keys() - {decimals[j]} for j in numeric)
+    if misread or any(scans[j].kept_as != {"text"} for j in text):
         done.spool.close()
-        done = _read(raw, options, text, decimals, bounded)
+        done = read()
+    layout = {j: Column(j, DATES, done.scans[j].dates) if j in dates else Column(j, None) for j in kept}
+    layout |= {j: _numeric_column(j, names[j], done, overrides) for j in numeric}
     has_header = any(raw.names[j] for j in kept if j not in raw.text)
+    row_names = kept[0] if raw.row_names is None and has_header and not raw.names[kept[0]] else raw.row_names
+    spellings = {j: (decimals[j], done.scans[j].counts) for j in numeric}
     return Table(
         n_rows=done.n_rows,
         dialect=Dialect(raw.sep or ",", decimal or column_types.usual_decimal(raw.sep)),
         notes=notes + done.extremes.notes(numeric, done.n_rows),
-        row_names=names[kept[0]] if has_header and not raw.names[kept[0]] else None,
+        row_names=None if row_names is None else names[row_names],
         labels=list(raw.labels),
-        _layout={names[j]: (j, done.counts[j].dtype if j in numeric else None) for j in kept},
+        untrained=list(raw.untrained),
+        empty=[names[j] for j in kept if done.scans[j].is_empty],
+        originals=Originals(raw, {j: names[j] for j in kept}, spellings, done.numbers, options, has_header),
+        _layout={names[j]: column for j, column in layout.items()},
         _spool=done.spool,
     )
 
 
-def _read(
-    raw: RawTable, options: ReadOptions, text: set[int], decimals: list[str | None], bounded: bool
-) -> _Pass:
-    missing = [str(marker) for marker in options.missing]
-    done = _Pass(Spool(bounded=bounded), [CellCounts() for _ in decimals], Extremes(len(decimals)))
+def _known_text(raw: RawTable, names: list[str], overrides: TypeOverrides) -> tuple[set[int], set[int]]:
+    """The columns that are text whatever they hold, and the strings that are text unless they are dates."""
+    keys = list(map(name_key, names))
+    # An unnamed column is looked at first, since it is dropped if it is blank.
+    spelled = {key for j, key in enumerate(keys) if (raw.names[j] and raw.sep) or j in raw.strings}
+    as_written = overrides.text | (overrides.verbatim & spelled)
+    numbers = overrides.numeric or set()
+    text = {j for j, key in enumerate(keys) if key in as_written}
+    text |= {
+        j
+        for j in raw.text
+        if keys[j] not in numbers and (overrides.numeric is None or keys[j] not in overrides.dates)
+    }
+    return text, {
+        j for j in raw.strings - text if keys[j] not in numbers and keys[j] not in overrides.convert
+    }
+
+
+def _numeric_column(j: int, name: str, done: _Pass, overrides: TypeOverrides) -> Column:
+    seen = done.scans[j].counts
+    if not seen.undetected:
+        return Column(j, seen.dtype)
+    least = done.extremes.least(j)
+    return Column(j, seen.dtype, below_limit=overrides.undetected_value(name, seen, least))
+
+
+def _read(raw: RawTable, scans: list[ColumnScan], bounded: bool) -> _Pass:
+    done = _Pass(Spool(bounded=bounded), scans, Extremes(len(scans)))
     proven: dict[int, str] = {}
     for block in raw.blocks(proven):
+        done.numbers.add(block)
         if not len(block.rows):
             continue
-        columns = []
-        for j, cells in enumerate(block.columns):
-            if done.counts[j].only_words:
-                done.counts[j].add(sample_words(cells, block.rows, missing))
-            elif j not in text:
-                values, seen = read_cells(cells, block.rows, missing, decimals[j])
-                done.counts[j].add(seen)
-            if j in text or done.counts[j].stray:
-                columns.append(as_text(cells, missing))
-                proven.pop(j, None)
-            else:
-                columns.append(values)
-                done.stored_as_numbers.add(j)
-                if (spelling := done.counts[j].plain_spelling()) is not None:
-                    proven[j] = spelling
+        columns = [scan.read(cells, block.rows) for scan, cells in zip(scans, block.columns, strict=True)]
+        for j, values in enumerate(columns):
+            if isinstance(values, np.ndarray):
                 done.extremes.add(j, values, block.rows)
+                if (spelling := scans[j].counts.plain_spelling()) is not None:
+                    proven[j] = spelling
+                    continue
+            proven.pop(j, None)
         done.spool.append(pa.record_batch(columns, names=[""] * len(columns)))
-        done.n_rows += len(block.rows)
     return done
 
 
@@ -110,7 +155,7 @@ def _kept_columns(raw: RawTable, done: _Pass, text: set[int], notes: list[str]) 
     """
     named = [j for j, name in enumerate(raw.names) if name]
     kept, remarks = [], set()
-    for j, seen in enumerate(done.counts):
+    for j, seen in enumerate(scan.counts for scan in done.scans):
         filled = seen.numbers + seen.near_numbers + seen.words
         jottings = named and j > named[-1] and 10 * filled <= done.n_rows
         if raw.names[j] or j in text or raw.fixed_columns or (filled and not jottings):

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from kartta import limits
 from kartta.errors import DataError
+from kartta.tables.arrow_types import is_never_measured, is_string
 from kartta.tables.cells import as_text
 
 BLOCK_CELLS = 2_000_000
@@ -15,10 +17,14 @@ BLOCK_CELLS = 2_000_000
 
 @dataclass(frozen=True)
 class Block:
-    """Some rows, as one array a column, with the number that each row has in the file."""
+    """Some rows, as one array a column, with the number that each row has in the file.
+
+    An array may have any Arrow type, but a column has the same in every block.
+    """
 
     columns: Sequence[pa.Array]
     rows: np.ndarray
+    with_totals: "Block | None" = None  # the block before its totals were set aside, if it had any
 
     def cells(self, position: int) -> Iterator[str]:
         """The text of each cell in one row."""
@@ -37,17 +43,28 @@ class Block:
 class RawTable:
     """An opened file. `blocks` starts again from the top on each call, and may add to `notes`.
 
-    The reader keeps the argument of `blocks` up to date with the columns that have proved to be
-    plain numbers, and their decimal mark ("" if whole). A format may convert those as it splits.
+    It is called once more when the rows are written back. The reader keeps its argument up to date with the
+    columns that have proved to be plain numbers, and their decimal mark ("" if whole). A format may
+    convert those as it splits.
     """
 
     names: Sequence[str]  # "" where the file gives none
     blocks: Callable[[dict[int, str]], Iterator[Block]]
     notes: list[str] = field(default_factory=list)
     sep: str | None = None
-    text: frozenset[int] = frozenset()  # columns that the format itself declares to be text
+    text: frozenset[int] = frozenset()  # columns that the format itself declares to be text or categories
     labels: Sequence[str] = ()
+    untrained: Sequence[str] = ()  # columns that the format declares to be no features
     fixed_columns: bool = False  # an unnamed, empty column is still a column
+    strings: frozenset[int] = frozenset()  # stored as strings: text or dates, and numbers only on request
+    row_names: int | None = None  # the column that the format declares to name the rows
+
+
+def declared(types: Sequence[pa.DataType]) -> dict[str, Any]:
+    """The keywords of a `RawTable` whose format stores these types."""
+    text = frozenset(j for j, kind in enumerate(types) if is_never_measured(kind))
+    strings = frozenset(j for j, kind in enumerate(types) if is_string(kind))
+    return {"text": text, "strings": strings, "fixed_columns": True}
 
 
 def check_width(n_columns: int) -> None:

@@ -1,19 +1,19 @@
 """From a file of any format, a DataFrame or an array to a typed table."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from kartta.errors import DataError
 from kartta.tables.formats import open_file
 from kartta.tables.frames import from_array, from_frame
 from kartta.tables.inference.column_types import TypeOverrides
+from kartta.tables.objects import as_table
 from kartta.tables.options import Dialect, ReadOptions, name_key
+from kartta.tables.originals import unreadable_as_error
 from kartta.tables.parsing import parse
 from kartta.tables.table import Table
 
@@ -30,9 +30,10 @@ def read_table(
     header_row: int | None = None,
     missing: Sequence[str | float] = (),
     encoding: str = "utf-8",
+    date_order: str | None = None,
     text: Collection[str] = (),
 ) -> pd.DataFrame:
-    """Read a text table, workbook, Parquet, .npy or SOM_PAK file.
+    """Read a table from a file of any format that kartta knows.
 
     Parameters
     ----------
@@ -50,14 +51,17 @@ def read_table(
         Values that are missing in every column, such as -9999.
     encoding : str, default="utf-8"
         The encoding of a text file. It is never guessed.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        The order of day, month and year in dates such as 01/02/2024, which are otherwise text if no cell
+        shows it.
     text : collection of str, optional
         Columns to keep as text, whatever they hold.
 
     Returns
     -------
     pandas.DataFrame
-        Columns of numbers have numeric dtypes, and all others are text as written. ``attrs["notes"]``
-        says what was skipped or assumed.
+        Columns of numbers have numeric dtypes, dates are datetime64, and text is as written. Any other
+        type that the file stores is kept. ``attrs["notes"]`` says what was skipped or assumed.
 
     Raises
     ------
@@ -74,9 +78,13 @@ def read_table(
     ...     read_table(path).to_dict("list")
     {'site': ['007', '008'], 'depth': [1.5, nan]}
     """
-    options = ReadOptions(sheet, sep, decimal, header_row, missing, encoding)
+    options = ReadOptions(sheet, sep, decimal, header_row, missing, encoding, date_order)
     with open_table(path, options, text=text) as table:
-        return table.frame()
+        frame, asked = table.frame(), set(map(name_key, [text] if isinstance(text, str) else text))
+        for name, column in table.originals.stored([n for n in frame if name_key(n) not in asked]).items():
+            frame[name] = column
+        frame.attrs["text"] = [name for name in frame if name_key(name) in asked]
+        return frame
 
 
 def open_table(
@@ -88,6 +96,9 @@ def open_table(
     verbatim: Columns = (),
     numeric: Collection[str] | None = None,
     ignorable: bool = False,
+    dates: Columns = (),
+    convert: Columns = (),
+    below_limit: Mapping[str, float] | None = None,
 ) -> Table:
     """Parse a table once, to go over it in chunks. Column names are matched by `name_key`.
 
@@ -109,6 +120,13 @@ def open_table(
         Columns that must be numbers. If given, all others are lenient.
     ignorable : bool, default=False
         Whether the caller has an option ``ignore``, which an error then suggests in place of `text`.
+    dates : collection of str or callable, optional
+        Columns whose values the caller needs if they are dates, so that a doubt about one is an error and
+        does not make it text. Together with `numeric`, they must be dates.
+    convert : collection of str or callable, optional
+        Columns that are numbers if they spell numbers, even where the source stores them as strings.
+    below_limit : dict of str to float, optional
+        What BDL counts as in some columns, in place of half their least value.
 
     Returns
     -------
@@ -119,7 +137,7 @@ def open_table(
     --------
     >>> import pandas as pd
     >>> from kartta.tables import open_table
-    >>> with open_table(pd.DataFrame({"site": ["a", "b"], "depth": ["1.5", "?"]})) as table:
+    >>> with open_table(pd.DataFrame({"site": ["a", "b"], "depth": [1.5, "?"]})) as table:
     ...     table.numeric, [len(chunk) for chunk in table]
     (['depth'], [2])
     """
@@ -130,30 +148,38 @@ def open_table(
             return set(map(name_key, [chosen] if isinstance(chosen, str) else chosen))
 
         required = None if numeric is None else keys(numeric)
-        return TypeOverrides(keys(text), keys(lenient), keys(verbatim), required, ignorable)
+        wanted = keys(dates), keys(convert), below_limit or {}
+        return TypeOverrides(keys(text), keys(lenient), keys(verbatim), required, ignorable, *wanted)
 
+    source = as_table(source)
     if isinstance(source, pd.DataFrame):
         return _wrap_frame(source, options, overrides)
     if not isinstance(source, str | PathLike):
-        return parse(from_array(np.asarray(source)), options, overrides, bounded=True)
-    try:
-        return parse(open_file(Path(source), options), options, overrides, bounded=True)
-    except (OSError, pa.ArrowException, UnicodeError) as error:
-        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
-        raise DataError(f"Cannot read {source}: {reason}.") from None
+        return parse(
+            from_array(np.asarray(source)),
+            options,
+            overrides,
+            bounded=True,
+        )
+    with unreadable_as_error(source):
+        table = parse(open_file(Path(source), options), options, overrides, bounded=True)
+        table.originals.watch(Path(source))
+    return table
 
 
 def _wrap_frame(
     frame: pd.DataFrame, options: ReadOptions, overrides: Callable[[list[str]], TypeOverrides]
 ) -> Table:
     attrs = frame.attrs
-    still_text = {name for name in attrs.get("text", ()) if name in frame and frame[name].dtype.kind == "O"}
-    raw = from_frame(frame)
-    text = raw.text | {j for j, name in enumerate(frame.columns) if name in still_text}
+    raw, still_text = from_frame(frame), attrs.get("text", ())
+    text = raw.text | {
+        j for j, name in enumerate(frame.columns) if name in still_text and frame.dtypes.iloc[j].kind == "O"
+    }
     table = parse(replace(raw, text=text), options, overrides, bounded=False)
     table.dialect = Dialect(attrs.get("sep", ","), attrs.get("decimal", "."))
     table.notes = list(dict.fromkeys([*attrs.get("notes", ()), *table.notes]))
     table.labels = [name for name in attrs.get("labels", ()) if name in table.columns]
+    table.untrained = [name for name in attrs.get("untrained", ()) if name in table.columns]
     if attrs.get("row_names") in table.columns:
         table.row_names = attrs["row_names"]
     return table

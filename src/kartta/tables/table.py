@@ -2,16 +2,47 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from kartta.tables.arrow_types import INSTANT
+from kartta.tables.dates import TextDates
 from kartta.tables.options import Dialect
+from kartta.tables.originals import Originals
 from kartta.tables.spool import Spool
 
 CHUNK_BYTES = 15 * 2**20
+DATES = np.dtype("datetime64[us]")
+
+
+class Column(NamedTuple):
+    """Where a column is in a batch, and how its parts become one array. Text has no `dtype`."""
+
+    place: int
+    dtype: np.dtype | None
+    dates: TextDates | None = None
+    below_limit: float | None = None
+
+    def join(self, parts: list[pa.Array]) -> np.ndarray | pd.api.extensions.ExtensionArray:
+        if self.dtype is None:
+            return pa.chunked_array(parts, pa.string()).to_pandas().array
+        if self.dtype == DATES:
+            return np.concatenate([self._moments(part).to_numpy(zero_copy_only=False) for part in parts])
+        values = np.concatenate([part.to_numpy() for part in parts], dtype=self.dtype)
+        return values if self.below_limit is None else np.where(values == -np.inf, self.below_limit, values)
+
+    def _moments(self, part: pa.Array) -> pa.Array:
+        """A part may be from before the order of day and month was known, or before the first date."""
+        if part.type == INSTANT:
+            return part
+        return (
+            self.dates.moments(part)
+            if self.dates and part.type == pa.string()
+            else pa.nulls(len(part), INSTANT)
+        )
 
 
 @dataclass(eq=False)
@@ -29,9 +60,15 @@ class Table:
     notes : list of str
         What the reader skipped or assumed.
     row_names : str or None
-        The name given to an unnamed first column.
+        The column that the format declares to name the rows, or an unnamed first column.
     labels : list of str
         The columns that the format declares to be labels.
+    untrained : list of str
+        The columns that the format declares to be no features.
+    empty : list of str
+        The columns that have no value.
+    originals : Originals
+        The rows as the file has them, with their numbers there.
     """
 
     n_rows: int
@@ -39,7 +76,10 @@ class Table:
     notes: list[str]
     row_names: str | None
     labels: list[str]
-    _layout: dict[str, tuple[int, np.dtype | None]] = field(repr=False)  # place in a batch; None for text
+    untrained: list[str]
+    empty: list[str]
+    originals: Originals = field(repr=False)
+    _layout: dict[str, Column] = field(repr=False)
     _spool: Spool = field(repr=False)
 
     @property
@@ -49,8 +89,22 @@ class Table:
 
     @property
     def numeric(self) -> list[str]:
-        """The columns that hold numbers. The others hold text."""
-        return [name for name, (_, dtype) in self._layout.items() if dtype is not None]
+        """The columns that hold numbers."""
+        return [
+            name
+            for name, column in self._layout.items()
+            if column.dtype is not None and column.dtype != DATES
+        ]
+
+    @property
+    def dates(self) -> list[str]:
+        """The columns that hold dates, in UTC if they had a zone. Other columns are numbers or text."""
+        return [name for name, column in self._layout.items() if column.dtype == DATES]
+
+    @property
+    def below_limit(self) -> dict[str, float]:
+        """What BDL and the like count as, in each column that has them."""
+        return {name: c.below_limit for name, c in self._layout.items() if c.below_limit is not None}
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         start, end, size, batches = 0, 0, 0, []
@@ -76,7 +130,7 @@ class Table:
             "notes": list(self.notes),
             "row_names": self.row_names,
             "labels": list(self.labels),
-            "text": [name for name, (_, dtype) in self._layout.items() if dtype is None],
+            "untrained": list(self.untrained),
         }
         return frame
 
@@ -91,12 +145,6 @@ class Table:
         self.close()
 
     def _join(self, batches: list[pa.RecordBatch], start: int) -> pd.DataFrame:
-        columns = {}
-        for name, (j, dtype) in self._layout.items():
-            parts = [batch[j] for batch in batches]
-            if dtype is None:
-                columns[name] = pa.chunked_array(parts, pa.string()).to_pandas().array
-            else:
-                columns[name] = np.concatenate([part.to_numpy() for part in parts], dtype=dtype)
+        columns = {name: c.join([batch[c.place] for batch in batches]) for name, c in self._layout.items()}
         n_rows = sum(len(batch) for batch in batches)
         return pd.DataFrame(columns, index=pd.RangeIndex(start, start + n_rows), copy=False)

@@ -10,38 +10,9 @@ import pandas as pd
 from kartta.errors import UsageError
 from kartta.output import output_file
 from kartta.tables.formats import Format, writable
-from kartta.tables.options import Dialect, name_key
+from kartta.tables.options import Dialect
 
 _PLAIN = Dialect()
-
-
-def join_columns(theirs: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
-    """Put results beside the user's columns, row by row.
-
-    Parameters
-    ----------
-    theirs : DataFrame
-        The user's columns. One that shares a name with ours gains a suffix: ``cluster_input``.
-    ours : DataFrame
-        As many rows of results.
-
-    Returns
-    -------
-    pandas.DataFrame
-        Both, with the index of `theirs`.
-    """
-    if len(theirs) != len(ours):
-        raise ValueError(f"Cannot join {len(ours)} rows to {len(theirs)}.")
-    reserved = set(map(name_key, ours.columns))
-    taken = reserved | set(map(name_key, theirs.columns))
-    names = []
-    for name in theirs.columns:
-        if name_key(name) in reserved:
-            while name_key(name) in taken:
-                name = f"{name}_input"
-            taken.add(name_key(name))
-        names.append(name)
-    return pd.concat([theirs.set_axis(names, axis=1), ours.set_axis(theirs.index)], axis=1)
 
 
 def check_writable_table(path: str | PathLike[str], n_rows: int = 0, n_columns: int = 0) -> None:

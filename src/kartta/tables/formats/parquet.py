@@ -4,17 +4,22 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet
 
 from kartta.errors import DataError
+from kartta.tables.arrow_types import MIXED, is_number, is_string, spelled
 from kartta.tables.formats import Format
-from kartta.tables.frames import column_name, numbers_or_text, typed_columns
+from kartta.tables.frames import column_name, typed_columns
 from kartta.tables.options import Dialect, ReadOptions
-from kartta.tables.raw import Block, RawTable, block_rows, check_width, row_numbers
+from kartta.tables.raw import Block, RawTable, block_rows, check_width, declared, row_numbers
+
+_UNNAMED_INDEX = "__index_level_0__"
 
 
 def read(path: Path, options: ReadOptions) -> RawTable | None:
@@ -28,14 +33,26 @@ def read(path: Path, options: ReadOptions) -> RawTable | None:
     )
     if not parts:
         raise DataError(f"{path} is a folder with no Parquet files in it.")
-    fields = {
-        field.name: field
-        for schema in (found.schema, *(p.physical_schema for p in parts))
-        for field in schema
-    }
-    names = found.schema.names + [name for name in fields if name not in found.schema.names]
-    names = [name for name in names if name != "__null_dask_index__"]
-    check_width(len(names))
+    kinds: dict[str, list[pa.DataType]] = {}
+    for field in chain(found.schema, *(part.physical_schema for part in parts)):
+        kinds.setdefault(field.name, []).append(field.type)
+    kinds.pop("__null_dask_index__", None)
+    check_width(len(kinds))
+    pandas = found.schema.pandas_metadata or {}
+    index, counter = _index(pandas, list(kinds), found.count_rows() if len(parts) == 1 else None)
+    types = {name: _common_type(kinds.get(name, [pa.int64()])) for name in [*index, *kinds]}
+    # Parquet itself keeps only categories that are strings.
+    categories = {c.get("field_name") for c in pandas.get("columns", ()) if c["pandas_type"] == "categorical"}
+    categories = {name for name, kind in types.items() if name in categories and is_number(kind)}
+
+    def column(name: str, batch: pa.RecordBatch, keys: dict[str, Any], start: int) -> pa.Array:
+        if counter and name in index:
+            return pa.array(np.asarray(counter[start : start + len(batch)]))
+        stored = batch.schema.get_field_index(name)
+        cells = batch[stored] if stored >= 0 else pa.repeat(keys.get(name), len(batch))
+        if cells.type != types[name]:
+            cells = (spelled(cells) if is_string(types[name]) else cells).cast(types[name], safe=False)
+        return cells.dictionary_encode() if name in categories else cells
 
     def blocks(_: object) -> Iterator[Block]:
         start = 0
@@ -43,27 +60,50 @@ def read(path: Path, options: ReadOptions) -> RawTable | None:
             keys = pyarrow.dataset.get_partition_keys(part.partition_expression)
             # The dataset scanner reads ahead without a bound on bytes; a buffered file does not.
             with pyarrow.parquet.ParquetFile(part.path, buffer_size=2**16, pre_buffer=False) as file:
-                for batch in file.iter_batches(block_rows(len(names))):
-                    stored = dict(zip(batch.schema.names, batch.columns, strict=True))
-                    absent = {
-                        name: pa.repeat(keys.get(name), len(batch)) for name in set(names) - set(stored)
-                    }
-                    columns = stored | absent
-                    yield Block(
-                        [numbers_or_text(columns[name]) for name in names], row_numbers(start, len(batch))
-                    )
+                for batch in file.iter_batches(block_rows(len(types))):
+                    columns = [column(name, batch, keys, start) for name in types]
+                    yield Block(columns, row_numbers(start, len(batch)))
                     start += len(batch)
 
-    text = frozenset(j for j, name in enumerate(names) if pa.types.is_dictionary(fields[name].type))
-    return RawTable([column_name(name) for name in names], blocks, text=text, fixed_columns=True)
+    how = declared(list(types.values()))
+    keys = categories | {name for name in index if len(index) > 1 and is_number(types[name])}
+    how["text"] |= {j for j, name in enumerate(types) if name in keys}
+    names = ["index" if name == _UNNAMED_INDEX else column_name(name) for name in types]
+    return RawTable(names, blocks, row_names=0 if len(index) == 1 else None, **how)
+
+
+def _index(pandas: dict[str, Any], stored: list[str], n_rows: int | None) -> tuple[list[str], range | None]:
+    """The columns that were a DataFrame's index, and its values if pandas kept a named one as a range."""
+    levels = pandas.get("index_columns", [])
+    for level in levels:
+        if isinstance(level, dict) and level["name"] not in (None, *stored):
+            counter = range(level["start"], level["stop"], level["step"])
+            if len(counter) == n_rows:
+                return [str(level["name"])], counter
+    return [level for level in levels if level in stored], None
+
+
+def _common_type(kinds: list[pa.DataType]) -> pa.DataType:
+    """The type that holds a column of every file."""
+    if all(kind == kinds[0] for kind in kinds):
+        return kinds[0]
+    try:
+        schemas = [pa.schema([("", kind)]) for kind in kinds]
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    except pa.ArrowException:
+        return pa.string()
 
 
 def write(names: list[str], chunks: Iterator[pd.DataFrame], path: Path, dialect: Dialect) -> None:
-    tables = (pa.table(typed_columns(chunk), names) for chunk in chunks)
+    tables = (pa.table(list(map(_storable, typed_columns(chunk))), names) for chunk in chunks)
     first = next(tables)
     with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table.cast(first.schema))
+
+
+def _storable(column: pa.Array) -> pa.Array:
+    return spelled(column) if column.type == MIXED else column
 
 
 FORMAT = Format(read, signatures=(b"PAR1",), writers={".parquet": write}, reads_folders=True)

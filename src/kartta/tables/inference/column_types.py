@@ -1,17 +1,19 @@
-"""What a whole column is, from the counts of all its cells: numbers, text, or a question."""
+"""What a whole column is, from the counts of all its cells: numbers, dates, text, or a question."""
 
 import re
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from kartta.errors import DataError
 from kartta.tables.cells import Cell, CellCounts
+from kartta.tables.dates import TextDates
 from kartta.tables.inference.preview import UNIT
 from kartta.tables.options import name_key
-from kartta.wording import counted, option
+from kartta.wording import counted, listed, option
 
 _WITH_UNIT = re.compile(rf"[-−+]?\d+(?:[.,]\d+ ?| )(?:{UNIT.pattern})")
+_RANGE = re.compile(r"[\d.,]+ ?(?:[-–—]|to) ?[\d.,]+|\d+\+")
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,50 @@ class TypeOverrides:
     verbatim: set[str]
     numeric: set[str] | None
     ignorable: bool
+    dates: set[str]
+    convert: set[str]
+    below_limit: Mapping[str, float]
 
     def requires(self, name: str) -> bool:
         return name_key(name) in (self.numeric or ())
+
+    def needs_numbers(self, name: str) -> bool:
+        """Whether the caller will use the column's numbers, if it has any."""
+        return name_key(name) not in self.lenient and (self.numeric is None or self.requires(name))
+
+    def are_dates(self, name: str, dates: TextDates | None, seen: CellCounts, *, empty: bool) -> bool:
+        """Whether a column is dates. One in doubt is text, unless the caller needs its values."""
+        needed = name_key(name) in self.dates
+        if dates is None:
+            required = needed and self.numeric is not None
+            if required and not empty:
+                held = _quote(seen.stray) if seen.stray else "numbers"
+                raise DataError(f"Column {name!r} must hold dates, but it has {held}.")
+            return required
+        if needed and dates.stray:
+            raise DataError(
+                f"Column {name!r} holds dates, but {_quote(dates.stray)} is not one, or not in their order; "
+                f"correct it, or pass {option('missing', dates.stray.text)} if it means no value."
+            )
+        if needed and dates.two_way:
+            _, cell = dates.two_way
+            raise DataError(
+                f"In column {name!r}, {_quote(cell)} could be two dates; give the order of day, month and "
+                f"year with {' or '.join(option('date_order', order) for order in dates.orders)}."
+            )
+        return not (dates.stray or dates.two_way)
+
+    def undetected_value(self, name: str, seen: CellCounts, least: float) -> float:
+        """What BDL counts as: half the column's least value, unless a map has settled it."""
+        known = {name_key(column): value for column, value in self.below_limit.items()}
+        if name_key(name) in known:
+            return known[name_key(name)]
+        if least == float("inf") and seen.limit and self.needs_numbers(name):
+            raise DataError(
+                f"Column {name!r} has {_quote(seen.limit)}, and no number to show how low that is; "
+                f"write the limit, as in <0.01, or pass {option('missing', seen.limit.text)}."
+            )
+        return max(least, 0) / 2
 
     def decide(self, name: str, seen: CellCounts, sep: str | None, decimal: str | None) -> ColumnType:
         """The column's type. Its problem is raised, unless the caller has no need of its numbers."""
@@ -43,11 +86,31 @@ class TypeOverrides:
         if name_key(name) in self.verbatim and (seen.marks or seen.two_way):
             return ColumnType(False)
         found = _infer(name, seen, sep=sep, decimal=decimal, required=required, ignorable=self.ignorable)
-        if name_key(name) in self.lenient or (self.numeric is not None and not required):
+        if not self.needs_numbers(name):
             return ColumnType(found.numeric, found.decimal)
         if found.problem:
             raise DataError(found.problem)
         return found
+
+
+def limit_notes(columns: Mapping[str, CellCounts]) -> list[str]:
+    """How many cells lay beyond a detection limit, and what they count as."""
+    stated = {name: seen.limits for name, seen in columns.items() if seen.limits}
+    undetected = {name: seen.undetected for name, seen in columns.items() if seen.undetected}
+    rules = {"<x as x/2 and >x as x": stated, "BDL and the like as half the least value": undetected}
+    return [
+        f"Counted {rule}, in {counted(sum(counts.values()), 'cell')} beyond a detection limit: "
+        f"{listed([f'{name!r} ({count:,})' for name, count in counts.items()], 4)}."
+        for rule, counts in rules.items()
+        if counts
+    ]
+
+
+def string_notes(columns: Mapping[str, CellCounts], ignorable: bool) -> list[str]:
+    """Which of the columns that are stored as strings look like numbers."""
+    names = [repr(name) for name, seen in columns.items() if seen.numbers > seen.words and not seen.code]
+    remedy = f"name a column in {option('use')} to train on its numbers" if ignorable else "convert them"
+    return [f"Digits that are stored as strings are text, in {listed(names, 4)}; {remedy}."] if names else []
 
 
 def table_decimal(columns: Sequence[CellCounts]) -> str | None:
@@ -67,6 +130,8 @@ def _infer(
     """The type of one column. `decimal` is the table's; a `required` column must be numbers."""
     if not required and seen.stray and _is_text(seen, seen.stray):
         return ColumnType(False, note=_text_note(name, seen, seen.stray))
+    if not required and seen.limit and seen.numbers == seen.limits + seen.undetected and not seen.marks:
+        return ColumnType(False)  # classes such as <50 and >50
     if not required and seen.code and not (seen.marks or seen.two_way):
         return ColumnType(False, note=f"Column {name!r} is text, since {_quote(seen.code)} is a code.")
     if seen.stray:
@@ -82,15 +147,19 @@ def _infer(
 
 
 def _is_text(seen: CellCounts, stray: Cell) -> bool:
-    if not seen.numbers and (seen.words or stray.text[0] in "<>≤≥"):
+    if not seen.numbers and seen.words:
+        return True
+    if seen.limit and (seen.numbers == seen.limits + seen.undetected or _RANGE.fullmatch(stray.text)):
         return True  # classes such as <18, 18-65 and >65
-    # Decimals are measurements even where most cells say "below limit"; whole numbers may be codes.
-    measured = seen.marks or seen.two_way or seen.near_numbers
+    # Decimals are measurements even where most cells say "too low"; whole numbers may be codes.
+    measured = seen.marks or seen.two_way or seen.near_numbers or seen.limit
     return seen.words > (4 if measured else 1) * (seen.numbers + seen.near_numbers)
 
 
 def _text_note(name: str, seen: CellCounts, stray: Cell) -> str | None:
     """Why a column that a user may take for numbers is text."""
+    if seen.limit and _RANGE.fullmatch(stray.text):
+        return None
     if _WITH_UNIT.fullmatch(stray.text):
         return f"Column {name!r} is text, since {_quote(stray)} has a unit; remove the units to get numbers."
     if seen.marks or seen.two_way or 4 * seen.numbers >= seen.words:
@@ -106,6 +175,9 @@ def _decide_two_way(name: str, seen: CellCounts, sep: str | None, decimal: str |
     # Thousands marks leave small numbers bare, whereas fixed decimals mark every cell.
     is_decimal = mark == (decimal or usual) and (decimal or sep in (",", " ") or not seen.unmarked)
     is_thousands = mark != decimal == usual and (sep == "," or seen.unmarked)
+    if mark == sep == "," and not decimal and not others:
+        doubt = f"Read {_quote(cell)} of {name!r} as thousands; if it is not, pass {option('decimal', ',')}."
+        return ColumnType(True, ".", note=None if seen.unmarked else doubt)
     if (is_decimal or is_thousands) and not others:
         return ColumnType(True, decimal or usual)
     return ColumnType(

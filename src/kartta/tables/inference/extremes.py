@@ -29,6 +29,10 @@ class Extremes:
         if values[top := values.argmax()] > self._high[column]:
             self._high[column], self._high_row[column] = values[top], rows[top]
 
+    def least(self, column: int) -> float:
+        """The lowest finite value, or infinity if there is none."""
+        return float(self._low[column])
+
     def notes(self, names: dict[int, str], n_rows: int) -> list[str]:
         """Notes on a code for missing, and on a row that towers over the rest as a total would."""
         notes = []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -19,12 +20,22 @@ _REMARK = re.compile(r"^(?:\*|# |\d\) ?\D|[^\W\d]+ ?: )|(?:\S+ +){8}")
 
 def data_rows(block: Block, options: ReadOptions, notes: list[str], *, last: bool) -> Block:
     """The block with only its data rows. Each footnote and total that is set aside gets a note."""
-    block = block.without(blank_rows(block.columns))
+    block = block.without(_spacing(block, last))
     if last:
         block = _set_aside(block, _footnotes(block), "a footnote", notes)
     if not len(block.rows):
         return block
-    return _set_aside(block, find_totals(block, options, notes, last), "a row of totals", notes)
+    if totals := find_totals(block, options, notes, last):
+        return replace(_set_aside(block, totals, "a row of totals", notes), with_totals=block)
+    return block
+
+
+def _spacing(block: Block, last: bool) -> np.ndarray:
+    """The blank rows that are no data. Amid a single column one is a missing value, unless all alternate."""
+    blank, n_rows = blank_rows(block.columns), len(block.rows)
+    if len(block.columns) > 1 or (len(blank) > 2 and len(blank) >= n_rows // 2 and min(np.diff(blank)) > 1):
+        return blank
+    return blank[blank - np.arange(len(blank)) == n_rows - len(blank)] if last else blank[:0]
 
 
 def blank_rows(columns: Sequence[pa.Array]) -> np.ndarray:

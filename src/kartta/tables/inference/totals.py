@@ -34,6 +34,8 @@ def find_totals(block: Block, options: ReadOptions, notes: list[str], last: bool
     labelled, end = _labelled_rows(block), len(block.rows) - 1
     if not labelled or (values := _numbers(block, options)) is None:
         return []
+    marks = values[list(labelled)]
+    values[list(labelled)] = np.where(marks == -1, np.nan, marks)  # a total's unit, in an earlier result
     grand, runs = _sums(np.delete(values, list(labelled), axis=0)), pairwise([-1, *labelled])
     found = {i for above, i in runs if _agrees(values[i], _sums(values[above + 1 : i]))}
     found |= {i for i in labelled if _agrees(values[i], grand)}
@@ -54,7 +56,7 @@ def _labelled_rows(block: Block) -> dict[int, str]:
     for column in block.columns[:_LABEL_COLUMNS]:
         if pa.types.is_primitive(column.type):
             continue
-        if pa.types.is_string(column.type) and text_bytes(column)[0].max(initial=0) <= ord("9"):
+        if pa.types.is_string(column.type) and text_bytes(column)[0].max(initial=0) <= ord(":"):
             continue
         text = as_text(column)
         hits = pc.indices_nonzero(pc.match_substring_regex(text, _LABEL)).to_pylist()
@@ -65,7 +67,7 @@ def _labelled_rows(block: Block) -> dict[int, str]:
 
 def _numbers(block: Block, options: ReadOptions) -> np.ndarray | None:
     parsed = (read_cells(column, block.rows, (), options.decimal) for column in block.columns)
-    columns = [values for values, seen in parsed if seen.numbers > seen.words]
+    columns = [values for values, seen in parsed if seen.numbers > seen.words and not seen.undetected]
     return np.column_stack(columns).astype(float) if columns else None
 
 

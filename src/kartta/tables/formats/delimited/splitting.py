@@ -123,7 +123,7 @@ def split_strictly(
     rows: Rows = []
     ragged: Rows = []
     for number, last, cells in split_lines(chain(io.StringIO(text), rest), sep, first, strict=True):
-        if layout.fewest_cells <= len(cells) <= width:
+        if layout.fewest_cells <= max(1, len(cells)) <= width:
             if ragged:
                 break
             rows.append((number, cells + [""] * (width - len(cells))))

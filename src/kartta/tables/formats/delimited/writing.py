@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kartta.tables import formulas
+from kartta.tables.arrow_types import MIXED, is_number, numbers_or_text, spelled
 from kartta.tables.cells import text_bytes
-from kartta.tables.frames import from_series
+from kartta.tables.frames import typed_columns
 from kartta.tables.options import Dialect
 from kartta.tables.raw import block_rows
 
@@ -26,22 +27,31 @@ def write(names: list[str], chunks: Iterator[pd.DataFrame], path: Path, dialect:
     with path.open("wb") as file, ThreadPoolExecutor(min(8, pa.cpu_count())) as pool:
         file.write(f"{header}\n".encode("utf-8-sig"))
         for chunk in chunks:
-            columns = [from_series(series) for _, series in chunk.items()]
+            columns = typed_columns(chunk)
             parts = ([column[i : i + step] for column in columns] for i in range(0, len(chunk), step))
             for lines in pool.map(partial(_spell_lines, dialect=dialect), parts):
                 file.write(text_bytes(lines)[0].data)
 
 
 def _spell_lines(columns: list[pa.Array], dialect: Dialect) -> pa.Array:
-    cells = [(_spell_text if pa.types.is_string(c.type) else _spell_numbers)(c, dialect) for c in columns]
+    cells = [_spell(column, dialect) for column in columns]
     join = partial(pc.binary_join_element_wise, null_handling="replace")
     cells[-1] = join(cells[-1], "\n", "")
     return join(*cells, dialect.sep)
 
 
+def _spell(column: pa.Array, dialect: Dialect) -> pa.Array:
+    if column.type == MIXED:
+        return pc.coalesce(_spell(column.field("number"), dialect), _spell(column.field("text"), dialect))
+    if is_number(column.type) or pa.types.is_decimal(column.type):
+        return _spell_numbers(column, dialect)
+    return _spell_text(spelled(column), dialect)
+
+
 def _spell_numbers(numbers: pa.Array, dialect: Dialect) -> pa.Array:
     """The shortest text that reads back as the same number; whole numbers never get an exponent."""
     if pa.types.is_floating(numbers.type):
+        numbers = pa.array(numbers_or_text(numbers).to_numpy(zero_copy_only=False), from_pandas=True)
         values = numbers.drop_null().to_numpy()
         if ((values == np.rint(values)) & (np.abs(values) < 1e15)).all():
             numbers = numbers.cast(pa.int64())
@@ -49,8 +59,17 @@ def _spell_numbers(numbers: pa.Array, dialect: Dialect) -> pa.Array:
     return pc.replace_substring(text, ".", ",") if dialect.decimal == "," else text
 
 
+def _are_bare_numbers(text: pa.Array, dialect: Dialect) -> bool:
+    """Whether the cells have only digits, the decimal mark and a leading minus. It spares most searches."""
+    data, starts = text_bytes(text)
+    others = data.tobytes().translate(None, f"0123456789{dialect.decimal}".encode())
+    return len(others) == np.count_nonzero(data[starts[:-1][np.diff(starts) > 0]] == ord("-"))
+
+
 def _spell_text(text: pa.Array, dialect: Dialect) -> pa.Array:
     """Text with an apostrophe before what Excel would run as a formula, and quotes where needed."""
+    if _are_bare_numbers(text, dialect):
+        return text
     text = formulas.escape(text)
     # Another locale's Excel splits at the other separators, and would find a formula after one.
     special = pc.match_substring_regex(text, f'["\r\n\t;{re.escape(dialect.sep)}]|,[-=+@]')

@@ -1,6 +1,5 @@
 """Tables to xlsx."""
 
-import math
 import tempfile
 from collections.abc import Iterator
 from itertools import chain
@@ -9,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from kartta.errors import DataError, UsageError
+from kartta.tables.formats.workbook.values import DATE_FORMATS, sheet_values
 from kartta.tables.frames import typed_columns
 from kartta.tables.options import Dialect
 
@@ -22,20 +22,21 @@ def write(names: list[str], chunks: Iterator[pd.DataFrame], path: Path, dialect:
         book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
-        rows = (
-            row
-            for chunk in chunks
-            for row in zip(*(c.to_pylist() for c in typed_columns(chunk)), strict=True)
-        )
+        styles = {kind: book.add_format({"num_format": shown}) for kind, shown in DATE_FORMATS.items()}
+        rows = (row for chunk in chunks for row in zip(*map(sheet_values, typed_columns(chunk)), strict=True))
         for i, row in enumerate(chain([names], rows)):
             if i == 0 or i > _XLSX_ROWS:
                 check_size(i, len(row))
             for j, value in enumerate(row):
                 if isinstance(value, bool):
                     sheet.write_boolean(i, j, value)
-                elif isinstance(value, int | float) and _fits_a_cell(value):
+                elif type(value) in styles:
+                    sheet.write_datetime(i, j, value, styles[type(value)])
+                    if j not in sheet.col_info:  # a date that does not fit shows as ####
+                        sheet.set_column(j, j, len(DATE_FORMATS[type(value)]) + 1)
+                elif not isinstance(value, str | None):
                     sheet.write_number(i, j, value)
-                elif value not in (None, "") and sheet.write_string(i, j, str(value)):
+                elif value and sheet.write_string(i, j, value):
                     raise DataError(
                         f"Row {i + 1} has a text of over {_XLSX_CHARS:,} characters; write .csv instead."
                     )
@@ -43,10 +44,6 @@ def write(names: list[str], chunks: Iterator[pd.DataFrame], path: Path, dialect:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
-
-
-def _fits_a_cell(number: float) -> bool:
-    return abs(number) < 1e15 if isinstance(number, int) else math.isfinite(number)
 
 
 def check_size(n_rows: int, n_columns: int) -> None:
