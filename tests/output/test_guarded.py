@@ -40,7 +40,7 @@ def visible(folder):
 
 
 def litter(folder):
-    return list(folder.rglob(".kartta-work-*"))
+    return list(folder.rglob(".kartta-work-*")) + list(folder.rglob("*.lock"))
 
 
 def interrupted(action, step, fault):
@@ -195,11 +195,12 @@ def test_a_staged_file_gets_its_subfolder(tmp_path):
     assert visible(tmp_path) == {"figures/a.png": "new"}
 
 
-def test_the_later_of_two_runs_wins_whole(tmp_path):
-    with pytest.raises(DataError, match="Another run"), guarded_folder(tmp_path, kind="fit") as stage:
-        publish(tmp_path, NEW)
+def test_the_later_of_two_runs_is_refused(tmp_path):
+    with guarded_folder(tmp_path, kind="fit") as stage:
         put(stage, OLD)
-    assert visible(tmp_path) == NEW
+        with pytest.raises(UsageError, match="Another run is writing"):
+            publish(tmp_path, NEW)
+    assert (visible(tmp_path), litter(tmp_path)) == (OLD, [])
 
 
 def test_an_unwritable_place_fails_on_entry_and_a_failed_run_leaves_nothing(tmp_path):

@@ -8,6 +8,7 @@ from kartta.cli import options as o
 from kartta.cli.folder import ResultFolder
 from kartta.cli.terminal import say, working
 from kartta.errors import UsageError
+from kartta.output import Provenance
 from kartta.tables import ReadOptions
 
 
@@ -20,11 +21,13 @@ def fit(
     output: Annotated[Path | None, o.output("DIR", "The folder for the results.", "TABLE-map")] = None,
 ) -> None:
     """Train a map on a table, find its clusters, and write a report."""
+    from kartta.tables.formats import table_stem
+
     wrap, n_sides = options.get("wrap"), len(options["shape"]) if "shape" in options else 2
     if isinstance(wrap, list) and len(wrap) != n_sides:
         raise UsageError(f"--wrap-axes must give yes or no for each of {n_sides} sides, not {len(wrap)}.")
-    folder = ResultFolder(output or Path(f"{table.absolute().stem}-map"), **results)
-    with folder.staged([table]) as stage:
+    folder = ResultFolder(output or Path(f"{table_stem(table)}-map"), **results)
+    with folder.staged([table], Provenance(table, output is None, read.sheet)) as stage:
         atlas = _train(table, folder, stage, read=read, **options)
     folder.announce(atlas)
 

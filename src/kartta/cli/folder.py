@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from kartta.errors import UsageError
 from kartta.options import check_choice
-from kartta.output import guarded_folder
+from kartta.output import Provenance, guarded_folder
 from kartta.wording import option
 
 if TYPE_CHECKING:
@@ -38,11 +38,13 @@ class ResultFolder:
     def rows(self) -> str:
         return f"rows.{self.format}"
 
-    def staged(self, inputs: list[Path]) -> AbstractContextManager[Path]:
+    def staged(
+        self, inputs: list[Path], provenance: Provenance | None = None
+    ) -> AbstractContextManager[Path]:
         """A staging folder. Entering it checks that the results can be written."""
         tables = [f"{name}.{self.format}" for name in ("rows", "units", "clusters")]
         names = ["model.kartta", "report.html", "summary.json", *tables]
-        return guarded_folder(self.path, kind="fit", names=names, inputs=inputs)
+        return guarded_folder(self.path, kind="fit", names=names, inputs=inputs, provenance=provenance)
 
     def fill(self, stage: Path, atlas: "Atlas", progress: Callable[..., None]) -> None:
         """Write everything but the rows."""

@@ -40,8 +40,9 @@ def unpacked(source: Any) -> Any:
     if isinstance(source, pd.DataFrame):
         return _dense(source)
     if isinstance(source, np.ma.MaskedArray):
-        numbers = source.dtype.kind in "biuf"
-        return source.astype(np.result_type(source, 0.0)).filled(np.nan) if numbers else pd.DataFrame(source)
+        if source.dtype.kind not in "biuf":
+            return pd.DataFrame(source)
+        return np.where(np.ma.getmaskarray(source), np.nan, source.data)
     return source
 
 

@@ -7,5 +7,6 @@ paths, so it writes through `guarded_file` and `guarded_folder`, which replace o
 from kartta.output.atomic import output_file
 from kartta.output.failures import needing_room
 from kartta.output.guarded import guarded_file, guarded_folder
+from kartta.output.provenance import Provenance
 
-__all__ = ["guarded_file", "guarded_folder", "needing_room", "output_file"]
+__all__ = ["Provenance", "guarded_file", "guarded_folder", "needing_room", "output_file"]

@@ -56,6 +56,8 @@ def output_file(path: StrPath, inputs: Iterable[StrPath] = ()) -> Iterator[Path]
         refuse_input(path, inputs)
         if path.exists() and not path.is_file():
             raise UsageError(f"Cannot write {path}: it is a folder or a device.")
+        if path.exists():
+            refuse_open(path)
     target = Path(os.path.realpath(path))
     with new_folders_removed_if_empty(target.parent):
         with failing_as(UsageError, path):
@@ -73,6 +75,16 @@ def refuse_input(path: Path, inputs: Iterable[StrPath]) -> None:
     """Refuse an output that is one of the inputs, under any name."""
     if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
         raise UsageError(f"{path} is an input, so it cannot also be an output; choose another name.")
+
+
+def refuse_open(path: Path) -> None:
+    """Refuse a file that a program holds, as Excel does on Windows. Renaming it to itself tells."""
+    try:
+        path.replace(path)
+    except PermissionError as error:
+        raise UsageError(
+            f"Cannot replace {path}: {error.strerror}. If it is open in Excel or another program, close it."
+        ) from error
 
 
 def sync(path: Path) -> None:

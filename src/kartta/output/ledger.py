@@ -13,7 +13,7 @@ from kartta.output.atomic import sync
 
 PREFIX = ".kartta-"
 SINGLE_FILES = f"{PREFIX}files"
-Entry = tuple[str, str]  # a name relative to the folder, and a digest
+Entry = tuple[str, str]  # a name relative to the folder, and a digest or a mark of its provenance
 
 
 def digest(path: Path) -> str:
@@ -47,7 +47,12 @@ def read(ledger: Path) -> set[Entry]:
     return entries
 
 
-def wrote(folder: Path, name: str) -> bool:
-    """Whether kartta wrote this file as it now is, by any ledger of the folder."""
-    listed = {value for ledger in folder.glob(f"{PREFIX}*") for known, value in read(ledger) if known == name}
-    return bool(listed) and digest(folder / name) in listed
+def read_all(folder: Path) -> set[Entry]:
+    """The entries of every ledger of a folder."""
+    return {entry for ledger in folder.glob(f"{PREFIX}*") for entry in read(ledger)}
+
+
+def wrote(folder: Path, name: str) -> Entry | None:
+    """The entry of this file as it now is, if kartta wrote it."""
+    listed = {entry for entry in read_all(folder) if entry[0] == name}
+    return entry if listed and (entry := (name, digest(folder / name))) in listed else None

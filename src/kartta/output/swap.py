@@ -3,7 +3,6 @@
 All the old files move out before any new one moves in, so two results never mix. The work folder's
 state always says how to undo that, for this run or, after a kill, the next:
 
-    owner       exists while the run that made the folder may still publish
     new/        the files that have yet to move in
     old/        the files that have moved out; renamed to done/ once the swap is complete
     incoming    the names of the new files, written before the first one moves
@@ -25,21 +24,42 @@ from kartta.output.failures import failing_as
 
 @contextmanager
 def work_folder(folder: Path, purpose: str, target: Path) -> Iterator[Path]:
-    """A fresh work folder. One that an earlier run left for the same purpose is undone first."""
-    stem = WORK_PREFIX + hashlib.sha256(os.fsencode(purpose)).hexdigest()[:12]
+    """A fresh work folder. One that a killed run left for the same purpose is undone first."""
+    key = hashlib.sha256(os.fsencode(purpose)).hexdigest()[:12]
+    stem = WORK_PREFIX + key
     work = folder / f"{stem}-{secrets.token_hex(4)}"
-    with new_folders_removed_if_empty(folder):
+    with new_folders_removed_if_empty(folder), _alone(folder / f".kartta.{key}.lock", target):
         try:
             with failing_as(UsageError, target):
                 for left in list(folder.glob(f"{stem}-*")):
                     _discard(left, folder)
                 (work / "new").mkdir(parents=True)
-                (work / "owner").touch()
             with failing_as(DataError, target):
                 yield work
         finally:
             with suppress(OSError):
                 _discard(work, folder)
+
+
+@contextmanager
+def _alone(lock: Path, target: Path) -> Iterator[None]:
+    """Keep other runs out, by a lock that the system frees if this one is killed."""
+    from filelock import FileLock, Timeout
+
+    with failing_as(UsageError, target):
+        try:
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            held = FileLock(lock).acquire(timeout=0)
+        except Timeout:
+            raise UsageError(
+                f"Another run is writing {target}; wait for it to end, or choose another output with -o."
+            ) from None
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # on Windows, the release deletes it
+                lock.unlink()
 
 
 def swap(work: Path, folder: Path, outgoing: list[str], incoming: list[str]) -> None:
@@ -62,7 +82,6 @@ def files_in(folder: Path) -> list[str]:
 
 def _discard(work: Path, folder: Path) -> None:
     """Undo a swap that did not finish, then delete the work folder. Safe to interrupt and repeat."""
-    (work / "owner").unlink(missing_ok=True)
     if (work / "old").is_dir():
         arrived = [name for name, _ in ledger.read(work / "incoming") if not (work / "new" / name).exists()]
         for name in sorted(arrived, key=lambda name: name.startswith(ledger.PREFIX)):
