@@ -8,11 +8,13 @@ import json
 import lzma
 import pickle
 import sqlite3
+import sys
 import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
 
+import flowio
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -21,7 +23,7 @@ import scipy.io
 import scipy.sparse
 
 from kartta import DataError, UsageError, limits, read_table
-from kartta.tables import SompakCodebook, read_codebook, write_codebook
+from kartta.tables import SompakCodebook, open_table, read_codebook, write_codebook
 from kartta.tables.formats import table_stem
 
 NAMES = ["length", "width", "mass"]
@@ -313,3 +315,50 @@ def test_a_delta_table_is_refused_with_its_partitions(tmp_path):
     for folder in tmp_path, tmp_path / "year=1":
         with pytest.raises(DataError, match="Delta table"):
             read_table(folder)
+
+
+@pytest.mark.parametrize(("name", "sep"), [("t.tab", "\t"), ("t.csv", ",")])
+@pytest.mark.parametrize(
+    "header",
+    [
+        "length,width,mass,kind,plot\nc,continuous,,0 1,c\n,unit=mm,,class,meta\n",
+        "length,C#width,mass,cD#kind,mC#plot\n",
+    ],
+)
+def test_orange(tmp_path, name, sep, header):
+    rows = lines(sep, *X.T, [0, 1] * 20, [*X[1:, 0], "?"])
+    (tmp_path / name).write_text(header.replace(",", sep) + rows, encoding="utf-8")
+    with open_table(tmp_path / name) as table:
+        assert_plain(table.frame(), "kind", "plot")
+        assert (table.labels, table.untrained, table.numeric) == (["kind"], ["plot"], [*NAMES, "plot"])
+
+
+def test_text_that_only_resembles_orange(read):
+    assert read("t.csv", "grade,kind,n\nc,d,1\nm,i,2\nc,s,3\n").shape == (3, 3)
+    assert list(read("t.csv", "C#dev,n\n1,2\n3,5\n")) == ["C#dev", "n"]
+
+
+@pytest.mark.parametrize("sep", ["\t", " "])
+def test_esom(tmp_path, sep):
+    header = "# stones\n% 40\n% 6\n% 1,1,1,9,3,0,\n%length,width,mass,Key,Cls,old\n".replace(",", sep)
+    rows = lines(sep, *X.T, range(1, 41), [1, 2] * 20, ["NaN", *X[1:, 0]])
+    (tmp_path / "t.lrn").write_text(header + rows, encoding="utf-8")
+    with open_table(tmp_path / "t.lrn") as table:
+        assert_plain(table.frame(), "Key", "Cls", "old")
+        assert (table.row_names, table.labels, table.untrained) == ("Key", ["Cls"], ["old"])
+
+
+def test_fcs(tmp_path, read, monkeypatch):
+    events = np.column_stack([X, np.arange(40)]).astype(np.float32)
+    with (tmp_path / "t.fcs").open("wb") as file:
+        flowio.create_fcs(
+            file, events.ravel().tolist(), ["FSC-A", "FL1", "FL2", "Time"], ["", "CD4", "CD8", ""]
+        )
+    with open_table(tmp_path / "t.fcs") as table:
+        assert (table.columns, table.untrained) == (["FSC-A", "CD4", "CD8", "Time"], ["Time"])
+        np.testing.assert_array_equal(table.frame(), events)
+    with pytest.raises(DataError, match="FlowIO cannot read"):
+        read("cut.fcs", (tmp_path / "t.fcs").read_bytes()[:-100])
+    monkeypatch.setitem(sys.modules, "flowio", None)
+    with pytest.raises(DataError, match="pip install flowio"):
+        read_table(tmp_path / "t.fcs")

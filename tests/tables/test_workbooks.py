@@ -74,8 +74,8 @@ def test_dates_flags_and_numbers_among_text(tmp_path):
     ]
     table = read_table(save(tmp_path / "book.xlsx", {"Data": rows}))
     assert table.iloc[:2, :3].to_numpy().tolist() == [
-        [datetime.datetime(2024, 1, 5), "TRUE", "12"],
-        [datetime.datetime(2024, 1, 5, 10, 30), "FALSE", "b"],
+        [datetime.datetime(2024, 1, 5), True, "12"],
+        [datetime.datetime(2024, 1, 5, 10, 30), False, "b"],
     ]
     assert table["x"].isna().tolist() == [False, True, False]
 

@@ -83,7 +83,10 @@ def read_codebook(path: str | PathLike[str], encoding: str = "utf-8") -> SompakC
         raise DataError(f"{path.name} does not hold the {n_units} rows of {dim} values that it promises.")
     cells = pa.array([value for _, fields in records for value in fields[:dim]])
     rows = np.repeat([number for number, _ in records], dim)
-    weights = read_cells(cells, rows, decimal=".")[0].astype(float)
+    values, seen = read_cells(cells, rows, decimal=".")
+    if seen.limit:
+        raise DataError(f"{seen.limit.text!r} in row {seen.limit.row} of {path.name} is not a weight.")
+    weights = values.astype(float)
     if (bad := np.flatnonzero(np.isnan(weights))).size:
         raise DataError(f"{cells[bad[0]].as_py()!r} in row {rows[bad[0]]} of {path.name} is not a weight.")
     labels = tuple(tuple(fields[dim:]) for _, fields in records)

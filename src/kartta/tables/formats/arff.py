@@ -44,7 +44,10 @@ def read(path: Path, options: ReadOptions) -> RawTable | None:
     labels = _class(names, kinds)
     text = frozenset(j for j, kind in enumerate(kinds) if kind not in (*_NUMERIC, "date"))
     blocks = blocks_of(records, len(names))
-    return RawTable(names, blocks, notes, sep=",", text=text, labels=labels, fixed_columns=True)
+    dates = frozenset(j for j, kind in enumerate(kinds) if kind == "date")
+    return RawTable(
+        names, blocks, notes, sep=",", text=text, labels=labels, fixed_columns=True, strings=dates
+    )
 
 
 def _header(path: Path, encoding: str) -> tuple[list[str], list[str], int] | None:

@@ -1,6 +1,7 @@
 """JSON: a list of records, one record to a line, and the layouts that pandas writes."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
@@ -11,16 +12,19 @@ import numpy as np
 
 from kartta import limits
 from kartta.errors import DataError
+from kartta.tables.arrow_types import is_never_measured
 from kartta.tables.formats import Format
 from kartta.tables.formats.delimited.reading import open_text
 from kartta.tables.options import ReadOptions
 from kartta.tables.raw import Block, RawTable, block_rows, check_width
 from kartta.tables.records import numbered_lines
-from kartta.tables.values import column_of
+from kartta.tables.values import code_columns, column_of, type_for
 from kartta.wording import listed
 
 _Records = Callable[[], Iterator[tuple[int, dict[str, Any]]]]
 _SUFFIXES = ".json", ".jsonl", ".ndjson"
+# A whole number too long for Arrow is a code.
+_DECODER = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) < 19 else digits)
 
 
 def read(path: Path, options: ReadOptions) -> RawTable | None:
@@ -34,24 +38,29 @@ def read(path: Path, options: ReadOptions) -> RawTable | None:
     if path.suffix.lower() not in _SUFFIXES[1:] and not _has_lines(path, options.encoding):
         rows = [_flat(record) for record in _rows(_document(path, options.encoding), path, notes)]
         records = partial(enumerate, rows, 1)
-    keys: dict[str, Any] = {}
+    classes: dict[str, set[type]] = defaultdict(set)
     for _, record in records():
-        keys.update(record)
-        check_width(len(keys))
+        for key, value in record.items():
+            classes[key].add(type(value))
+        check_width(len(classes))
     # An object that is null in some record gives no column of its own.
-    parents = {key.rpartition(".")[0] for key in keys if "." in key} & keys.keys()
-    hollow = {key for key in parents if all(record.get(key) is None for _, record in records())}
-    names = [key for key in keys if key not in hollow]
+    parents = {key.rpartition(".")[0] for key in classes if "." in key}
+    types = {
+        key: type_for(seen) for key, seen in classes.items() if key not in parents or seen != {type(None)}
+    }
+    names = list(types)
 
     def blocks(_: object) -> Iterator[Block]:
         rest = records()
         while part := list(islice(rest, block_rows(8 * len(names)))):
-            columns = [column_of([record.get(name) for _, record in part]) for name in names]
+            columns = [column_of([record.get(name) for _, record in part], types[name]) for name in names]
             yield Block(columns, np.array([number for number, _ in part]))
 
     if not names:
         raise DataError("The table has no rows.")
-    return RawTable(names, blocks, notes, fixed_columns=True)
+    text = frozenset(j for j, name in enumerate(names) if is_never_measured(types[name]))
+    codes = code_columns(next(blocks({})).columns)
+    return RawTable(names, blocks, notes, text=text, fixed_columns=True, strings=codes)
 
 
 def _has_lines(path: Path, encoding: str) -> bool:
@@ -80,12 +89,12 @@ def _document(path: Path, encoding: str) -> Any:
 
 def _parse(text: str, path: Path, first_line: int) -> Any:
     try:
-        return json.loads(text)
+        return _DECODER.decode(text)
     except json.JSONDecodeError as error:
         where = f"line {first_line + error.lineno - 1}, column {error.colno}"
         raise DataError(f"{path.name} is not valid JSON at {where} ({error.msg}).") from None
-    except (ValueError, RecursionError):
-        raise DataError(f"{path.name} is nested too deeply, or has a number that is too long.") from None
+    except RecursionError:
+        raise DataError(f"{path.name} is nested too deeply to be a table.") from None
 
 
 def _rows(document: Any, path: Path, notes: list[str]) -> list[Any]:

@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from kartta import limits
 from kartta.errors import DataError, UsageError
+from kartta.tables.arrow_types import MIXED, is_never_measured
 from kartta.tables.formats.workbook.markup import Markup, cell_name, column_letters, read_markup
 from kartta.tables.inference import footer
 from kartta.tables.inference.layout import Layout, find_layout
@@ -22,7 +24,7 @@ from kartta.tables.inference.preview import PREVIEW_CELLS, PREVIEW_ROWS
 from kartta.tables.numerals import CODE, looks_numeric
 from kartta.tables.options import ReadOptions, name_key
 from kartta.tables.raw import Block, RawTable
-from kartta.tables.values import column_of, text_of
+from kartta.tables.values import code_columns, column_of, text_of, type_for
 from kartta.wording import counted, listed, option
 
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # xlsx, xlsb and ods; xls
@@ -66,16 +68,43 @@ def read(path: Path, options: ReadOptions) -> RawTable | None:
         book = CalamineWorkbook.from_filelike(file)
         sheets = (_load(book, name, path if zipped else None) for name in _sheet_names(book, options.sheet))
         sheet, notes = _choose([each for each in sheets if each.cells.end or each.markup.uncalculated])
-        rows = sheet.cells.to_python(skip_empty_area=False)
+        rows = sheet.cells.to_python(skip_empty_area=False, empty_as_none=True)
         notes += _clear_uncalculated(rows, sheet)
         preview = sheet.preview(options.header_row or 0)
     layout = find_layout(preview, options)
     notes += layout.notes + _hidden_notes(rows, sheet.markup, layout)
     _fill_merged(rows, sheet.markup, layout.first_row - 1)
-    columns = [column_of(cells) for cells in zip(*rows[layout.first_row - 1 :], strict=True)]
-    block = Block(columns, np.arange(layout.first_row, len(rows) + 1))
-    block = footer.data_rows(block, options, notes, last=True)
-    return RawTable(layout.names, lambda _: iter([block]), notes)
+    columns = [_column(cells) for cells in zip(*rows[layout.first_row - 1 :], strict=True)]
+    whole = Block(columns, np.arange(layout.first_row, len(rows) + 1))
+    block = footer.data_rows(whole, options, notes, last=True)
+    if len(block.rows) < len(whole.rows):
+        block = _retyped(block, rows)
+    text = frozenset(j for j, column in enumerate(block.columns) if is_never_measured(column.type))
+    return RawTable(
+        layout.names, lambda _: iter([block]), notes, text=text, strings=code_columns(block.columns)
+    )
+
+
+def _column(cells: Sequence[Any]) -> pa.Array:
+    classes = set(map(type, cells))
+    if str in classes and "" in cells:  # as a formula gives for no value
+        return _column([None if cell == "" else cell for cell in cells])
+    column = column_of(cells, type_for(classes))
+    if column.type == pa.float64():  # a workbook has no integers of its own
+        values = column.drop_null().to_numpy()
+        if ((values == np.rint(values)) & (np.abs(values) < 1e15)).all():
+            return column.cast(pa.int64())
+    return column
+
+
+def _retyped(block: Block, rows: _Rows) -> Block:
+    """A footnote or the word Total under a column of dates must not make them text."""
+    kept = [rows[number - 1] for number in block.rows]
+    columns = [
+        _column([row[j] for row in kept]) if column.type == MIXED else column
+        for j, column in enumerate(block.columns)
+    ]
+    return Block(columns, block.rows, block.with_totals and _retyped(block.with_totals, rows))
 
 
 @contextmanager
@@ -167,7 +196,7 @@ def _clear_uncalculated(rows: _Rows, sheet: _Sheet) -> list[str]:
         raise DataError(f"{fault}; {remedy}.")
     for i, j in cells:
         if i < len(rows) and j < len(rows[i]):
-            rows[i][j] = ""
+            rows[i][j] = None
     return [f"{fault}, so they were read as empty; for their values, {remedy}."]
 
 
@@ -176,7 +205,7 @@ def _fill_merged(rows: _Rows, markup: Markup, first: int) -> None:
     for (top, j), (bottom, _) in markup.merged:
         if first <= top < len(rows) and j < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
-                if row.count("") < len(row):
+                if row.count(None) < len(row):
                     row[j] = rows[top][j]
 
 
@@ -186,13 +215,13 @@ def _hidden_notes(rows: _Rows, markup: Markup, layout: Layout) -> list[str]:
         str(i + 1)
         for run in markup.hidden_rows
         for i in range(max(run.start, data.start), min(run.stop, data.stop))
-        if rows[i].count("") < len(rows[i])
+        if rows[i].count(None) < len(rows[i])
     ]
     columns = [
         repr(names[j]) if names[j] else column_letters(j)
         for run in markup.hidden_columns
         for j in range(run.start, min(run.stop, len(names)))
-        if any(rows[i][j] != "" for i in data)
+        if any(rows[i][j] not in (None, "") for i in data)
     ]
     return [
         f"Read {counted(len(found), f'hidden {noun}')} like the others: {listed(found, 5)}."
