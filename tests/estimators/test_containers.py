@@ -68,3 +68,12 @@ def test_masked_cells_are_missing_in_memory_and_in_dask():
 def test_text_in_polars_is_named():
     with pytest.raises(DataError, match="'site' holds text"):
         SOM().fit(pl.DataFrame({"depth": [1, None, 3], "site": ["a", "b", "c"]}))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_anndata_that_stays_in_its_file(form, tmp_path):
+    with pd.option_context("future.infer_string", False):
+        anndata.AnnData(form(ROWS)).write_h5ad(tmp_path / "cells.h5ad")
+    backed = anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")
+    np.testing.assert_allclose(SOM((3, 4)).fit(backed).weights_, SOM((3, 4)).fit(ROWS).weights_)
+    backed.file.close()

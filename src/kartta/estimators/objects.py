@@ -110,11 +110,12 @@ def _flat(index: pd.Index) -> pd.Index:
 
 
 def _from_anndata(data: Any) -> Matrix:
-    if data.X is None:
+    values = data.X
+    if values is None:
         raise DataError("The AnnData has no X; pass one of its layers or of its obsm instead.")
-    if not isinstance(data.X, np.ndarray):
+    if not isinstance(values, np.ndarray):
         _check_dense(data.shape, "Select some columns, or pass an embedding such as obsm['X_pca'].")
-    values = data.X[:]  # reads a backed file
+    values = values.to_memory() if hasattr(values, "to_memory") else values  # a backed sparse matrix
     values = values.compute() if hasattr(values, "compute") else values
     return Matrix(values.toarray() if issparse(values) else values, list(map(str, data.var_names)), data.obs)
 
