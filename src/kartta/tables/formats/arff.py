@@ -58,6 +58,8 @@ def _header(path: Path, encoding: str) -> tuple[list[str], list[str], int] | Non
         if i == 0 and not line.lower().startswith(("@relation", "@attribute")):
             return None
         if line.lower().startswith("@data") and names:
+            if any(kind[0] == "{" and "}" not in _values(kind) for kind in kinds):
+                raise DataError(f"In the header of {path.name}, a list of values is not closed.")
             return names, kinds, number
         if found := _ATTRIBUTE.match(line):
             names.append(" ".join(_unquote(found[1]).split()))

@@ -1,5 +1,6 @@
 """Flow and mass cytometry's FCS files, through FlowIO."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,9 +20,11 @@ def read(path: Path, options: ReadOptions) -> RawTable:
     except ImportError:
         raise DataError(f"{path.name} is an FCS file, which needs FlowIO; run pip install flowio.") from None
     try:
-        with path.open("rb") as file:
-            data = flowio.FlowData(file)
-        events = data.as_array()
+        with path.open("rb") as file, warnings.catch_warnings():
+            # Many instruments give the end of the data one byte late. The reshape checks the count.
+            warnings.filterwarnings("ignore", ".*incorrect data offset")
+            data = flowio.FlowData(file, ignore_offset_error=True)
+        events = data.as_array().reshape(data.event_count, len(data.pnn_labels))
     except flowio.exceptions.MultipleDataSetsError:
         raise DataError(f"{path.name} holds several data sets; export one to a file of its own.") from None
     except (flowio.exceptions.FlowIOException, ValueError, LookupError, EOFError, RuntimeError) as error:

@@ -107,13 +107,13 @@ def _rows(document: Any, path: Path, notes: list[str]) -> list[Any]:
         return _with_index(document.get("index", ()), _named(document["columns"], document["data"], path))
     tables = {key: value for key, value in _walk(document) if _are(value, dict) or _are(value, list)}
     parts = list(document.values())
+    if _are(parts, list) and len(set(map(len, parts))) == 1 and len(parts) > 2 * len(tables):
+        return _named(list(document), list(zip(*parts, strict=True)), path)
     if tables:
         chosen = max(tables, key=lambda key: len(tables[key]))
         others = [repr(key) for key in tables if key != chosen]
         notes.append(f"Read the records under {chosen!r}{f', and not {listed(others)}' if others else ''}.")
         return _rows(tables[chosen], path, notes)
-    if _are(parts, list) and len(set(map(len, parts))) == 1:
-        return _named(list(document), list(zip(*parts, strict=True)), path)
     if _are(parts, dict):
         # An object of objects may be by column or by row. A table has more rows than columns.
         inner = list(dict.fromkeys(key for part in parts for key in part))
