@@ -72,8 +72,10 @@ def test_text_in_polars_is_named():
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 def test_anndata_that_stays_in_its_file(form, tmp_path):
-    with pd.option_context("future.infer_string", False):
-        anndata.AnnData(form(ROWS)).write_h5ad(tmp_path / "cells.h5ad")
+    cells = anndata.AnnData(form(ROWS))
+    for part in (cells.obs, cells.var):
+        part.index = part.index.astype(object)  # anndata cannot write Arrow strings
+    cells.write_h5ad(tmp_path / "cells.h5ad")
     backed = anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")
     np.testing.assert_allclose(SOM((3, 4)).fit(backed).weights_, SOM((3, 4)).fit(ROWS).weights_)
     backed.file.close()
