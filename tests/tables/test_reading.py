@@ -289,8 +289,10 @@ def test_a_class_called_mean_is_data(read):
     assert (len(last), "Row 7" in last.attrs["notes"][0]) == (6, True)
 
 
-def test_a_sum_with_no_label_is_data(read):
-    assert read(CLEAN + ",1216.25,23\n")["count"].tolist() == [*EXPECTED["count"], 23]
+def test_a_last_row_that_is_the_sum_needs_no_label(read):
+    for label in "", "Ukupno":
+        assert read(CLEAN + f"{label},1216.25,23\n").to_dict("list") == EXPECTED
+    assert len(read(CLEAN + ",1216.25,24\n")) == 5
 
 
 def test_the_command_gets_remedies_that_a_shell_takes(read):
@@ -324,7 +326,7 @@ def test_numbers_in_the_range_of_years_are_no_header(read):
 
 
 def test_a_column_that_looks_like_numbers_is_never_text_quietly(read):
-    assert "'1.5 kg' in row 2 has a unit" in read("a,b\n1.5 kg,1\n2 kg,5\n").attrs["notes"][0]
+    assert "'1.5 kg' in row 2 has a unit" in read("a,b\n1.5 kg,1\n200 g,5\n").attrs["notes"][0]
     assert "1 number," in read("a,b\n" + "low,1\n" * 9 + "0.7,2\n").attrs["notes"][0]
 
 

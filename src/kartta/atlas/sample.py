@@ -27,8 +27,7 @@ class RowSample(Immutable, copied=["table", "assigned"]):
     Attributes
     ----------
     table : DataFrame
-        The sampled rows without the ignored columns. The index is the row's position from 0, and dates
-        are ISO text.
+        The sampled rows without the ignored columns. The index is the row's position from 0.
     assigned : DataFrame
         The same rows as `Atlas.assign` gives them.
     scaled : ndarray of shape (n_sampled, n_features)
@@ -173,8 +172,6 @@ class Sampler:
     def sample(self) -> RowSample:
         (table, _, name), wanted, worst = self._matched, self._wanted(), self._worst.index.to_numpy()
         rows, assigned, scaled = (pd.concat(parts).loc[wanted] for parts in zip(*self._parts, strict=True))
-        for column in set(table.dates).intersection(rows.columns):
-            rows[column] = rows[column].astype(str).where(rows[column].notna())
         whole = table.n_rows, self._n_novel, self._errors, name, table.dialect, table.notes
         return RowSample(
             rows, assigned, scaled.to_numpy(), self._id, worst, *whole, table.originals.numbers.of(wanted)
@@ -185,4 +182,6 @@ class Sampler:
 
 
 def _written(cell: object) -> str:
+    if isinstance(cell, pd.Timestamp):
+        return str(cell).removesuffix(" 00:00:00")
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)

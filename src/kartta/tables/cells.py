@@ -141,11 +141,27 @@ def _read_text(
         seen.words, seen.stray = len(cells) - cells.null_count, _first(cells, rows, _mask(cells.is_valid()))
         return np.full(len(cells), np.nan)
     values = _read_plain(cells, rows, decimal, seen)
+    if values is None and (unit := _shared_unit(cells)):
+        bare = pc.utf8_rtrim_whitespace(pc.utf8_slice_codeunits(cells, 0, -len(unit)))
+        if not (alone := read_cells(bare, rows, (), decimal))[1].stray:
+            seen.add(alone[1])
+            seen.units = {}
+            _keep_first(seen.units, unit, cells, rows, _mask(cells.is_valid()))
+            return alone[0].astype(float)
     if values is None:
         values = _read_any(cells, rows, decimal, seen)
     if not seen.marks:
         seen.code = _first_code(cells, rows)
     return values
+
+
+def _shared_unit(cells: pa.Array) -> str | None:
+    """The unit, such as kg, in which every cell ends. Percent and money are part of a numeral."""
+    filled = cells.drop_null()
+    found = numerals.WITH_MEASURE.fullmatch(filled[0].as_py()) if len(filled) else None
+    if found and found[1] not in numerals.UNITS and pc.all(pc.ends_with(filled, found[1])).as_py():
+        return found[1]
+    return None
 
 
 def _are_months(cells: pa.Array) -> bool:

@@ -6,7 +6,6 @@ once, for `datetime` to read, and Arrow reads the time of day.
 
 import re
 from datetime import datetime
-from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -58,12 +57,13 @@ class TextDates:
         self.orders = orders
         self.stray: Cell | None = None
         self._differences: dict[tuple[str, str], Cell] = {}
+        self._days, self._starts = pa.array([], pa.binary()), np.empty((len(DATE_ORDERS), 0), np.int64)
 
     @classmethod
     def of(cls, text: pa.Array, told: str | None) -> "TextDates | None":
         """A start for a column whose first cells are mostly dates; otherwise None."""
         probe = text.drop_null()[:_PROBE]
-        if not len(probe) or (_readings(probe) != _NAT).any(axis=0).mean() <= 0.5:
+        if not len(probe) or (cls([])._readings(probe) != _NAT).any(axis=0).mean() <= 0.5:
             return None
         # A short year comes first only in the likeness of ISO's, 24-01-31.
         usual = [order for order in DATE_ORDERS if order != "ymd" or "-" in probe[0].as_py()[:5]]
@@ -78,7 +78,8 @@ class TextDates:
         """The moments in a block; None if it has a stray cell, or its order is still open."""
         if (moments := _iso(text)) is not None:
             return moments
-        filled, readings = np.asarray(text.is_valid()), dict(zip(DATE_ORDERS, _readings(text), strict=True))
+        filled = np.asarray(text.is_valid())
+        readings = dict(zip(DATE_ORDERS, self._readings(text), strict=True))
         misfits = {order: filled & (readings[order] == _NAT) for order in self.orders}
         if all(misfit.any() for misfit in misfits.values()):
             at = min(misfits.values(), key=np.count_nonzero).argmax()
@@ -94,7 +95,23 @@ class TextDates:
 
     def moments(self, text: pa.Array) -> pa.Array:
         """The moments in a block that `read` left open, now that the order is known."""
-        return _moments(_readings(text)[DATE_ORDERS.index(self.orders[0])])
+        return _moments(self._readings(text)[DATE_ORDERS.index(self.orders[0])])
+
+    def _readings(self, text: pa.Array) -> np.ndarray:
+        """Each cell's microseconds under each of `DATE_ORDERS`, or `_NAT`. No day is parsed twice."""
+        days, clocks = _days_and_clocks(text.fill_null(""))
+        at = pc.index_in(days := days.view(pa.binary()), self._days)
+        if at.null_count:
+            new = days.filter(unknown := at.is_null()).dictionary_encode()
+            at = pc.replace_with_mask(at, unknown, pc.add(new.indices, pa.scalar(len(self._days), at.type)))
+            self._days = pa.concat_arrays([self._days, new.dictionary])
+            numbers = [_day_numbers(day) for day in new.dictionary.to_pylist()]
+            self._starts = np.hstack([self._starts, np.array(numbers, np.int64).T])
+        starts = self._starts.take(at.to_numpy(), axis=1)
+        if clocks is None:
+            return starts
+        times = _times_of_day(clocks)
+        return np.where((starts == _NAT) | (times == _NAT), _NAT, starts + times)
 
 
 def _moments(micros: np.ndarray) -> pa.Array:
@@ -112,19 +129,12 @@ def _iso(text: pa.Array) -> pa.Array | None:
     return None
 
 
-def _readings(text: pa.Array) -> np.ndarray:
-    """Each cell's microseconds under each of `DATE_ORDERS`, or `_NAT`."""
-    days, clocks = _days_and_clocks(text.fill_null(""))
-    different = days.dictionary_encode()
-    numbers = [_day_numbers(day) for day in different.dictionary.view(pa.binary()).to_pylist()]
-    starts, times = np.array(numbers, np.int64).T[:, different.indices.to_numpy()], _times_of_day(clocks)
-    return np.where((starts == _NAT) | (times == _NAT), _NAT, starts + times)
-
-
-def _days_and_clocks(text: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """Each cell, cut two bytes before its first colon."""
+def _days_and_clocks(text: pa.Array) -> tuple[pa.Array, pa.Array | None]:
+    """Each cell, cut two bytes before its first colon, if any cell has one."""
     data, starts = text_bytes(text)
     colons = np.append(np.flatnonzero(data == ord(":")), len(data) + 2)
+    if len(colons) == 1:
+        return text, None
     cuts = np.repeat(starts, 2)[:-1]
     first = colons[np.searchsorted(colons, starts[:-1])]
     cuts[1::2] = np.where(first < starts[1:], np.maximum(first - 2, starts[:-1]), starts[1:])
@@ -134,8 +144,6 @@ def _days_and_clocks(text: pa.Array) -> tuple[pa.Array, pa.Array]:
 
 def _times_of_day(clocks: pa.Array) -> np.ndarray:
     """Microseconds since midnight, in UTC where there is a zone. An empty cell is midnight."""
-    if not text_bytes(clocks)[0].size:
-        return np.zeros(len(clocks), np.int64)
     if (moments := _iso(pc.binary_join_element_wise("1970-01-01 ", clocks, ""))) is not None:
         return moments.view(pa.int64()).to_numpy()
     different = clocks.dictionary_encode()
@@ -151,10 +159,10 @@ def _times_of_day(clocks: pa.Array) -> np.ndarray:
     return np.where(fits, micros, _NAT)[different.indices.to_numpy()]
 
 
-@lru_cache(2**16)
 def _day_numbers(written: bytes) -> tuple[int, ...]:
     """The microseconds at the start of a day, under each of `DATE_ORDERS`."""
-    text = _FILLER.sub("", written.decode(errors="replace").removesuffix("T").rstrip(" ,").lower())
+    text = written.decode(errors="replace").removesuffix("T").rstrip(" ,").lower()
+    text = _FILLER.sub("", text) if text.islower() else text
     if found := _IN_DIGITS.fullmatch(text):
         first, mark, second, third = found.groups()
         if len(first) == 4:

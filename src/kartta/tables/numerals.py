@@ -9,6 +9,9 @@ MISSING = frozenset(
 )
 SPACES = " \u00a0\u2009\u202f"
 UNITS = "%$€£¥₽₴₹"
+MEASURE = r"[°%‰$€£].?|[kcmµμn]?[gmlLsVAW][23²³]?(?:/\w{1,3})?|pp[mb]|k?Pa|Hz"
+# Whole numbers need the space, since 12A is a code.
+WITH_MEASURE = re.compile(rf"[-−+]?\d+(?:[.,]\d+ ?| )({MEASURE}|[кмс]?[гмл](?:/\w{{1,3}})?)")
 MINUSES = "-−–"
 OTHER_MARK = {".": ",", ",": "."}
 

@@ -168,6 +168,7 @@ class Originals:
     def _number_types(self, measured: Collection[str | None]) -> dict[int, pa.DataType]:
         """The type for each numeric column that is written as text, unless that would change a cell."""
         places = [j for j in self.numeric if j not in self.raw.strings | self.raw.text]
+        places = [j for j in places if self.numeric[j][1].units.keys() <= {"", "%"}]
         types = {j: pa.from_numpy_dtype(self.numeric[j][1].dtype) for j in places}
         sure = not (self.options.missing or self.numbers.n_totals)
         doubtful = {

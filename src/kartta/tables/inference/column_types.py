@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from kartta.errors import DataError
 from kartta.tables.cells import Cell, CellCounts
 from kartta.tables.dates import TextDates
-from kartta.tables.inference.preview import UNIT
+from kartta.tables.numerals import WITH_MEASURE
 from kartta.tables.options import name_key
 from kartta.wording import counted, listed, option
 
-_WITH_UNIT = re.compile(rf"[-−+]?\d+(?:[.,]\d+ ?| )(?:{UNIT.pattern})")
 _RANGE = re.compile(r"[\d.,]+ ?(?:[-–—]|to) ?[\d.,]+|\d+\+")
 
 
@@ -160,8 +159,8 @@ def _text_note(name: str, seen: CellCounts, stray: Cell) -> str | None:
     """Why a column that a user may take for numbers is text."""
     if seen.limit and _RANGE.fullmatch(stray.text):
         return None
-    if _WITH_UNIT.fullmatch(stray.text):
-        return f"Column {name!r} is text, since {_quote(stray)} has a unit; remove the units to get numbers."
+    if WITH_MEASURE.fullmatch(stray.text):
+        return f"Column {name!r} is text, since {_quote(stray)} has a unit that other cells lack."
     if seen.marks or seen.two_way or 4 * seen.numbers >= seen.words:
         numbers = counted(seen.numbers, "number")
         return f"Column {name!r} is text: it has {numbers}, but more like {_quote(stray)}."

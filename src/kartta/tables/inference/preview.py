@@ -9,12 +9,12 @@ from functools import cached_property
 from statistics import median
 from typing import Self
 
-from kartta.tables.numerals import looks_numeric
+from kartta.tables.numerals import MEASURE, looks_numeric
 
 PREVIEW_ROWS = 400
 PREVIEW_CELLS = 5_000
 _ELEMENTS = ("Na", "Nd")  # column names, though NA and ND mean missing
-UNIT = re.compile(r"[(\[].*[)\]]|[°%‰$€£].?|[kcmµμn]?[gmlLsVAW][23²³]?(/\w{1,3})?|pp[mb]|k?Pa|Hz")
+UNIT = re.compile(rf"[(\[].*[)\]]|{MEASURE}")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Rows that are labelled as a total or a mean, and whose numbers bear the label out."""
+"""Rows that are labelled as a total or a mean and bear the label out, and a last row that is the sum."""
 
 import re
 from itertools import islice, pairwise
@@ -25,6 +25,7 @@ _TOTAL_ALONE = re.compile(f"(?i)(?:{_TOTAL}) ?:?")
 _MEAN_ALONE = re.compile(f"(?i)(?:{_MEAN}):?")
 _LABEL = f"(?i)(?:^| )(?:{_TOTAL})(?:$|[ :])|^(?:{_MEAN}):?$"
 _LABEL_COLUMNS = 3
+_FEWEST_TERMS, _FEW_COLUMNS = 4, 12
 _TAIL = 8  # rows at the end that may be statistics
 _MOST_TOTALS = 1_000  # more such labels than this in a block are a category
 
@@ -32,6 +33,8 @@ _MOST_TOTALS = 1_000  # more such labels than this in a block are a category
 def find_totals(block: Block, options: ReadOptions, notes: list[str], last: bool) -> list[int]:
     """The positions of labelled sums and, in the `last` block, of the statistics at its end."""
     labelled, end = _labelled_rows(block), len(block.rows) - 1
+    if last and not labelled and _ends_in_its_sum(block, options):
+        return [end]
     if not labelled or (values := _numbers(block, options)) is None:
         return []
     marks = values[list(labelled)]
@@ -49,6 +52,25 @@ def find_totals(block: Block, options: ReadOptions, notes: list[str], last: bool
             notes.append(f"{row} is read as data; delete it if it is a total of other rows.")
             break
     return sorted(found)
+
+
+def _ends_in_its_sum(block: Block, options: ReadOptions) -> bool:
+    """Whether the last row is the sum of the rest, in more columns and rows than chance would give."""
+    if len(block.rows) <= _FEWEST_TERMS:
+        return False
+    # A look at the last rows of a few columns spares most tables the sums.
+    tail = _numbers(
+        Block([column[-_TAIL:] for column in block.columns[:_FEW_COLUMNS]], block.rows[-_TAIL:]), options
+    )
+    if tail is None or not (np.abs(tail[-1]) > np.fmax.reduce(np.abs(tail[:-1]))).any():
+        return False
+    if (values := _numbers(block, options)) is None:
+        return False
+    sums = _sums(values[:-1])
+    exact = np.isclose(values[-1], sums, rtol=0.002, atol=0) & (
+        np.count_nonzero(values[:-1], axis=0) >= _FEWEST_TERMS
+    )
+    return bool(exact.sum() >= 2 and _agrees(values[-1], sums))
 
 
 def _labelled_rows(block: Block) -> dict[int, str]:
