@@ -5,7 +5,7 @@ from samples import MEASURES, birds
 
 import kartta
 from kartta import DataError, UsageError
-from kartta.atlas.columns import Role
+from kartta.atlas.role import Role
 
 
 def test_only_measurements_are_trained_on_by_default():

@@ -95,7 +95,7 @@ def test_three_wild_cells_leave_the_clusters_of_wine():
 
 def test_an_absurd_cell_is_placed_as_a_blank_and_named_as_novel():
     spoiled, blank = birds()[MEASURES], birds()[MEASURES]
-    spoiled.loc[5, "mass"], blank.loc[5, "mass"] = -9_999_999, np.nan
+    spoiled.loc[5, "mass"], blank.loc[5, "mass"] = -7_000_000, np.nan
     atlas, expected = (kartta.fit(table, weight={"mass": 2}) for table in (spoiled, blank))
     np.testing.assert_allclose(atlas.som.weights_, expected.som.weights_, atol=1e-5)
     for assigned in (atlas.sample.assigned, atlas.assign(spoiled)):

@@ -59,6 +59,7 @@ def test_samples_are_bounded_but_totals_and_outliers_are_of_all_rows(tmp_path, s
     assert "R2002" in rows.notes[-1]
     assert np.isnan(atlas.scaled(table.loc[[2001]])).tolist() == [[False, False, False, True]]
     assert atlas.cluster_sizes.tolist() == pytest.approx([1500, 999, 500], abs=1)
+    table.loc[2001, "mass"] = np.nan
     means = table.groupby(atlas.assign(table)["cluster"])[MEASURES].mean().drop(-1)
     np.testing.assert_allclose(atlas.cluster_table()[MEASURES], means)
 

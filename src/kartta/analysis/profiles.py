@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import ndtri
 
 from kartta.analysis.classes import UnitMeans
 from kartta.analysis.summaries import column_means, group_sums, ratio, tied_ranks
@@ -17,6 +19,8 @@ from kartta.wording import joined, quoted_if_ambiguous, written_apart
 _LEAST_EFFECT = 1 / 3  # two of three pairs lean the same way
 _MOST_TRAITS, _MOST_NAMED = 10, 3  # in each direction
 _OFTEN_ZERO = 0.25
+_CHANCE = 0.01  # that any column seems to set any cluster apart when none does
+_RUNNER_UP = 0.7  # of the best column's score, past which another is no less real
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,6 +220,24 @@ def profile_clusters(
         sentence = _sentence(traits, share)
         profiles.append(Profile(cluster, size, share, sentence, traits, own_effects, own_means))
     return profiles
+
+
+def lone_column(summary: UnitSummary, unit_clusters: np.ndarray, owners: np.ndarray) -> int | None:
+    """The only one of several columns that sets any cluster apart, by a clear δ and a Mann-Whitney test.
+
+    `owners` numbers the column of each feature, since a categorical column has several.
+    """
+    members = csr_array((np.ones(len(unit_clusters)), (unit_clusters, np.arange(len(unit_clusters)))))
+    inside, ranks, total = members @ summary.mass, members @ summary.ranks, summary.mass.sum(axis=0)
+    pairs = inside * (total - inside)
+    effects = ratio(2 * np.abs(ranks) * total, pairs)
+    scores = ratio(np.abs(ranks), np.sqrt(ratio(pairs * summary.rank_moments[0], total - 1)))
+    best = np.zeros(owners.max() + 1)
+    np.fmax.at(best, owners, np.fmax.reduce(np.where(effects >= _LEAST_EFFECT, scores, 0)))
+    if len(best) < 2:
+        return None
+    (second, first), needed = np.sort(best)[-2:], -ndtri(_CHANCE / 2 / scores.size)
+    return int(best.argmax()) if first > needed and second < min(needed, _RUNNER_UP * first) else None
 
 
 def typical_rows(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +61,8 @@ class Trust:
         The rows' first principal components, from which `Atlas.gradients` follow.
     overlap_sought : bool, default True
         Whether overlapping groups were looked for. In a model of format version 1, they were not.
+    lone_columns : dict of int to str, optional
+        For each checked cut whose clusters differ in one column alone, its name. `kartta.fit` fills it in.
     """
 
     n_rows: int
@@ -77,6 +79,7 @@ class Trust:
     silhouettes: Mapping[int, float]
     axes: Axes | None
     overlap_sought: bool = True
+    lone_columns: Mapping[int, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return "\n".join([self.headline, *(f"  {level}: {text}" for _, level, text in self.findings)])
@@ -143,17 +146,23 @@ class Trust:
         return max((finding.level for finding in self.findings), key=LEVELS.index)
 
     @property
+    def lone_column(self) -> str | None:
+        """The column in which alone the clusters differ, if there is one. It may well be a code."""
+        return self.lone_columns.get(self.n_clusters)
+
+    @property
     def headline(self) -> str:
-        """The verdict in one sentence."""
+        """The verdict in one sentence, and a second if it rests on a single column."""
+        lone = f" The clusters differ in one column alone: {self.lone_column}." if self.lone_column else ""
         found = self.structure.phrase
         if self.n_clusters != self.n_found:
             found = f"The rows are cut into {self.n_clusters} as asked (kartta finds {found})"
         else:
             found = f"The rows show {found}" if self.n_found > 1 else f"{found.capitalize()} were found"
         if self.level == "good":
-            return f"{found}, and the map passes its checks."
+            return f"{found}, and the map passes its checks.{lone}"
         topics = ", ".join(finding.topic for finding in self.findings if finding.level == self.level)
-        return f"{found}; {'in doubt' if self.level == 'caution' else 'poor'}: {topics}."
+        return f"{found}; {'in doubt' if self.level == 'caution' else 'poor'}: {topics}.{lone}"
 
     def for_cut(self, labels: np.ndarray) -> "Trust":
         """Judge another cut of the same clustering. This needs no rows.
@@ -204,7 +213,8 @@ class Trust:
             f"and {rounded_down(checked.min())} at the least."
         )
         if len(weak := np.flatnonzero(1 - overlaps > _CLUSTER_LOSS[0])):
-            text += f" Unstable: {listed([f'cluster {n} ({rounded_down(overlaps[n])})' for n in weak], 5)}."
+            worst = [f"cluster {n} ({rounded_down(overlaps[n])})" for n in sorted(weak, key=overlaps.item)]
+            text += f" Unstable{', the worst first' * (len(worst) > 1)}: {listed(worst, 5)}."
         rows = f"A row keeps its cluster in {rounded_down(kept)} of the resamples, on average."
         return [
             Finding("cluster stability", _level(1 - checked.min(), _CLUSTER_LOSS), text),

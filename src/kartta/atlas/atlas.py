@@ -18,6 +18,7 @@ from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.columns import Roles
 from kartta.atlas.cut_table import cut_table
 from kartta.atlas.immutable import Immutable, frozen_property
+from kartta.atlas.missing_codes import code_notes
 from kartta.atlas.names import Names, checked_cluster_names, cluster_names
 from kartta.atlas.opening import Output, TableLike, carried_columns, open_for_map, staged_rows
 from kartta.atlas.options import Progress, check_option, silent
@@ -70,6 +71,8 @@ class Atlas(Immutable, copied=["som"]):
         Of the training table.
     sample : RowSample or None
         A bounded sample of the training rows. It is never saved, so a loaded atlas has none.
+    codes : dict of str to dict of float to int
+        By column, the missing-value codes in the training table, and the cells that held each.
 
     Examples
     --------
@@ -95,6 +98,7 @@ class Atlas(Immutable, copied=["som"]):
     quantization_error: float = np.nan
     topographic_error: float = np.nan
     sample: RowSample | None = None
+    codes: Mapping[str, Mapping[float, int]] = field(default_factory=dict)
 
     def assign(
         self, table: TableLike, *, distances: str | None = None, read: ReadOptions = ReadOptions()
@@ -254,6 +258,8 @@ class Atlas(Immutable, copied=["som"]):
         with open_for_map(table, self.preprocessor, how.get("read", ReadOptions())) as (opened, _, _):
             if {*roles.trained, *self.colorings} <= set(opened.columns):
                 stats = ColumnStats.of(opened, opened, roles.labels, seed_of(som))
+                known = self.preprocessor.code_bounds
+                stats = stats.without_codes(opened, known, learn=bool(self.codes))
                 unit_stats = UnitStats.of(opened, stats, roles, self.preprocessor, som)
         return replace(self, unit_stats=unit_stats, sample=sample)
 
@@ -445,8 +451,11 @@ class Atlas(Immutable, copied=["som"]):
 
     @frozen_property
     def notes(self) -> list[str]:
-        """What the scaling did beyond z-scoring."""
-        return [note for block in self.preprocessor.numeric for note in block.notes()]
+        """Which codes were taken as missing, and what the scaling did beyond z-scoring."""
+        untrained = {name: found for name, found in self.codes.items() if name in self.colorings}
+        trained = {name: found for name, found in self.codes.items() if name not in untrained}
+        scaling = [note for block in self.preprocessor.numeric for note in block.notes()]
+        return [*code_notes(trained), *code_notes(untrained, " in untrained columns"), *scaling]
 
     @frozen_property
     def unit_clusters(self) -> np.ndarray:

@@ -3,47 +3,35 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum, auto
 from itertools import product
 
+import pandas as pd
+
+from kartta.atlas import name_words
 from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.names import Names
+from kartta.atlas.non_measurements import non_measurements
 from kartta.atlas.options import FitOptions
+from kartta.atlas.role import Role
 from kartta.errors import DataError, UsageError
 from kartta.limits import MAX_CATEGORY_LEVELS
 from kartta.tables import Table
 from kartta.wording import counted, listed, option
 
 RESULT_COLUMNS = ("unit", "unit_row", "unit_col", "cluster", "distance", "novel")
-
-
-class Role(StrEnum):
-    """What a column is to the map. Its value is what a model file holds, and `why` is for people."""
-
-    why: str
-
-    def __new__(cls, value: str, why: str) -> "Role":
-        role = str.__new__(cls, value)
-        role._value_, role.why = value, why
-        return role
-
-    NUMERIC = auto(), "numbers"
-    CATEGORICAL = auto(), "categories"
-    ID = auto(), "names each row"
-    LABEL = auto(), "colours the map"
-    TEXT = auto(), "text"
-    ROW_NAMES = auto(), "row names"
-    COUNTER = auto(), "counts the rows"
-    ID_LIKE = auto(), "named as an id"
-    CODE_LIKE = auto(), "named as a code"
-    YEAR_LIKE = auto(), "named as a year"
-    EMPTY = auto(), "empty"
-    RESULT = auto(), "an earlier result"
-    UNUSED = auto(), "not chosen"
-
-
 _KINDS = {Role.NUMERIC: "trained", Role.CATEGORICAL: "trained", Role.ID: "id", Role.LABEL: "label"}
-_CODE_WORDS = {"id": Role.ID_LIKE, "code": Role.CODE_LIKE, "year": Role.YEAR_LIKE, "yr": Role.YEAR_LIKE}
+_NAMING = (
+    Role.ROW_NAMES,
+    Role.ID_LIKE,
+    Role.TEXT,
+    Role.DATE,
+    Role.CODE_LIKE,
+    Role.COUNTER,
+)  # the likeliest first
+_LONGEST_NAME = 60  # characters; longer text is prose
+_PERSONAL = re.compile(
+    r".+@.+\..+|\d{3}-\d\d-\d{4}|\+[\d ().-]{8,}|\d?[ -]?\(?\d{3}\)?[ .-]\d{3}[ .-]\d\d[ .-]?\d\d"
+)
 
 
 @dataclass(frozen=True)
@@ -103,7 +91,7 @@ def choose_roles(table: Table, stats: ColumnStats, options: FitOptions) -> Roles
     numeric = [name for name in trained if name in numbers]
     categories = [name for name in trained if name not in numbers]
     _check_labels(labels, stats)
-    if id_column is None and (id_column := _likely_id(others, stats)):
+    if id_column is None and (id_column := _likely_id(others, stats, trained[0])):
         del others[id_column]
     return Roles(numeric, categories, id_column, labels, others, len(ignored))
 
@@ -134,16 +122,8 @@ def _check_labels(labels: list[str], stats: ColumnStats) -> None:
 
 def _untrained_by_default(table: Table, stats: ColumnStats) -> dict[str, Role]:
     roles = dict.fromkeys(set(table.columns) - set(table.numeric), Role.TEXT)
-    for name, count, whole, counter in stats.facts[["count", "whole", "counter"]].itertuples():
-        words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-        # Only a first or last word counts, and "visits per year" is a measurement.
-        ends = [] if "per" in words or "/" in name else words[-1:] + words[:1]
-        if not count:
-            roles[name] = Role.EMPTY
-        elif whole and (codes := [word for word in ends if word in _CODE_WORDS]):
-            roles[name] = _CODE_WORDS[codes[0]]
-        elif counter:
-            roles[name] = Role.COUNTER
+    roles |= dict.fromkeys(stats.facts.index[stats.facts["count"] == 0], Role.EMPTY)
+    roles |= non_measurements(stats, table.numeric)
     if table.row_names:
         roles[table.row_names] = Role.ROW_NAMES
     if set(RESULT_COLUMNS) <= set(table.columns):
@@ -151,12 +131,25 @@ def _untrained_by_default(table: Table, stats: ColumnStats) -> dict[str, Role]:
     return roles
 
 
-def _likely_id(others: dict[str, Role], stats: ColumnStats) -> str | None:
-    for role in (Role.ROW_NAMES, Role.ID_LIKE, Role.TEXT, Role.CODE_LIKE, Role.COUNTER):
+def _likely_id(others: dict[str, Role], stats: ColumnStats, first_trained: str) -> str | None:
+    """The column that the table offers as its rows' names. The report shows an id, so no guess is bold."""
+    leading = set(stats.sample.columns[: stats.sample.columns.get_loc(first_trained)])
+    for role in _NAMING:
         for name in (name for name in others if others[name] is role):
-            if role is Role.ROW_NAMES or stats.sample[name].nunique() == len(stats.sample) > 2:
+            cells, words = stats.sample[name], name_words.words_of(name)
+            offered = name in leading or name_words.ROW_NAME.intersection(words)
+            if role is Role.ROW_NAMES or (
+                offered and cells.nunique() == len(cells) > 2 and not _is_personal(words, cells)
+            ):
                 return name
     return None
+
+
+def _is_personal(words: list[str], cells: pd.Series) -> bool:
+    """Whether a column would tell who someone is outside the table, or is prose."""
+    texts = [str(cell) for cell in cells.head(100)]
+    telling = [len(text) > _LONGEST_NAME or bool(_PERSONAL.fullmatch(text)) for text in texts]
+    return bool(name_words.PERSONAL.intersection(words)) or 2 * sum(telling) > len(texts)
 
 
 def _nothing_to_train_on(others: dict[str, Role]) -> str:

@@ -10,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec
 import numpy as np
 
 from kartta import analysis
+from kartta.analysis.profiles import lone_column
 from kartta.analysis.resampling import NOVELTY_BUDGET
 from kartta.atlas.assign import Assigner
 from kartta.atlas.atlas import Atlas
@@ -98,6 +99,7 @@ def fit(table: TableLike, options: FitOptions) -> Atlas:
         del rows
         unit_stats = UnitStats.of(tracked(opened, "Counting", progress), stats, roles, preprocessor, som)
         clustering, names, verdict = _cluster(som, stats, preprocessor, unit_stats.hits, rare, options, seed)
+        verdict = replace(verdict, lone_columns=_lone_columns(verdict, clustering, unit_stats, preprocessor))
         judge = _calibrate(som, stats, preprocessor, unit_stats.hits, options, seed)
         k, parts = verdict.n_clusters, (som, roles, preprocessor, unit_stats)
         assigner = Assigner(*parts, clustering.cut(k), names, verdict, judge)
@@ -106,7 +108,10 @@ def fit(table: TableLike, options: FitOptions) -> Atlas:
     origin = origin_of(name, fit_command(name, options, cut_options(k, clustering.n_found, names)))
     novelty = judge.novelty if isinstance(judge, analysis.Calibration) else judge
     totals = sample.n_rows, sample.n_novel, sample.errors.quantization_error, sample.errors.topographic_error
-    return Atlas(*parts, clustering, origin, k, names, verdict, novelty, *totals, sample)
+    codes = {
+        name: stats.codes[name] for name in [*roles.numeric, *unit_stats.colorings] if name in stats.codes
+    }
+    return Atlas(*parts, clustering, origin, k, names, verdict, novelty, *totals, sample, codes)
 
 
 def _prepare(
@@ -119,7 +124,11 @@ def _prepare(
         raise UsageError(f"{option('clusters')} is more than the table's {counted(table.n_rows, 'row')}.")
     labels = Names(table.columns).select(option("label"), options.label)
     stats = ColumnStats.of(table, tracked(table, "Looking at the columns", options.progress), labels, seed)
-    roles, preprocessor = choose_roles(table, stats, options), options.preprocessor
+    preprocessor = options.preprocessor
+    stats = stats.without_codes(
+        table, preprocessor.code_bounds if preprocessor else {}, not options.keep_codes
+    )
+    roles = choose_roles(table, stats, options)
     if preprocessor is None:
         numeric = NumericBlock.fit(stats, roles.numeric, options.transform, options.scale)
         preprocessor = Preprocessor.fit(stats, numeric, roles.categorical)
@@ -161,6 +170,16 @@ def _cluster(
     options.progress("Checking the map", None)
     how |= {"clustering": clustering, "n_clusters": k}
     return clustering, names, analysis.assess_trust(refitter(som, som.grid_.shape), *subject, **how)
+
+
+def _lone_columns(
+    verdict: analysis.Trust, clustering: analysis.Clustering, stats: UnitStats, preprocessor: Preprocessor
+) -> dict[int, str]:
+    """For each checked cut whose clusters differ in one column alone, that column."""
+    columns, levels = preprocessor.columns, preprocessor.levels
+    owners = np.repeat(np.arange(len(columns)), [len(levels.get(name, [name])) for name in columns])
+    found = {k: lone_column(stats.trained, clustering.cut(k), owners) for k in verdict.stabilities}
+    return {k: columns[j] for k, j in found.items() if j is not None}
 
 
 def _calibrate(

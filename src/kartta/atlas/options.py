@@ -71,6 +71,8 @@ class FitOptions:
         For abundances. It turns automatic scaling off.
     scale : {"auto", "zscore", "minmax", "none"}, default auto
         How to scale: auto (z-scores with wild values tamed), zscore, minmax or none.
+    keep_codes : bool, default missing
+        Take -9999 and other missing-value codes as ordinary numbers.
     shape : int or tuple of int, default 5 x sqrt(rows) units
         The size of the map.
     topology : {"hex", "rect", "random"}, default hex
@@ -125,6 +127,7 @@ class FitOptions:
     weight: Mapping[str, float] | None = _option(None, Flag(COLUMNS, "COLS=W", WEIGHTS), kind=Mapping)
     transform: str | None = _option(None, Flag(COLUMNS, "log1p|hellinger"), choices=TRANSFORMS)
     scale: str = _option("auto", Flag(COLUMNS, "HOW"), choices=SCALES)
+    keep_codes: bool = _option(False, Flag(COLUMNS, "", SWITCH), kind=bool)
     shape: int | Sequence[int] | None = _option(None, Flag(MAP, "ROWSxCOLUMNS", SHAPE))
     topology: str | None = _option(None, Flag(MAP, "hex|rect|random"))
     wrap: bool | Sequence[bool] | None = _option(None, Flag(MAP, "", SWITCH), _WRAP_AXES)

@@ -8,12 +8,16 @@ import pandas as pd
 
 from kartta.analysis import ClassTable, UnitMeans, UnitSummary
 from kartta.atlas.column_stats import ColumnStats
-from kartta.atlas.columns import Role, Roles
+from kartta.atlas.columns import Roles
+from kartta.atlas.non_measurements import non_measurements
 from kartta.atlas.preprocessing import Preprocessor, level_codes
+from kartta.atlas.role import Role
 from kartta.estimators.som import SOM
 
 _MOST_CLASSES = 30  # of a whole-number label, or of a text column that was not named as a label
-_TELLING = Role.TEXT, Role.YEAR_LIKE, Role.UNUSED  # the other untrained columns say nothing of a row's kind
+# The other untrained columns say nothing of a row's kind.
+_TELLING = Role.TEXT, Role.YEAR_LIKE, Role.CALENDAR, Role.UNUSED
+_CODES = Role.ID_LIKE, Role.CODE_LIKE, Role.POSTCODE_LIKE  # a mean of these is no value
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +77,10 @@ class UnitStats:
         for chunk in chunks:
             units = winners(chunk)
             part: list = [np.bincount(units[units >= 0], minlength=n_units)]
-            part += [UnitMeans.of(units, preprocessor.extract(chunk), n_units)]
-            part += [_tally(chunk[name], levels, units, n_units) for name, levels in shown.items()]
+            part += [UnitMeans.of(units, preprocessor.usable(chunk), n_units)]
+            part += [
+                _tally(stats.values_of(chunk, name), levels, units, n_units) for name, levels in shown.items()
+            ]
             sums = [old + new for old, new in zip(sums, part, strict=True)] if sums else part
         hits, means, *tallies = sums
         colorings = {}
@@ -82,7 +88,7 @@ class UnitStats:
             whole = levels is not None and name in stats.facts.index
             written = levels and [str(int(level) if whole else level) for level in levels]
             colorings[name] = Coloring(tally, written, whole)
-        units, values = winners(stats.sample), preprocessor.extract(stats.sample)
+        units, values = winners(stats.sample), preprocessor.usable(stats.sample)
         others = stats.sample[[name for name, levels in shown.items() if levels is None]].to_numpy(float)
         summaries = (UnitSummary.of(units, columns, n_units) for columns in (values, others))
         return cls(hits, means, colorings, *summaries)
@@ -94,10 +100,12 @@ def _shown_columns(roles: Roles, stats: ColumnStats) -> dict[str, list | None]:
     Text that seldom repeats is left out, since its tally would be a copy of the column.
     """
     shown: dict[str, list | None] = {}
+    coded = {name for name, role in non_measurements(stats, roles.labels) if role in _CODES}
     for name in [*roles.labels, *(name for name, role in roles.others.items() if role in _TELLING)]:
         levels = stats.levels.get(name)
         few = levels is not None and 0 < len(levels) <= min(_MOST_CLASSES, len(stats.sample) / 2)
         if name in stats.facts.index:
+            few = few or (levels is not None and name in coded)
             if stats.facts.at[name, "finite"]:
                 shown[name] = levels if few and stats.facts.at[name, "whole"] else None
         elif few or name in roles.labels:

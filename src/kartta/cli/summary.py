@@ -31,8 +31,9 @@ def print_fit(atlas: Atlas, folder: Path, figures: bool) -> None:
         _print_cuts(written_cuts(verdict))
     findings = verdict.findings if verdict else []
     doubts = [(level.capitalize(), text) for _, level, text in findings if level != "good"]
-    _print_lines([*_overlap(atlas), *doubts, *_differences(atlas), *_novel(rows)])
-    notes = [*(rows.notes if rows else ()), *atlas.notes]
+    _print_lines([*_lone_column(atlas), *_overlap(atlas), *doubts, *_differences(atlas), *_novel(rows)])
+    notes = list(dict.fromkeys([*(rows.notes if rows else ()), *atlas.notes]))
+    notes += [f"If those codes are real values, pass {option('keep_codes', True)}."] * bool(atlas.codes)
     _print_lines([*_roles(atlas), _map(atlas), *(("Note", note) for note in notes)])
     say()
     say(f"Open {folder / 'report.html'}", "bold")
@@ -90,6 +91,11 @@ def _gradients(atlas: Atlas) -> Iterator[Line]:
         yield "Gradients", NO_GRADIENT
     for gradient in atlas.gradients or ():
         yield "Gradients", f"{gradient.sentence} ({gradient.share:.0%} of the variance)"
+
+
+def _lone_column(atlas: Atlas) -> Iterator[Line]:
+    if name := atlas.verdict and atlas.verdict.lone_column:
+        yield "One column", f"If {name} is a code or a date, leave it out with {option('ignore', name)}."
 
 
 def _overlap(atlas: Atlas) -> Iterator[Line]:

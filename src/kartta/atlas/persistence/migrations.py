@@ -29,10 +29,11 @@ def _to_version_2(old: Document) -> Document:
         **{key: old[key] for key in ("map", "n_clusters", "cluster_names", "novelty", "n_rows", "n_novel")},
         **dict(zip(("quantization_error", "topographic_error"), old["errors"].tolist(), strict=True)),
         "roles": old["roles"] | {"others": others},
-        "preprocessor": {"blocks": _blocks(old), "missing": old["missing"]},
+        "preprocessor": {"blocks": _blocks(old), "missing": old["missing"], "below_limit": []},
         "unit_stats": stats | {"colorings": colorings},
         "clustering": clustering,
         "verdict": old["trust"] and _verdict(old["trust"], old["n_clusters"]),
+        "codes": [],
         "origin": _origin(old, clustering["n_found"]),
     }
 
@@ -42,6 +43,7 @@ def _blocks(old: Document) -> list[Document]:
     scaling, columns = old["scaling"], old["roles"]["numeric"]
     tails = [[j, {"low": low, "high": high, "width": width}] for j, low, high, width in scaling["squeezes"]]
     blocks = [scaling | {"kind": "numeric", "columns": columns, "scaling": scaling["scale"], "tails": tails}]
+    blocks[0]["code_bounds"] = np.repeat([[-np.inf], [np.inf]], len(columns), axis=1)  # it knew no codes
     for name in old["roles"]["categorical"]:
         blocks.append({"kind": "categorical", "column": name, "levels": old["levels"][name]})
     ends = np.cumsum([len(block.get("levels", columns)) for block in blocks])
@@ -55,7 +57,7 @@ def _verdict(trust: Document, n_clusters: int) -> Document:
     for k, (clusters, units, rows) in trust["stabilities"].items():
         figures = {"clusters": np.array(clusters), "units": np.array(units), "rows": rows}
         stabilities.append([int(k), figures | {"agreement": None}])
-    unmeasured: Document = {"overlap_sought": False, "silhouettes": [], "axes": None}
+    unmeasured: Document = {"overlap_sought": False, "silhouettes": [], "axes": None, "lone_columns": []}
     return (
         trust
         | unmeasured

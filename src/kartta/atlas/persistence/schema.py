@@ -13,7 +13,7 @@ from kartta.analysis import ClassTable, Clustering, Novelty, Trust, UnitMeans, U
 from kartta.analysis.gradients import Axes
 from kartta.analysis.robust import AsinhTransform
 from kartta.analysis.stability import Stability
-from kartta.atlas.columns import Role, Roles
+from kartta.atlas.columns import Roles
 from kartta.atlas.names import checked_cluster_names
 from kartta.atlas.options import SCALES, TRANSFORMS
 from kartta.atlas.persistence import codecs as c
@@ -21,6 +21,7 @@ from kartta.atlas.persistence.archive import read_archive, write_archive
 from kartta.atlas.persistence.codecs import COUNT, FLAG, NUMBER, TEXT, array, optional, record, sequence
 from kartta.atlas.persistence.migrations import VERSION, migrated
 from kartta.atlas.preprocessing import CategoricalBlock, NumericBlock, Preprocessor
+from kartta.atlas.role import Role
 from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.errors import DataError
 from kartta.estimators.som import SOM
@@ -69,6 +70,7 @@ _NUMERIC = record(
     centre=array("columns"),
     spread=_positive("columns"),
     factors=_positive("columns"),
+    code_bounds=array(2, "columns", finite=False).where(lambda ends: (ends * [[-1], [1]] > 0).all()),
     tails=c.mapping(COUNT, _TAIL.where(lambda tail: np.isfinite(tail).all() and tail.width > 0)),
     shrunk=sequence(COUNT),
 ).where(lambda block: max([-1, *block.tails, *block.shrunk]) < len(block.columns))
@@ -113,6 +115,7 @@ _VERDICT = record(
     silhouettes=c.mapping(COUNT, NUMBER),
     axes=optional(_AXES.where(lambda axes: (axes.variances >= 0).all())),
     overlap_sought=FLAG,
+    lone_columns=c.mapping(COUNT, TEXT),
 ).where(
     lambda trust: (
         1 <= trust.n_separate <= trust.n_found
@@ -129,7 +132,9 @@ _MODEL = record(
     dict,
     map=_MAP._replace(write=lambda som: _MAP.write(_map_parameters(som))).at("som"),
     roles=_ROLES,
-    preprocessor=record(Preprocessor, blocks=sequence(_BLOCK), missing=sequence(TEXT)),
+    preprocessor=record(
+        Preprocessor, blocks=sequence(_BLOCK), missing=sequence(TEXT), below_limit=c.mapping(TEXT, NUMBER)
+    ),
     unit_stats=_UNIT_STATS,
     clustering=_CLUSTERING,
     cluster_names=c.mapping(COUNT, TEXT).at("names"),
@@ -137,6 +142,7 @@ _MODEL = record(
     novelty=optional(_NOVELTY),
     **dict.fromkeys(("n_clusters", "n_rows", "n_novel"), COUNT),
     **dict.fromkeys(("quantization_error", "topographic_error"), NUMBER),
+    codes=c.mapping(TEXT, c.mapping(NUMBER, COUNT)),
     origin=record(dict, table=TEXT, command=TEXT, versions=c.mapping(TEXT, TEXT)),
 )
 

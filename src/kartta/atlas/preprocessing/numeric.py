@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from kartta.analysis.robust import AsinhTransform, fit_asinh
-from kartta.atlas.column_stats import ColumnStats, infinity_in
+from kartta.atlas.column_stats import LARGEST, ColumnStats, too_large
+from kartta.atlas.missing_codes import no_bounds, without_codes
 from kartta.errors import DataError
 from kartta.wording import listed, option
 
@@ -20,7 +21,8 @@ class NumericBlock:
     """Columns that share a `transform` and a kind of `scaling`, each with its centre, spread and factor.
 
     By position in the block, `tails` compresses wild values and long tails, and `shrunk` lists the nearly
-    constant columns whose spread was widened.
+    constant columns whose spread was widened. `code_bounds` has each column's first missing-value code below
+    zero, and then above it.
     """
 
     columns: list[str]
@@ -29,13 +31,14 @@ class NumericBlock:
     centre: np.ndarray
     spread: np.ndarray
     factors: np.ndarray
+    code_bounds: np.ndarray
     tails: Mapping[int, AsinhTransform] = field(default_factory=dict)
     shrunk: list[int] = field(default_factory=list)
 
     @classmethod
     def unscaled(cls, columns: list[str], transform: str | None = None) -> "NumericBlock":
         n = len(columns)
-        return cls(columns, transform, "none", np.zeros(n), np.ones(n), np.ones(n))
+        return cls(columns, transform, "none", np.zeros(n), np.ones(n), np.ones(n), no_bounds(n))
 
     @classmethod
     def fit(
@@ -43,7 +46,7 @@ class NumericBlock:
     ) -> "NumericBlock":
         """Learn from a table's exact moments and, for tails and transformed values, from its sample."""
         stats.check_finite(columns)
-        block = cls.unscaled(columns, transform)
+        block = replace(cls.unscaled(columns, transform), code_bounds=stats.code_bounds(columns))
         sample = block._transformed(block.extract(stats.sample))
         if scaling == "none" or (scaling == "auto" and transform):
             return block
@@ -71,10 +74,13 @@ class NumericBlock:
         return replace(block, scaling=scaling, centre=centre, spread=spread, tails=tails, shrunk=shrunk)
 
     def extract(self, chunk: pd.DataFrame) -> np.ndarray:
-        """The columns, which must be finite and suit the transform."""
+        """The columns without their missing-value codes. They must be finite and suit the transform."""
         values = chunk[self.columns].to_numpy(float)
-        if (infinite := np.isinf(values).any(axis=0)).any():
-            raise infinity_in(self.columns[infinite.argmax()])
+        low, high = self.code_bounds.clip(-LARGEST, LARGEST)
+        if ((np.fmin.reduce(values, initial=0) <= low) | (np.fmax.reduce(values, initial=0) >= high)).any():
+            values = without_codes(values, self.code_bounds)
+            if ((sizes := np.fmax.reduce(np.abs(values))) > LARGEST).any():
+                raise too_large(self.columns[np.nanargmax(sizes)], np.nanmax(sizes))
         if self.transform and (values < 0).any():
             row, column = np.argwhere(values < 0)[0]
             name, asked = self.columns[column], option("transform", self.transform)

@@ -1,7 +1,7 @@
 """Blocks of columns side by side, as the features of one map."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise, starmap
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.immutable import Immutable, frozen_property
+from kartta.atlas.missing_codes import CodeCounts
 from kartta.atlas.preprocessing.categorical import CategoricalBlock
 from kartta.atlas.preprocessing.numeric import NumericBlock
 from kartta.errors import DataError, UsageError
@@ -28,6 +29,8 @@ class Preprocessor(Immutable):
         Their features follow one another in this order.
     missing : list of str, optional
         The cells that were declared missing, which holds for later tables too.
+    below_limit : dict of str to float, optional
+        By column, what a cell such as "BDL" counted as, which holds likewise.
 
     Examples
     --------
@@ -44,6 +47,7 @@ class Preprocessor(Immutable):
 
     blocks: Sequence[Block]
     missing: Sequence[str | float] = ()
+    below_limit: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -115,6 +119,11 @@ class Preprocessor(Immutable):
         """The columns that come back as shares of a row's total."""
         return [name for block in self.numeric if block.transform == "hellinger" for name in block.columns]
 
+    @frozen_property
+    def code_bounds(self) -> dict[str, np.ndarray]:
+        """For each numeric column, the first missing-value code that counts below zero, and above it."""
+        return {name: b.code_bounds[:, j] for b in self.numeric for j, name in enumerate(b.columns)}
+
     @property
     def n_features(self) -> int:
         return self.spans[self.blocks[-1]].stop
@@ -156,6 +165,19 @@ class Preprocessor(Immutable):
         """
         return _joined([block.extract(chunk) for block in self.blocks])
 
+    def count_codes(self, chunk: pd.DataFrame, counts: CodeCounts) -> None:
+        """Count the cells that `extract` takes for missing-value codes.
+
+        Parameters
+        ----------
+        chunk : DataFrame
+            Rows with the `columns`, under just those names.
+        counts : CodeCounts
+            The counts so far, which are added to.
+        """
+        for block in self.numeric:
+            counts.add(chunk[block.columns].to_numpy(float), block.code_bounds, block.columns)
+
     def scale(self, values: np.ndarray) -> np.ndarray:
         """Put features in the map's units. Novelty sees these, extreme cells and all.
 
@@ -172,9 +194,9 @@ class Preprocessor(Immutable):
         return np.ascontiguousarray(scaled)
 
     def mask_extreme(self, scaled: np.ndarray) -> tuple[np.ndarray, int]:
-        """Make a row's one extreme cell missing.
+        """Make extreme cells missing.
 
-        A row with several such cells may be a true giant, and one with no other value has nothing to go by.
+        A row in which most values are extreme may be a true giant, and has little else to go by.
 
         Parameters
         ----------
@@ -185,18 +207,36 @@ class Preprocessor(Immutable):
         -------
         masked : ndarray of shape (n_rows, n_features)
         n_masked : int
-            How many rows had such a cell.
+            How many rows had such cells.
         """
         bounds = [(self.spans[b].start + j, *ends) for b in self.numeric for j, *ends in b.extreme_bounds()]
         wild, low, high = np.reshape(bounds, (-1, 3)).T
         cells = scaled[:, wild.astype(int)]
         beyond = (cells < low) | (cells > high)
-        rows = np.flatnonzero(beyond.sum(axis=1) == 1)
-        rows = rows[(~np.isnan(scaled[rows])).sum(axis=1) > 1]
+        rows = np.flatnonzero(beyond.any(axis=1))
+        rows = rows[2 * beyond[rows].sum(axis=1) <= (~np.isnan(scaled[rows])).sum(axis=1)]
         if len(rows):
-            scaled = scaled.copy()
-            scaled[rows, wild.astype(int)[beyond[rows].nonzero()[1]]] = np.nan
+            scaled, (places, columns) = scaled.copy(), beyond[rows].nonzero()
+            scaled[rows[places], wild.astype(int)[columns]] = np.nan
         return scaled, len(rows)
+
+    def usable(self, chunk: pd.DataFrame) -> np.ndarray:
+        """Take the features that the map goes by, in original units: `extract` without the extreme cells.
+
+        Parameters
+        ----------
+        chunk : DataFrame
+            Rows with the `columns`, under just those names.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+        """
+        values = self.extract(chunk)
+        if all(tail.whole_tail for block in self.numeric for tail in block.tails.values()):
+            return values
+        masked, n_masked = self.mask_extreme(scaled := self.scale(values))
+        return np.where(np.isnan(masked) > np.isnan(scaled), np.nan, values) if n_masked else values
 
     def transform(self, chunk: pd.DataFrame) -> np.ndarray:
         """Scale rows as the map sees them.

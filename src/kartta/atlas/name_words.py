@@ -1,0 +1,83 @@
+"""Words in a column's name that hint at what it holds: English, Russian, Ukrainian, Spanish, Portuguese."""
+
+import re
+import unicodedata
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a name such as "CódigoPostal" or "site12", without case or accents. A number is a word."""
+    name = name.replace("№", " номер ").replace("#", " no ").replace("°", "o").replace("%", " percent ")
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    spaced = re.sub(r"(?<=[a-zа-я])(?=[A-ZА-Я])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", plain)
+    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold().replace("п/п", "").replace("/", " per "))
+
+
+def _set(*lines: str) -> frozenset[str]:
+    return frozenset(words_of(" ".join(lines)))
+
+
+ID = _set("id uid identifier ид идентификатор ідентифікатор номер identificador")
+CODE = _set(
+    "code sku barcode ean upc isbn fips ssn imei код артикул штрихкод инн кпп огрн снилс окпо октмо окато",
+    "іпн єдрпоу коатуу código dni nif cuit cédula cpf cnpj ibge",
+)
+POSTCODE = _set("zip zipcode postcode postal postalcode pincode plz cep почтовый поштовий")
+SHORT_POSTCODE = _set("cp индекс індекс")  # also a heat capacity, and any index
+PHONE = _set(
+    "phone telephone tel telefon mobile cellphone fax телефон тел мобильный мобільний",
+    "teléfono telefone móvil celular telemóvel",
+)
+# These also name counts, a fish, a gas or an oxygen demand, so they need a thing or telling values too.
+NUMBER = _set("no nr num number nro número cod cd key ref idx serial account card")
+THING = _set(
+    "customer client user patient subject participant respondent student employee sample specimen site",
+    "station plot transect batch store shop invoice ticket record row region district zone class group",
+    "category type cluster label cls",
+    "клиент пациент проба образец станция участок партия магазин регион район класс группа",
+    "категория тип кластер клієнт пацієнт зразок станція ділянка партія регіон клас група категорія",
+    "cliente usuario paciente muestra amostra estación estação parcela lote tienda loja factura fatura",
+    "municipio provincia estado uf región região zona clase classe grupo categoría tipo",
+)
+NUMBERED = THING | _set(  # alone, these can name an amount
+    "order case item part product lot serial account card policy contract member transaction receipt",
+    "run trial well pedido orden producto produto cuenta conta contrato registro serie documento mun",
+)
+YEAR = _set("year yr год рік año anio")
+DATE_ALONE = _set("date datetime timestamp dob дата fecha")
+DATE = DATE_ALONE | _set("birthdate birthday datum created updated")
+DAY = _set("data dt day week month день día")  # "data" is a date in Portuguese
+TIME = DATE | DAY | _set("time ts epoch unix utc at время час hora tiempo tempo")
+CALENDAR = {  # and the most of each
+    **dict.fromkeys(_set("month mnth месяц місяць mes"), 12),
+    **dict.fromkeys(_set("day день día"), 366),
+    **dict.fromkeys(_set("weekday"), 7),
+    **dict.fromkeys(_set("week неделя тиждень semana"), 53),
+    **dict.fromkeys(_set("quarter квартал trimestre"), 4),
+}
+
+ROW_NAME = ID | _set("name название наименование имя назва nombre nome")
+PERSONAL = PHONE | _set(
+    "email mail address ssn passport iban card note notes comment comments почта адрес паспорт инн снилс",
+    "примечание комментарий пошта адреса іпн примітка коментар correo dirección pasaporte dni nif cédula",
+    "comentario endereço passaporte cpf",
+)
+
+LINK = _set("per by of to since last por по на за")  # what follows is not what the column holds
+_AMOUNT = re.compile(
+    "(count|total|sum|mean|avg|qty|rate|age|area|size|mass|cost|pop|gdp|days|mg|kg|ppm|ppb|percent|used|cap"
+    "|сумма|сума|кол|вес|вага|ціна|цена|дохід|edad|idade|peso|renda|renta|valor|monto|pib|qtd)$"
+    "|amount|quantit|income|salar|wage|price|revenue|sales|profit|budget|balance|spend|spent|populat|score"
+    "|weight|length|height|depth|distance|volume|duration|usage|bytes|catch|biomass|coverage|pressure"
+    "|количеств|кількіст|числ|чисельн|доход|зарплат|стоимост|вартіст|выручк|виручк|населен|возраст|площ"
+    "|cantidad|quantidade|ingreso|sueldo|precio|preco|poblacion|populacao|receita|importe|saldo"
+)
+
+
+def names_amount(words: list[str]) -> bool:
+    """Whether any word is one such as "price" or "count"."""
+    return any(map(_AMOUNT.match, words))
+
+
+def is_plural(word: str) -> bool:
+    """Whether a word is one such as "visits" or "hijos", which a column counts."""
+    return len(word) > 3 and bool(re.search("[^sui]s$", word)) and word not in CODE
