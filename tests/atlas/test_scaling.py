@@ -144,3 +144,13 @@ def test_a_row_of_zeros_is_unassigned_and_named_under_hellinger():
 def test_units_and_offsets_change_nothing(change):
     values = birds()[MEASURES].to_numpy()
     np.testing.assert_allclose(kartta.fit(change(values)).scaled(change(values)), zscores(values), atol=1e-5)
+
+
+def test_a_negative_amount_is_named_by_its_row_in_the_file(tmp_path):
+    table = birds()[MEASURES]
+    atlas = kartta.fit(table, transform="log1p")
+    table.loc[5, "mass"] = -2
+    table.to_csv(path := tmp_path / "t.csv", index=False)
+    for use in (lambda: kartta.fit(path, transform="log1p"), lambda: atlas.assign(path)):
+        with pytest.raises(kartta.DataError, match="'mass' has -2 in row 7;"):
+            use()

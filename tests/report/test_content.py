@@ -35,11 +35,11 @@ def test_without_rows_nothing_gives_a_single_row_away(sites, shape):
     table = sites.drop(columns="landowner").assign(
         fee=100.5, gear="net", name=lambda t: "Name of " + t["site"]
     )
-    table.loc[0, ["depth", "fee", "gear", "habitat"]] = 7777, 4321.5, "dynamite", "cave"
+    table.loc[0, ["depth", "fee", "gear", "habitat"]] = 7531, 4321.5, "dynamite", "cave"
     table.loc[0, "lone"] = 8765
     columns = {"use": ["depth", "pH", "flow", "lone"], "categorical": ["gear"], "label": ["habitat", "name"]}
     atlas = kartta.fit(table, id="site", shape=shape, scale="zscore", **columns)
-    secrets = ["Site-", "dynamite", "cave", r"4321\.5", r"(?<![\d.])7,?777\b", r"(?<![\d.])8,?765\b"]
+    secrets = ["Site-", "dynamite", "cave", r"4321\.5", r"(?<![\d.])7,?531\b", r"(?<![\d.])8,?765\b"]
 
     with_rows, without = render_report(atlas, atlas.sample), render_report(atlas, None)
 

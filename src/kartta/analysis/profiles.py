@@ -5,7 +5,7 @@ change of units can sway. With ranks scaled to 0..1, δ = 2 · (mean rank inside
 so per-unit sums are enough to profile any grouping of the units without the rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from scipy.special import ndtri
 
 from kartta.analysis.classes import UnitMeans
 from kartta.analysis.summaries import column_means, group_sums, ratio, tied_ranks
+from kartta.days import written_dates
 from kartta.wording import joined, quoted_if_ambiguous, written_apart
 
 _LEAST_EFFECT = 1 / 3  # two of three pairs lean the same way
@@ -106,6 +107,8 @@ class Trait:
         In the cluster, and in the other rows.
     present, other_present : float
         The share of values that are not zero, likewise.
+    dates : bool, default False
+        Whether the means are dates, in days since 1970-01-01.
     """
 
     column: int
@@ -115,6 +118,13 @@ class Trait:
     other_mean: float
     present: float
     other_present: float
+    dates: bool = False
+
+    @property
+    def written_means(self) -> tuple[str, ...]:
+        """The two means as text, with enough digits to tell them apart."""
+        means = self.mean, self.other_mean
+        return tuple(written_dates(means)) if self.dates else written_apart(*means)
 
     @property
     def text(self) -> str:
@@ -122,12 +132,14 @@ class Trait:
         shares = f"{self.present:.0%} of rows against {self.other_present:.0%}"
         if self.yes_or_no:
             return f"in {shares}"
-        means = "mean {} against {}".format(*written_apart(self.mean, self.other_mean))
+        means = "mean {} against {}".format(*self.written_means)
         return f"{means}, present in {shares}" if self.patchy else means
 
     @property
     def word(self) -> str:
-        """What a sentence puts before the name: high, low or no; for a yes or no, often, seldom or never."""
+        """Goes before the name: high, low or no; often, seldom or never for a yes or no; late or early."""
+        if self.dates:
+            return "late" if self.effect > 0 else "early"
         more, less, none = ("often", "seldom", "never") if self.yes_or_no else ("high", "low", "no")
         return more if self.effect > 0 else less if self.present else none
 
@@ -178,6 +190,7 @@ def profile_clusters(
     *,
     hits: np.ndarray | None = None,
     means: UnitMeans | None = None,
+    dates: Collection[str] = (),
 ) -> list[Profile]:
     """Say what sets each cluster apart from all other rows.
 
@@ -193,6 +206,8 @@ def profile_clusters(
         Of all rows, to make sizes exact if `summary` is of a sample.
     means : UnitMeans, optional
         Of all rows, to make means exact likewise.
+    dates : collection of str, optional
+        The columns that hold days since 1970-01-01.
 
     Returns
     -------
@@ -214,7 +229,7 @@ def profile_clusters(
     evidence = np.stack([effects.clip(-1, 1), *levels, *presence], axis=-1)
     profiles = []
     for cluster, (size, columns) in enumerate(zip(sizes.tolist(), evidence, strict=True)):
-        traits, share = _traits(columns, names), float(ratio(size, sizes.sum()))
+        traits, share = _traits(columns, names, dates), float(ratio(size, sizes.sum()))
         size = int(size) if size == int(size) else size
         own_effects, own_means = map(tuple, columns[:, :2].T.tolist())
         sentence = _sentence(traits, share)
@@ -278,7 +293,7 @@ def _inside_and_outside(sums: np.ndarray, mass: np.ndarray, clusters: np.ndarray
     return [ratio(sums, mass), ratio(sums.sum(axis=0) - sums, mass.sum(axis=0) - mass)]
 
 
-def _traits(columns: np.ndarray, names: Sequence[str]) -> tuple[Trait, ...]:
+def _traits(columns: np.ndarray, names: Sequence[str], dates: Collection[str]) -> tuple[Trait, ...]:
     effects, means, other_means = columns.T[:3]
     # Where a few huge values pull the mean against the ranks, neither "high" nor "low" would be true.
     clear = np.flatnonzero(
@@ -287,7 +302,7 @@ def _traits(columns: np.ndarray, names: Sequence[str]) -> tuple[Trait, ...]:
     clear = clear[np.argsort(-np.abs(effects[clear]), kind="stable")]
     high = effects[clear] > 0
     kept = clear[np.where(high, high.cumsum(), (~high).cumsum()) <= _MOST_TRAITS]
-    return tuple(Trait(column, names[column], *columns[column].tolist()) for column in kept.tolist())
+    return tuple(Trait(n, names[n], *columns[n].tolist(), dates=names[n] in dates) for n in kept.tolist())
 
 
 def _sentence(traits: Sequence[Trait], share: float) -> str:

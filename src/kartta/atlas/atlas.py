@@ -27,6 +27,7 @@ from kartta.atlas.persistence import disclosure, schema, sompak
 from kartta.atlas.preprocessing import Preprocessor
 from kartta.atlas.sample import RowSample
 from kartta.atlas.unit_stats import Coloring, UnitStats
+from kartta.days import dates_of
 from kartta.errors import DataError, UsageError
 from kartta.estimators.refitting import seed_of
 from kartta.estimators.som import SOM
@@ -255,7 +256,12 @@ class Atlas(Immutable, copied=["som"]):
             sample = self.place(table, path, **how)
             if (sample.hits != self.hits).any():
                 raise DataError("This is not the table that the map was trained on; apply the map to it.")
-        with open_for_map(table, self.preprocessor, how.get("read", ReadOptions())) as (opened, _, _):
+        dates = [name for name in roles.labels if self.colorings[name].dates]
+        with open_for_map(table, self.preprocessor, how.get("read", ReadOptions()), (), dates) as (
+            opened,
+            _,
+            _,
+        ):
             if {*roles.trained, *self.colorings} <= set(opened.columns):
                 stats = ColumnStats.of(opened, opened, roles.labels, seed_of(som))
                 known = self.preprocessor.code_bounds
@@ -284,7 +290,8 @@ class Atlas(Immutable, copied=["som"]):
         if name in levels:
             span = next(span for block, span in self.preprocessor.spans.items() if name in block.columns)
             return Coloring(ClassTable(sums[:, span].T), levels[name])
-        return Coloring(UnitMeans(*(part[:, self.features.index(name)] for part in (sums, mass))))
+        means = UnitMeans(*(part[:, self.features.index(name)] for part in (sums, mass)))
+        return Coloring(means, dates=name in self.preprocessor.dates)
 
     def unit_table(self) -> pd.DataFrame:
         """Tabulate the units.
@@ -295,7 +302,7 @@ class Atlas(Immutable, copied=["som"]):
             Each unit's place, cluster, hits, U-matrix value and weights in original units.
         """
         ours = self._assigner().by_unit.iloc[:-1].assign(hits=self.hits, u_matrix=self.u_matrix)
-        return export.ours_first(ours, self.weights)
+        return export.ours_first(ours, self._with_dates(self.weights))
 
     def cluster_table(self) -> pd.DataFrame:
         """Tabulate the clusters.
@@ -316,7 +323,7 @@ class Atlas(Immutable, copied=["som"]):
             "typical_rows": [", ".join(ids) for ids in self.typical_rows],
         }
         means = pd.DataFrame([profile.means for profile in self.profiles], columns=self.features)
-        return export.ours_first(pd.DataFrame(ours), means)
+        return export.ours_first(pd.DataFrame(ours), self._with_dates(means))
 
     def cut_table(self) -> pd.DataFrame:
         """Compare the cuts into 2 to 12 clusters.
@@ -426,7 +433,7 @@ class Atlas(Immutable, copied=["som"]):
 
     @property
     def weights(self) -> pd.DataFrame:
-        """The units × features table, in original units."""
+        """The units × features table, in original units. Dates are days since 1970-01-01."""
         return pd.DataFrame(self.preprocessor.inverse_transform(self.som.weights_), columns=self.features)
 
     @property
@@ -476,7 +483,8 @@ class Atlas(Immutable, copied=["som"]):
     def profiles(self) -> list[Profile]:
         """What sets each cluster apart, in original units."""
         stats, clusters, hits = self.unit_stats, self.unit_clusters, self.hits if self.n_rows else None
-        return analysis.profile_clusters(stats.trained, clusters, self.features, hits=hits, means=stats.means)
+        known: dict[str, Any] = {"hits": hits, "means": stats.means, "dates": self.preprocessor.dates}
+        return analysis.profile_clusters(stats.trained, clusters, self.features, **known)
 
     @frozen_property
     def gradients(self) -> list[Gradient] | None:
@@ -498,6 +506,11 @@ class Atlas(Immutable, copied=["som"]):
         """For each cluster, the ids of the sampled rows nearest its middle."""
         rows = self.sample
         return list(map(rows.ids_of, rows.typical(self.unit_clusters))) if rows else [[]] * self.n_clusters
+
+    def _with_dates(self, features: pd.DataFrame) -> pd.DataFrame:
+        for name in self.preprocessor.dates:
+            features[name] = dates_of(features[name])
+        return features
 
     def _class_tables(self) -> dict[str, ClassTable]:
         return {name: c.tally for name, c in self.colorings.items() if isinstance(c.tally, ClassTable)}

@@ -1,8 +1,8 @@
 """One pass over a table, which learns all that roles and scaling need in bounded memory."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from kartta.analysis.resampling import TABLE_BUDGET
 from kartta.atlas.missing_codes import CodeCounts, is_listed, learn_bounds, no_bounds, without_codes
+from kartta.days import days_of, numbers_of
 from kartta.errors import DataError
 from kartta.limits import MAX_CATEGORY_LEVELS
 from kartta.tables import Table
@@ -20,32 +21,36 @@ _BOUNDS = ["low_code", "high_code"]
 
 @dataclass(frozen=True)
 class ColumnStats:
-    """An even `sample` of the rows, indexed by position, and exact `facts` with a row per numeric column.
+    """An even `sample` of the rows, indexed by position, and exact `facts` with a row per number or date.
 
     The facts are count, mean, deviation, least, most, finite, whole (no fractions), counter (rises by one),
     plain_least and plain_most (of the values that no missing-value code equals), and low_code and high_code
     (the bounds for such codes). `levels` has the different values of each text or label column that has few
-    enough, and `codes` counts the cells that were taken as missing.
+    enough, and `codes` counts the cells that were taken as missing. The `dates` are in days throughout.
     """
 
     sample: pd.DataFrame
     facts: pd.DataFrame
     levels: dict[str, list]
+    dates: Sequence[str] = ()
     codes: CodeCounts = field(default_factory=CodeCounts)
 
     @classmethod
     def of(cls, table: Table, chunks: Iterable, labels: Iterable[str], seed: int) -> "ColumnStats":
         """Take every number as it stands."""
         chosen = TABLE_BUDGET.positions(table.n_rows, len(table.columns), seed)
-        parts, sums, numeric = [], None, table.numeric
-        seen: dict[str, set] = {name: set() for name in {*table.columns} - {*numeric} | {*labels}}
+        parts, sums, dates, numeric = [], None, table.dates, [*table.numeric, *table.dates]
+        seen: dict[str, set] = {name: set() for name in {*table.columns} - {*numeric} | {*labels} - {*dates}}
         for chunk in chunks:
             seen = {name: found.union(chunk[name].dropna().unique().tolist()) for name, found in seen.items()}
             seen = {name: found for name, found in seen.items() if len(found) <= MAX_CATEGORY_LEVELS}
             parts.append(chunk.iloc[within(chosen, chunk)])
-            sums = _with_chunk(sums, chunk[numeric].to_numpy(float), chunk.index)
+            sums = _with_chunk(sums, numbers_of(chunk, numeric, dates), chunk.index)
         levels = {name: sorted(found, key=_natural) for name, found in seen.items()}
-        return cls(pd.concat(parts), _facts(sums, numeric, table.n_rows), levels)
+        sample = pd.concat(parts)
+        for name in dates:
+            sample[name] = days_of(sample[name])
+        return cls(sample, _facts(sums, numeric, table.n_rows), levels, dates)
 
     def without_codes(self, table: Table, known: Mapping[str, np.ndarray], learn: bool) -> "ColumnStats":
         """The same, with missing-value codes left out. Only a table that holds some is gone over again.
@@ -56,13 +61,14 @@ class ColumnStats:
         if learn:
             plain = facts[["plain_least", "plain_most"]].to_numpy(float).T
             facts[_BOUNDS] = learn_bounds(self.sample[facts.index].to_numpy(float), plain).T
+        facts.loc[list(self.dates), _BOUNDS] = no_bounds(len(self.dates)).T  # day 9999 is in 1997
         if given := [name for name in facts.index if name in known]:
             facts.loc[given, _BOUNDS] = np.array([known[name] for name in given])
         low = (facts["least"] <= facts["low_code"]) & np.isfinite(facts["low_code"])
         high = (facts["most"] >= facts["high_code"]) & np.isfinite(facts["high_code"])
         names = facts.index[low | high].tolist()
         if not names:
-            return ColumnStats(self.sample, facts, self.levels)
+            return replace(self, facts=facts)
         bounds, sums, codes = facts.loc[names, _BOUNDS].to_numpy(float).T, None, CodeCounts()
         for chunk in table:
             codes.add(values := chunk[names].to_numpy(float), bounds, names)
@@ -76,14 +82,16 @@ class ColumnStats:
         levels = {
             name: [v for v in found if v not in codes.get(name, ())] for name, found in self.levels.items()
         }
-        return ColumnStats(sample, facts, levels, codes)
+        return ColumnStats(sample, facts, levels, self.dates, codes)
 
     def code_bounds(self, columns: list[str]) -> np.ndarray:
         """The bounds for missing-value codes, of shape (2, n_columns)."""
         return self.facts.loc[columns, _BOUNDS].to_numpy(float).T.copy()
 
     def values_of(self, chunk: pd.DataFrame, name: str) -> pd.Series:
-        """A column of a chunk, without its missing-value codes."""
+        """A column of a chunk, without its missing-value codes and with dates as days."""
+        if name in self.dates:
+            return pd.Series(days_of(chunk[name]))
         return (
             chunk[name].mask(chunk[name].isin(list(self.codes[name]))) if name in self.codes else chunk[name]
         )

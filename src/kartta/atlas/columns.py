@@ -66,7 +66,7 @@ class Roles:
 
 def choose_roles(table: Table, stats: ColumnStats, options: FitOptions) -> Roles:
     """Give the roles that the user asked for, and infer the rest."""
-    names, numbers = Names(table.columns), set(table.numeric)
+    names, numbers = Names(table.columns), {*table.numeric, *table.dates}
     id_column = None if options.id is None else names.one(option("id"), options.id)
     labels = list(names.select(option("label"), options.label))
     ignored, used = names.select(option("ignore"), options.ignore), used_columns(names, options)
@@ -122,8 +122,10 @@ def _check_labels(labels: list[str], stats: ColumnStats) -> None:
 
 def _untrained_by_default(table: Table, stats: ColumnStats) -> dict[str, Role]:
     roles = dict.fromkeys(set(table.columns) - set(table.numeric), Role.TEXT)
+    roles |= dict.fromkeys(table.dates, Role.DATE)
     roles |= dict.fromkeys(stats.facts.index[stats.facts["count"] == 0], Role.EMPTY)
     roles |= non_measurements(stats, table.numeric)
+    roles = dict.fromkeys(table.untrained, Role.DECLARED) | roles
     if table.row_names:
         roles[table.row_names] = Role.ROW_NAMES
     if set(RESULT_COLUMNS) <= set(table.columns):

@@ -21,6 +21,7 @@ from kartta.atlas.opening import MatchedTable, TableLike, file_name, open_for_tr
 from kartta.atlas.options import OPTIONS, FitOptions
 from kartta.atlas.origin import cut_options, fit_command, origin_of
 from kartta.atlas.preprocessing import NumericBlock, Preprocessor
+from kartta.atlas.row_errors import numbered_as_in
 from kartta.atlas.store import connected
 from kartta.atlas.training import make_som, train
 from kartta.atlas.unit_stats import UnitStats
@@ -92,6 +93,7 @@ def fit(table: TableLike, options: FitOptions) -> Atlas:
         staged_rows(table, options.rows_to) as rows_to,
         connected(options.scheduler, table) if options.scheduler else nullcontext(),
         open_for_training(table, options) as opened,
+        numbered_as_in(opened),
     ):
         stats, roles, preprocessor = _prepare(opened, options, som.metric, seed)
         rows = train(som, table, opened, preprocessor, options)
@@ -133,11 +135,14 @@ def _prepare(
         numeric = NumericBlock.fit(stats, roles.numeric, options.transform, options.scale)
         preprocessor = Preprocessor.fit(stats, numeric, roles.categorical)
         preprocessor = preprocessor.weighted(_column_factors(roles, options, metric))
-    elif unlike := set(preprocessor.columns) - {*roles.numeric, *preprocessor.levels.keys() & roles.trained}:
+    unlike = set(preprocessor.columns) - {*roles.numeric, *preprocessor.levels.keys() & roles.trained}
+    if unlike := unlike or set(preprocessor.dates) ^ set(table.dates).intersection(roles.numeric):
         raise DataError(f"preprocessor= needs a column {min(unlike)!r} of just that name and kind.")
     if np.isnan(preprocessor.transform(stats.sample)).all():
         raise DataError("Every row is empty or all zeros in the columns to train on.")
-    return stats, roles, replace(preprocessor, missing=[*preprocessor.missing, *options.read.missing])
+    limits = {name: value for name, value in table.below_limit.items() if name in roles.numeric}
+    missing, limits = [*preprocessor.missing, *options.read.missing], {**limits, **preprocessor.below_limit}
+    return stats, roles, replace(preprocessor, missing=missing, below_limit=limits)
 
 
 def _column_factors(roles: Roles, options: FitOptions, metric: str) -> dict[str, float]:

@@ -15,6 +15,7 @@ from kartta.atlas.columns import Roles, used_columns
 from kartta.atlas.names import Names, is_unnamed
 from kartta.atlas.options import FitOptions, Progress
 from kartta.atlas.preprocessing import Preprocessor
+from kartta.atlas.row_errors import numbered_as_in
 from kartta.errors import DataError
 from kartta.output import output_file
 from kartta.tables import ReadOptions, Table, check_writable_table, open_table
@@ -86,7 +87,7 @@ def open_for_training(source: TableLike, options: FitOptions) -> Table:
         verbatim=ids,
         dates=lambda columns: [*named(columns), *Names(columns).select(option("label"), options.label)],
         convert=named,
-        below_limit=getattr(given, "below_limit", None),
+        below_limit=given.below_limit if given else None,
     )
 
 
@@ -108,7 +109,7 @@ def open_for_map(
     `dates` are untrained columns that must be dates too.
     """
     trained, text = preprocessor.columns, list(preprocessor.levels)
-    dates, unnamed = [*getattr(preprocessor, "dates", []), *dates], all(map(is_unnamed, trained))
+    dates, unnamed = [*preprocessor.dates, *dates], all(map(is_unnamed, trained))
     with open_table(
         _with_row_names(source),
         _with_missing(read, preprocessor),
@@ -116,7 +117,7 @@ def open_for_map(
         text=text,
         verbatim=carried,
         dates=dates,
-        below_limit=getattr(preprocessor, "below_limit", None),
+        below_limit=preprocessor.below_limit,
     ) as table:
         names = Names(table.columns)
         column_map = {name: found for name in trained if (found := names.find(name))}
@@ -132,7 +133,8 @@ def open_for_map(
                 f"The table has no value in {counted(len(empty), 'column')} that the map needs: "
                 f"{listed(empty)}. To place the rows by the other columns, pass {_allowing_empty()}."
             )
-        yield MatchedTable(table, column_map, file_name(source))
+        with numbered_as_in(table):
+            yield MatchedTable(table, column_map, file_name(source))
 
 
 def tracked(table: Table, stage: str, progress: Progress) -> Iterator[pd.DataFrame]:

@@ -3,6 +3,7 @@
 import platform
 import shlex
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -27,7 +28,7 @@ def fit_command(table: str, options: FitOptions, cut: str) -> str:
     """The command for a fit. It names no folder, address or ignored column, and ends with the `cut`."""
     words = ["kartta", "fit", f"./{table}" if table.startswith("-") else table or "TABLE"]
     words += _words({**vars(options), "clusters": None, "names": None})
-    for name, value in vars(options.read).items():
+    for name, value in vars(replace(options.read, allow_empty=False)).items():  # only `apply` has that flag
         for entry in value if isinstance(value, tuple) else [value] * (value != getattr(ReadOptions, name)):
             words += flag(name), str(entry)
     objects = ", ".join(f"{name}={text}" for name, text in _OBJECTS.items() if getattr(options, name))

@@ -29,6 +29,7 @@ class Role(StrEnum):
     DATE_LIKE = auto(), "dates written as numbers"
     YEAR_LIKE = auto(), "named as a year"
     CALENDAR = auto(), "part of a date"
+    DECLARED = auto(), "set apart by the file"
     EMPTY = auto(), "empty"
     RESULT = auto(), "an earlier result"
     UNUSED = auto(), "not chosen"

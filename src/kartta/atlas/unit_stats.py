@@ -16,7 +16,7 @@ from kartta.estimators.som import SOM
 
 _MOST_CLASSES = 30  # of a whole-number label, or of a text column that was not named as a label
 # The other untrained columns say nothing of a row's kind.
-_TELLING = Role.TEXT, Role.YEAR_LIKE, Role.CALENDAR, Role.UNUSED
+_TELLING = Role.TEXT, Role.DATE, Role.YEAR_LIKE, Role.CALENDAR, Role.UNUSED
 _CODES = Role.ID_LIKE, Role.CODE_LIKE, Role.POSTCODE_LIKE  # a mean of these is no value
 
 
@@ -32,11 +32,14 @@ class Coloring:
         The classes, if the column holds any.
     whole : bool, default False
         Whether the levels are whole numbers.
+    dates : bool, default False
+        Whether the measurement is a date, in days since 1970-01-01.
     """
 
     tally: ClassTable | UnitMeans
     levels: list[str] | None = None
     whole: bool = False
+    dates: bool = False
 
     @property
     def values(self) -> np.ndarray:
@@ -87,7 +90,7 @@ class UnitStats:
         for (name, levels), tally in zip(shown.items(), tallies, strict=True):
             whole = levels is not None and name in stats.facts.index
             written = levels and [str(int(level) if whole else level) for level in levels]
-            colorings[name] = Coloring(tally, written, whole)
+            colorings[name] = Coloring(tally, written, whole, name in stats.dates)
         units, values = winners(stats.sample), preprocessor.usable(stats.sample)
         others = stats.sample[[name for name, levels in shown.items() if levels is None]].to_numpy(float)
         summaries = (UnitSummary.of(units, columns, n_units) for columns in (values, others))
@@ -101,7 +104,8 @@ def _shown_columns(roles: Roles, stats: ColumnStats) -> dict[str, list | None]:
     """
     shown: dict[str, list | None] = {}
     coded = {name for name, role in non_measurements(stats, roles.labels) if role in _CODES}
-    for name in [*roles.labels, *(name for name, role in roles.others.items() if role in _TELLING)]:
+    telling = [name for name, role in roles.others.items() if role in _TELLING]
+    for name in [*roles.labels, *telling, *{roles.id}.intersection(stats.dates).difference(roles.labels)]:
         levels = stats.levels.get(name)
         few = levels is not None and 0 < len(levels) <= min(_MOST_CLASSES, len(stats.sample) / 2)
         if name in stats.facts.index:

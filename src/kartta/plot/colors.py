@@ -9,6 +9,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kartta.days import days_of, written_dates
+
 INK, MUTED, RULE, EMPTY = "#232323", "#636363", "#d6d6d6", "#ffffff"
 
 # Lightness falls in equal steps of Oklab, so a ramp reads the same in print and to colour-blind eyes.
@@ -31,6 +33,8 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 # The middle half has few halvings: in a column of mostly zeros, more would only magnify the map's smoothing.
 _BULKS = ((0.5, 0.14, 0.28, 8), (0.8, 0.28, 0.4, 14))
 _TICK_ZONES = ((0, 0.1), (0.28, 0.4), (0.6, 0.72), (0.9, 1))
+_DATE_STEPS = {"Y": (1000, 500, 200, 100, 50, 20, 10, 5, 2, 1), "M": (6, 3, 1), "D": (14, 7, 2, 1)}
+_DATE_STEPS |= {"h": (12, 6, 3, 1), "m": (30, 15, 5, 2, 1), "s": (30, 15, 5, 2, 1)}
 
 
 def ramp(kind: str = "values", grey: bool = False) -> tuple[str, ...]:
@@ -115,6 +119,29 @@ class Scale:
     def _bend(self, values: ArrayLike) -> np.ndarray:
         offsets = np.asarray(values, dtype=float) - self.centre
         return offsets if self.linear else np.arcsinh(offsets / self.width)
+
+
+class DateScale(Scale):
+    """A scale over days since 1970-01-01, whose ticks are dates."""
+
+    def ticks(self, whole: bool = False) -> list[tuple[float, str]]:
+        """Round years, months, days or times along the ramp; on a bent one, its ends and its middle."""
+        ends = np.rint(np.array([self.low, self.high]) * 86_400).astype("datetime64[s]")
+        for unit, steps in _DATE_STEPS.items() if self.linear else ():
+            first, last = ends.astype(f"datetime64[{unit}]").astype(np.int64).tolist()
+            for step in steps:
+                start = first - (first + 1970 * (unit == "Y")) % step
+                moments = np.arange(start, last + 1, step).astype(f"datetime64[{unit}]")
+                if len(moments := moments[moments >= ends[0]]) >= 3:
+                    moments = moments[:: 1 + (len(moments) > 5)]
+                    texts = np.datetime_as_string(moments, "m" if unit == "h" else None).tolist()
+                    if len({text[:10] for text in texts}) == 1:  # times of one day
+                        texts = [text[11:] for text in texts]
+                    return list(
+                        zip(days_of(moments).tolist(), [t.replace("T", " ") for t in texts], strict=True)
+                    )
+        days = np.unique(self.inverse([0, 0.5, 1]))
+        return list(zip(days.tolist(), written_dates(days), strict=True))
 
 
 def _further_color(index: int) -> str:

@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike
 from kartta.analysis import quality
 from kartta.analysis.classes import UnitMeans
 from kartta.atlas import Atlas
+from kartta.days import days_of
 from kartta.grid import Grid
 from kartta.plot import tiles
 from kartta.plot.canvas import set_title
-from kartta.plot.colors import EMPTY, MUTED, RULE, Scale, ramp
+from kartta.plot.colors import EMPTY, MUTED, RULE, DateScale, Scale, ramp
 from kartta.plot.groups import classes
 from kartta.plot.lettering import Lettering
 from kartta.plot.models import (
@@ -82,7 +83,10 @@ def component(model: Model, column: str | int, *, ax: Axes | None = None, grey: 
 
 
 def plane(model: Model, weights: np.ndarray, name: str, ax: Axes | None, grey: bool) -> Axes:
-    return _shade(ax, grid_of(model), weights, ramp(grey=grey), name, _unit_of_plane(model, name))
+    dates = isinstance(model, Atlas) and name in model.preprocessor.dates
+    return _shade(
+        ax, grid_of(model), weights, ramp(grey=grey), name, _unit_of_plane(model, name), dates=dates
+    )
 
 
 def _unit_of_plane(model: Model, name: str) -> str:
@@ -101,7 +105,7 @@ def column(
     model : estimator or Atlas
         A fitted map.
     values : array-like of shape (n_rows,) or str
-        A number for each row, or the name of a column of an atlas. A text column is drawn by `classes`.
+        A number or date for each row, or the name of a column of an atlas. Text is drawn by `classes`.
     X : array-like, DataFrame or path, optional
         The rows; a path is for an atlas alone. By default, those of training.
     ax : matplotlib.axes.Axes, optional
@@ -120,12 +124,14 @@ def column(
         if coloring.levels is not None:
             return classes(model, values, X, ax=ax, grey=grey)
         refuse_rows_with_name(X)
-        title, means = values, coloring.values
+        title, means, dates = values, coloring.values, coloring.dates
     else:
         units = winners(model, X)
-        means = UnitMeans.of(units, numbers_in(one_each(values, len(units), "rows")), grid.n_units).means
+        given = one_each(values, len(units), "rows")
+        dates = given.dtype.kind == "M"
+        means = UnitMeans.of(units, days_of(given) if dates else numbers_in(given), grid.n_units).means
         title = series_name(values)
-    return _shade(ax, grid, means, ramp(grey=grey), title, "mean of the rows")
+    return _shade(ax, grid, means, ramp(grey=grey), title, "mean of the rows", dates=dates)
 
 
 def u_matrix(model: Model, *, links: bool = False, ax: Axes | None = None, grey: bool = False) -> Axes:
@@ -223,8 +229,9 @@ def _shade(
     title: str,
     label: str = "",
     whole: bool = False,
+    dates: bool = False,
 ) -> Axes:
-    ax, scale, known = tiles.map_axes(ax, grid), Scale.of(values), ~np.isnan(values)
+    ax, scale, known = tiles.map_axes(ax, grid), (DateScale if dates else Scale).of(values), ~np.isnan(values)
     shaded = tiles.fill(ax, grid, ~known, **tiles.shading(scale, values, stops))
     if known.any():
         tiles.color_bar(ax, shaded, scale, label, whole, has_empty=not known.all())

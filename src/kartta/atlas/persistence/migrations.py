@@ -20,7 +20,7 @@ _ROLES_OF_VERSION_1 = {
 def _to_version_2(old: Document) -> Document:
     others = [[name, _ROLES_OF_VERSION_1[why]] for name, why in old["roles"]["others"].items()]
     tallies = [each | {"kind": "classes" if "counts" in each else "means"} for each in old["colorings"]]
-    colorings = [[tally["name"], tally | {"tally": tally}] for tally in tallies]
+    colorings = [[tally["name"], tally | {"tally": tally, "dates": False}] for tally in tallies]
     stats = {key: old[key] for key in ("hits", "means", "trained", "untrained")}
     clustering = old["clustering"] | dict.fromkeys(
         ("n_found", "n_separate"), old["clustering"]["n_found"].item()
@@ -43,7 +43,7 @@ def _blocks(old: Document) -> list[Document]:
     scaling, columns = old["scaling"], old["roles"]["numeric"]
     tails = [[j, {"low": low, "high": high, "width": width}] for j, low, high, width in scaling["squeezes"]]
     blocks = [scaling | {"kind": "numeric", "columns": columns, "scaling": scaling["scale"], "tails": tails}]
-    blocks[0]["code_bounds"] = np.repeat([[-np.inf], [np.inf]], len(columns), axis=1)  # it knew no codes
+    blocks[0] |= {"dates": [], "code_bounds": np.repeat([[-np.inf], [np.inf]], len(columns), axis=1)}
     for name in old["roles"]["categorical"]:
         blocks.append({"kind": "categorical", "column": name, "levels": old["levels"][name]})
     ends = np.cumsum([len(block.get("levels", columns)) for block in blocks])

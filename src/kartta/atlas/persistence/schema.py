@@ -73,13 +73,14 @@ _NUMERIC = record(
     code_bounds=array(2, "columns", finite=False).where(lambda ends: (ends * [[-1], [1]] > 0).all()),
     tails=c.mapping(COUNT, _TAIL.where(lambda tail: np.isfinite(tail).all() and tail.width > 0)),
     shrunk=sequence(COUNT),
+    dates=sequence(TEXT),
 ).where(lambda block: max([-1, *block.tails, *block.shrunk]) < len(block.columns))
 _LEVELS = sequence(TEXT, "levels").where(lambda levels: len(set(levels)) == len(levels))
 _CATEGORICAL = record(CategoricalBlock, column=TEXT, levels=_LEVELS, factors=_positive("levels"))
 _BLOCK = c.one_of(numeric=(NumericBlock, _NUMERIC), categorical=(CategoricalBlock, _CATEGORICAL))
 _CLASSES = record(ClassTable, counts=array("levels", "units"))
 _TALLY = c.one_of(classes=(ClassTable, _CLASSES), means=(UnitMeans, _means("units")))
-_COLORING = record(Coloring, levels=optional(_LEVELS), whole=FLAG, tally=_TALLY)
+_COLORING = record(Coloring, levels=optional(_LEVELS), whole=FLAG, dates=FLAG, tally=_TALLY)
 _UNIT_STATS = record(
     UnitStats,
     hits=array("units"),

@@ -9,7 +9,9 @@ import pandas as pd
 from kartta.analysis.robust import AsinhTransform, fit_asinh
 from kartta.atlas.column_stats import LARGEST, ColumnStats, too_large
 from kartta.atlas.missing_codes import no_bounds, without_codes
-from kartta.errors import DataError
+from kartta.atlas.row_errors import RowError
+from kartta.days import numbers_of
+from kartta.errors import UsageError
 from kartta.wording import listed, option
 
 _NEARLY_CONSTANT = 0.8  # the share of rows that have one value
@@ -22,7 +24,7 @@ class NumericBlock:
 
     By position in the block, `tails` compresses wild values and long tails, and `shrunk` lists the nearly
     constant columns whose spread was widened. `code_bounds` has each column's first missing-value code below
-    zero, and then above it.
+    zero, and then above it. The columns in `dates` count in days since 1970-01-01.
     """
 
     columns: list[str]
@@ -34,6 +36,7 @@ class NumericBlock:
     code_bounds: np.ndarray
     tails: Mapping[int, AsinhTransform] = field(default_factory=dict)
     shrunk: list[int] = field(default_factory=list)
+    dates: list[str] = field(default_factory=list)
 
     @classmethod
     def unscaled(cls, columns: list[str], transform: str | None = None) -> "NumericBlock":
@@ -46,7 +49,10 @@ class NumericBlock:
     ) -> "NumericBlock":
         """Learn from a table's exact moments and, for tails and transformed values, from its sample."""
         stats.check_finite(columns)
-        block = replace(cls.unscaled(columns, transform), code_bounds=stats.code_bounds(columns))
+        dates = [name for name in stats.dates if name in columns]
+        if dates and transform:
+            raise UsageError(f"{option('transform')} is for amounts, and column {dates[0]!r} holds dates.")
+        block = replace(cls.unscaled(columns, transform), code_bounds=stats.code_bounds(columns), dates=dates)
         sample = block._transformed(block.extract(stats.sample))
         if scaling == "none" or (scaling == "auto" and transform):
             return block
@@ -75,7 +81,7 @@ class NumericBlock:
 
     def extract(self, chunk: pd.DataFrame) -> np.ndarray:
         """The columns without their missing-value codes. They must be finite and suit the transform."""
-        values = chunk[self.columns].to_numpy(float)
+        values = numbers_of(chunk, self.columns, self.dates)
         low, high = self.code_bounds.clip(-LARGEST, LARGEST)
         if ((np.fmin.reduce(values, initial=0) <= low) | (np.fmax.reduce(values, initial=0) >= high)).any():
             values = without_codes(values, self.code_bounds)
@@ -84,8 +90,8 @@ class NumericBlock:
         if self.transform and (values < 0).any():
             row, column = np.argwhere(values < 0)[0]
             name, asked = self.columns[column], option("transform", self.transform)
-            cell = f"column {name!r} has {values[row, column]:g} in data row {chunk.index[row] + 1:,}"
-            raise DataError(f"{asked} needs amounts of 0 or more, but {cell}; choose with {option('use')}.")
+            before = f"{asked} needs amounts of 0 or more, but column {name!r} has {values[row, column]:g} in"
+            raise RowError(before, chunk.index[row], f"; choose with {option('use')}.")
         return values
 
     def scale(self, values: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from kartta.atlas.immutable import Immutable, frozen_property
 from kartta.atlas.missing_codes import CodeCounts
 from kartta.atlas.preprocessing.categorical import CategoricalBlock
 from kartta.atlas.preprocessing.numeric import NumericBlock
+from kartta.days import numbers_of
 from kartta.errors import DataError, UsageError
 from kartta.limits import MAX_CATEGORY_LEVELS, MAX_COLUMNS
 
@@ -120,6 +121,11 @@ class Preprocessor(Immutable):
         return [name for block in self.numeric if block.transform == "hellinger" for name in block.columns]
 
     @frozen_property
+    def dates(self) -> list[str]:
+        """The columns of dates, whose features count in days since 1970-01-01."""
+        return [name for block in self.numeric for name in block.dates]
+
+    @frozen_property
     def code_bounds(self) -> dict[str, np.ndarray]:
         """For each numeric column, the first missing-value code that counts below zero, and above it."""
         return {name: b.code_bounds[:, j] for b in self.numeric for j, name in enumerate(b.columns)}
@@ -176,7 +182,7 @@ class Preprocessor(Immutable):
             The counts so far, which are added to.
         """
         for block in self.numeric:
-            counts.add(chunk[block.columns].to_numpy(float), block.code_bounds, block.columns)
+            counts.add(numbers_of(chunk, block.columns, block.dates), block.code_bounds, block.columns)
 
     def scale(self, values: np.ndarray) -> np.ndarray:
         """Put features in the map's units. Novelty sees these, extreme cells and all.
