@@ -20,7 +20,7 @@ from kartta.atlas.cut_table import cut_table
 from kartta.atlas.immutable import Immutable, frozen_property
 from kartta.atlas.missing_codes import code_notes
 from kartta.atlas.names import Names, checked_cluster_names, cluster_names
-from kartta.atlas.opening import Output, TableLike, carried_columns, open_for_map, staged_rows
+from kartta.atlas.opening import Output, TableLike, open_for_map, staged_rows
 from kartta.atlas.options import Progress, check_option, silent
 from kartta.atlas.origin import cut_options, with_cut
 from kartta.atlas.persistence import disclosure, schema, sompak
@@ -34,6 +34,7 @@ from kartta.estimators.som import SOM
 from kartta.grid import Grid
 from kartta.output import output_file
 from kartta.tables import ReadOptions
+from kartta.tables.objects import as_table
 from kartta.wording import counted
 
 
@@ -130,6 +131,7 @@ class Atlas(Immutable, copied=["som"]):
         >>> atlas.assign(wine[:1])["predicted_target"].tolist()
         [0]
         """
+        table = as_table(table)
         parts: list[pd.DataFrame] = []
         with open_for_map(table, self.preprocessor, read) as matched:
             notes = self._assigner().run(matched, distances, parts, silent).notes
@@ -167,7 +169,7 @@ class Atlas(Immutable, copied=["som"]):
             Some of the rows, and totals over all.
         """
         progress("Reading the table", None)
-        opening = open_for_map(table, self.preprocessor, read, carried_columns(self.roles, rows_to))
+        opening = open_for_map(table, self.preprocessor, read, self.roles.id)
         with staged_rows(table, rows_to) as path, opening as matched:
             return self._assigner().run(matched, distances, path, progress)
 

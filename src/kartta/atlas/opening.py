@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from kartta.atlas.columns import Roles, used_columns
+from kartta.atlas.columns import used_columns
 from kartta.atlas.names import Names, is_unnamed
 from kartta.atlas.options import FitOptions, Progress
 from kartta.atlas.preprocessing import Preprocessor
@@ -20,7 +20,6 @@ from kartta.errors import DataError
 from kartta.output import output_file
 from kartta.tables import ReadOptions, Table, check_writable_table, open_table
 from kartta.tables.objects import as_table
-from kartta.tables.reading import Columns
 from kartta.wording import counted, listed, option
 
 TableLike: TypeAlias = str | PathLike[str] | pd.DataFrame | np.ndarray
@@ -91,22 +90,17 @@ def open_for_training(source: TableLike, options: FitOptions) -> Table:
     )
 
 
-def carried_columns(roles: Roles, rows_to: Output) -> Columns:
-    """The columns of a new table that are read as written: the id."""
-    return [roles.id] if roles.id else []
-
-
 @contextmanager
 def open_for_map(
     source: TableLike,
     preprocessor: Preprocessor,
     read: ReadOptions,
-    carried: Columns = (),
+    id: str | None = None,
     dates: Sequence[str] = (),
 ) -> Iterator[MatchedTable]:
     """A table that has the trained columns: by name or, if the map's have none, by position.
 
-    `dates` are untrained columns that must be dates too.
+    The `id` column is read as written, and `dates` are untrained columns that must be dates too.
     """
     trained, text = preprocessor.columns, list(preprocessor.levels)
     dates, unnamed = [*preprocessor.dates, *dates], all(map(is_unnamed, trained))
@@ -115,7 +109,7 @@ def open_for_map(
         _with_missing(read, preprocessor),
         numeric=[name for name in trained if name not in text and name not in dates],
         text=text,
-        verbatim=carried,
+        verbatim=[id] if id else [],
         dates=dates,
         below_limit=preprocessor.below_limit,
     ) as table:
@@ -127,7 +121,8 @@ def open_for_map(
         if missing := [repr(name) for name in trained if name not in column_map]:
             count = counted(len(missing), "column")
             raise DataError(f"The table lacks {count} that the map needs: {listed(missing)}.")
-        empty = [repr(name) for name in column_map.values() if name in table.empty]
+        needed = set(column_map.values())
+        empty = [repr(name) for name in table.empty if name in needed]
         if empty and table.n_rows > _FEW_ROWS and not read.allow_empty:
             raise DataError(
                 f"The table has no value in {counted(len(empty), 'column')} that the map needs: "

@@ -11,7 +11,7 @@ from kartta.cli import options as o
 from kartta.cli.folder import ResultFolder
 from kartta.cli.terminal import say, working
 from kartta.errors import UsageError
-from kartta.output import guarded_file
+from kartta.output import Provenance, guarded_file
 from kartta.tables import ReadOptions
 
 
@@ -28,13 +28,15 @@ def apply(
     """Place new rows on a saved map: unit, cluster, novelty and predicted labels."""
     from kartta.cli.summary import print_apply
     from kartta.tables import check_writable_table
+    from kartta.tables.formats import table_stem
 
     read = replace(read, allow_empty=allow_empty)
-    output = output or Path(f"{table.absolute().stem}-mapped.csv")
+    provenance = Provenance(table, output is None, read.sheet)
+    output = output or Path(f"{table_stem(table)}-mapped.csv")
     check_writable_table(output)
     paths = [output, output.with_suffix(".html")][: 1 + report]
     with ExitStack() as stack, working() as progress:
-        staged = [stack.enter_context(guarded_file(path, [model, table])) for path in paths]
+        staged = [stack.enter_context(guarded_file(path, [model, table], provenance)) for path in paths]
         atlas = kartta.load(model, encoding=read.encoding)
         atlas = atlas.with_threshold(options.pop("threshold")) if "threshold" in options else atlas
         rows = atlas.place(table, staged[0], read=read, progress=progress, **options)
@@ -56,7 +58,8 @@ def recut(
     """Cut a saved map into another number of clusters, or name them, without training again."""
     check_option("clusters", clusters)
     folder = ResultFolder(output or Path(f"{model.absolute().parent.name}-recut"), **results)
-    with folder.staged([model, table] if table else [model]) as stage, working() as progress:
+    inputs = [model, table] if table else [model]
+    with folder.staged(inputs, Provenance(model, output is None)) as stage, working() as progress:
         atlas = kartta.load(model, encoding=read.encoding)
         atlas = (atlas if clusters is None else atlas.recut(clusters)).rename(options.get("names", {}))
         if table is not None:
@@ -87,10 +90,11 @@ def import_(
 
 
 def _convert(source: Path, output: Path | None, suffix: str, encoding: str = "utf-8") -> "kartta.Atlas":
+    provenance = Provenance(source, output is None)
     output = output or Path(source.stem + suffix)
     if output.suffix.lower() != suffix:
         raise UsageError(f"The name of the output must end in {suffix}.")
-    with guarded_file(output, [source]) as staged, working():
+    with guarded_file(output, [source], provenance) as staged, working():
         atlas = kartta.load(source, encoding=encoding)
         atlas.save(staged)
     say(f"Wrote {output}")

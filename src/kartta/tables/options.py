@@ -40,7 +40,8 @@ class ReadOptions:
     Parameters
     ----------
     sheet : str or int, optional
-        A workbook's sheet, by name or by position from 1. By default, the first that holds a table.
+        A workbook's sheet, by name or by position from 1, or a variable of a .mat file. By default, the
+        first that holds a table.
     sep : str, optional
         One character, "tab" or "space". By default it is found.
     decimal : {".", ","}, optional

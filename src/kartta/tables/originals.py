@@ -15,15 +15,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kartta.errors import DataError
-from kartta.tables.arrow_types import MIXED, is_never_measured
-from kartta.tables.cells import CellCounts, as_text, read_cells, without_missing_marks
+from kartta.tables.arrow_types import is_never_measured
+from kartta.tables.cells import CellCounts, text_bytes
 from kartta.tables.joining import join_columns
 from kartta.tables.options import ReadOptions
 from kartta.tables.raw import Block, RawTable
+from kartta.tables.respelling import Respelling
+from kartta.tables.row_numbers import RowNumbers
 
 ROW_COLUMN = "file_row"
-# As programs print numbers, so that no zero, sign or unit is lost in one.
-_PLAIN = "^-?(?:0|[1-9][0-9]{0,14})(?:[%s](?:0|[0-9]{0,20}[1-9]))?(?:[eE][-+][0-9]+)?$"
 _TAIL_BYTES = 2**16
 
 
@@ -35,32 +35,6 @@ def unreadable_as_error(source: object) -> Iterator[None]:
     except (OSError, pa.ArrowException, UnicodeError) as error:
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
         raise DataError(f"Cannot read {source}: {reason}.") from None
-
-
-class RowNumbers:
-    """The file's number for each row of a table, kept as runs of rows that follow one another."""
-
-    def __init__(self) -> None:
-        self.n_rows = self.n_totals = self.first = self.last = 0
-        self._starts: list[np.ndarray] = []
-        self._leads: list[np.ndarray] = []
-
-    def add(self, block: Block) -> None:
-        """Take in the next block."""
-        leads = block.rows - np.arange(self.n_rows, self.n_rows + len(block.rows))
-        starts = np.flatnonzero(np.diff(leads, prepend=-1))
-        self._starts.append(self.n_rows + starts)
-        self._leads.append(leads[starts])
-        self.n_rows += len(block.rows)
-        if len(rows := (block.with_totals or block).rows):
-            self.n_totals += len(rows) - len(block.rows)
-            self.first, self.last = self.first or int(rows[0]), int(rows[-1])
-
-    def of(self, positions: np.ndarray) -> np.ndarray:
-        """The numbers of the rows at these positions from 0."""
-        if len(self._starts) > 1:
-            self._starts, self._leads = [np.concatenate(self._starts)], [np.concatenate(self._leads)]
-        return positions + self._leads[0][np.searchsorted(self._starts[0], positions, "right") - 1]
 
 
 @dataclass
@@ -81,19 +55,18 @@ class Originals:
             size = path.stat().st_size
             self._watched = path, size, _tail(path, size)
 
-    def stored(self, names: Collection[str]) -> dict[str, pd.Series]:
-        """Those of these columns whose type a table's chunks do not keep, such as booleans and lists."""
-        parts: dict[int, list[pa.Array]] = {j: [] for j, name in self.names.items() if name in set(names)}
+    def stored(self) -> dict[str, pd.Series]:
+        """The columns whose type a table's chunks do not keep: booleans, lists, zoned times and the like."""
+        parts: dict[int, list[pa.Array]] = {}
         for block in () if self.raw.sep else self.raw.blocks({}):
-            kinds = {j: block.columns[j].type for j in parts}
-            parts = {
-                j: parts[j] for j in parts if is_never_measured(kinds[j]) or getattr(kinds[j], "tz", None)
-            }
-            if not parts or self.options.missing:
-                return {}
-            for j, arrays in parts.items():
-                arrays.append(block.columns[j])
-        return {self.names[j]: pa.chunked_array(arrays).to_pandas() for j, arrays in parts.items() if arrays}
+            for j in self.names:
+                if is_never_measured(kind := block.columns[j].type) or getattr(kind, "tz", None):
+                    parts.setdefault(j, []).append(block.columns[j])
+            if not parts:
+                break
+        columns = {self.names[j]: pa.chunked_array(arrays).to_pandas() for j, arrays in parts.items()}
+        missing = self.options.missing
+        return {name: c.mask(c.astype(str).isin(missing)) if missing else c for name, c in columns.items()}
 
     def beside(
         self, results: Iterable[pd.DataFrame], unplaced: pd.DataFrame, measured: Collection[str | None] | None
@@ -103,7 +76,7 @@ class Originals:
         A total gets the one row of `unplaced`. For a format that has numbers, `measured` are the columns that
         are known to be measurements; with None, text stays text.
         """
-        numbers, blocks = self.numbers, self._cells({} if measured is None else self._number_types(measured))
+        numbers, blocks = self.numbers, self._cells({} if measured is None else self._respellings(measured))
         n_lines = numbers.n_rows + numbers.n_totals
         in_step = numbers.first <= 1 + self.has_header and numbers.last - numbers.first < n_lines
         held: list[pa.Table] = []
@@ -115,10 +88,8 @@ class Originals:
                 if (block := next(blocks, None)) is None:
                     raise self._changed()
                 held, rows = [*held, block[0]], np.append(rows, block[1])
-            count, cells = (
-                np.searchsorted(rows, end, "right"),
-                pa.concat_tables(held, promote_options="permissive"),
-            )
+            count = np.searchsorted(rows, end, "right")
+            cells = pa.concat_tables(held, promote_options="permissive")
             at = pd.Index(placed).get_indexer(rows[:count])
             if np.count_nonzero(at >= 0) != len(ours):
                 raise self._changed()
@@ -126,10 +97,11 @@ class Originals:
                 ours = pd.concat([ours, unplaced]).iloc[at]
             if not in_step:
                 ours = ours.assign(**{ROW_COLUMN: rows[:count]})
-            theirs = map(pd.arrays.ArrowExtensionArray, cells[:count].columns)
-            yield join_columns(
-                pd.DataFrame(dict(zip(self.names.values(), theirs, strict=True)), copy=False), ours
+            theirs = dict(zip(self.names.values(), cells[:count].columns, strict=True))
+            frame = pd.DataFrame(
+                {name: pd.arrays.ArrowExtensionArray(c) for name, c in theirs.items()}, copy=False
             )
+            yield join_columns(frame, ours)
             held, rows = [cells[count:]], rows[count:]
 
     def _changed(self) -> DataError:
@@ -143,63 +115,35 @@ class Originals:
                 whole = block.with_totals or block
                 yield whole.without(np.flatnonzero(whole.rows > self.numbers.last))
 
-    def _cells(self, types: Mapping[int, pa.DataType]) -> Iterator[tuple[pa.Table, np.ndarray]]:
+    def _cells(self, respellings: Mapping[int, Respelling]) -> Iterator[tuple[pa.Table, np.ndarray]]:
         for block in self._blocks():
-            columns = [self._as(types.get(j), j, block) for j in self.names]
-            yield pa.table(columns, list(map(str, self.names))), block.rows
+            columns = {j: block.columns[j] for j in self.names}
+            if self.raw.sep:
+                columns = {j: _null_if_empty(cells) for j, cells in columns.items()}
+            columns |= {j: how.apply(columns[j], block.rows) for j, how in respellings.items()}
+            yield pa.table(list(columns.values()), list(map(str, columns))), block.rows
 
-    def _as(self, kind: pa.DataType | None, j: int, block: Block) -> pa.Array:
-        """A column of a block as numbers, as a mixture of those and text, or as it is."""
-        cells = block.columns[j]
-        if kind is None or cells.type not in (pa.string(), MIXED):
-            return (
-                pc.if_else(pc.equal(cells, ""), None, cells)
-                if self.raw.sep and cells.type == pa.string()
-                else cells
-            )
-        values = pa.array(read_cells(cells, block.rows, (), self.numeric[j][0])[0], from_pandas=True)
-        if kind != MIXED:
-            return values.cast(kind)
-        bare = pc.match_substring_regex(text := as_text(cells), r"^[^\pL<>≤≥]*(?:[eE][-+]?[0-9]+)?$")
-        return pa.StructArray.from_arrays(
-            [text, pc.if_else(bare, values.cast(pa.float64()), None)], fields=MIXED
-        )
-
-    def _number_types(self, measured: Collection[str | None]) -> dict[int, pa.DataType]:
-        """The type for each numeric column that is written as text, unless that would change a cell."""
-        places = [j for j in self.numeric if j not in self.raw.strings | self.raw.text]
-        places = [j for j in places if self.numeric[j][1].units.keys() <= {"", "%"}]
-        types = {j: pa.from_numpy_dtype(self.numeric[j][1].dtype) for j in places}
-        sure = not (self.options.missing or self.numbers.n_totals)
-        doubtful = {
-            j for j in places if not sure or self.names[j] not in measured or self.numeric[j][1].limit
-        }
-        for block in self._blocks() if doubtful else ():
-            for j in sorted(doubtful):
-                cells, decimal = block.columns[j], self.numeric[j][0]
-                if cells.type not in (pa.string(), MIXED):
-                    doubtful.remove(j)
-                    continue
-                seen = read_cells(cells, block.rows, (), decimal)[1]
-                if self.names[j] not in measured and not (seen.limit or _are_plain(cells, decimal)):
-                    del types[j]
-                    doubtful.remove(j)
-                elif seen.stray or seen.limit:
-                    types[j] = MIXED
-                    doubtful.remove(j)
-                elif seen.dtype != np.int64:
-                    types[j] = pa.float64()
-            if not doubtful:
-                break
-        return types
+    def _respellings(self, measured: Collection[str | None]) -> dict[int, Respelling]:
+        """How to write each numeric column. It takes a pass, unless the first one showed enough."""
+        found, doubtful = {}, []
+        for j, (decimal, seen) in self.numeric.items():
+            if j in self.raw.strings or j in self.raw.text or seen.units.keys() - {"", "%"}:
+                continue
+            found[j] = Respelling(pa.from_numpy_dtype(seen.dtype), decimal, self.names[j] in measured)
+            if self.options.missing or self.numbers.n_totals or seen.limit or not found[j].measured:
+                doubtful.append(j)
+        blocks = self._blocks()
+        while doubtful and (block := next(blocks, None)):
+            for j in doubtful:
+                found[j].look_at(block.columns[j], block.rows)
+            doubtful = [j for j in doubtful if found[j].is_open]
+        return found
 
 
-def _are_plain(cells: pa.Array, decimal: str | None) -> bool:
-    """Whether the text among some cells would be the same if it were numbers."""
-    text = without_missing_marks(as_text(cells))
-    if cells.type == MIXED:
-        return text.filter(cells.field("number").is_null()).drop_null().to_pylist() == []
-    return bool(pc.all(pc.match_substring_regex(text, _PLAIN % (decimal or ".")), min_count=0).as_py())
+def _null_if_empty(cells: pa.Array) -> pa.Array:
+    if cells.type != pa.string() or np.diff(text_bytes(cells)[1]).all():
+        return cells
+    return pc.if_else(pc.equal(cells, ""), None, cells)
 
 
 def _tail(path: Path, size: int) -> bytes:

@@ -16,8 +16,9 @@ from kartta.tables.inference import column_types
 from kartta.tables.inference.column_types import TypeOverrides
 from kartta.tables.inference.extremes import Extremes
 from kartta.tables.options import Dialect, ReadOptions, name_key
-from kartta.tables.originals import Originals, RowNumbers
+from kartta.tables.originals import Originals
 from kartta.tables.raw import RawTable
+from kartta.tables.row_numbers import RowNumbers
 from kartta.tables.scanning import ColumnScan
 from kartta.tables.spool import Spool
 from kartta.tables.table import DATES, Column, Table
@@ -61,25 +62,18 @@ def parse(
     notes, scans = list(raw.notes), done.scans
     kept, remarks = _kept_columns(raw, done, text, notes)
     text |= remarks
-    unknown = sorted(set(kept) - text)
-    dates = {
-        j
-        for j in unknown
-        if overrides.are_dates(names[j], scans[j].dates, scans[j].counts, empty=scans[j].is_empty)
-    }
+    unknown = {j: names[j] for j in kept if j not in text}
+    dates = {j for j, name in unknown.items() if overrides.are_dates(name, scans[j])}
     decimal = options.decimal or column_types.table_decimal([s.counts for s in scans if not s.string])
-    for j in (j for j in unknown if j not in dates):
-        if j in strings or scans[j].dates:
-            text.add(j)
-            continue
-        kind = overrides.decide(names[j], scans[j].counts, raw.sep, decimal)
-        notes += [kind.note] if kind.note else []
-        decimals[j] = options.decimal or kind.decimal
-        text |= set() if kind.numeric else {j}
-    numeric = {j: names[j] for j in kept if j not in text and j not in dates}
-    used = {j: scans[j].counts for j in kept if overrides.needs_numbers(names[j])}
-    notes += column_types.limit_notes({names[j]: used[j] for j in used if j in numeric})
-    notes += column_types.string_notes({names[j]: used[j] for j in used if j in strings}, overrides.ignorable)
+    numeric = {}
+    for j, name in unknown.items():
+        if j not in dates and j not in strings and not scans[j].dates:
+            kind = overrides.decide(name, scans[j].counts, raw.sep, decimal)
+            notes += [kind.note] if kind.note else []
+            decimals[j] = options.decimal or kind.decimal
+            numeric |= {j: name} if kind.numeric else {}
+    text |= unknown.keys() - dates - numeric.keys()
+    notes += overrides.notes({name: scans[j] for j, name in unknown.items() if j in numeric or j in strings})
     misread = any(scans[j].counts.two_way.keys() - {decimals[j]} for j in numeric)
     if misread or any(scans[j].kept_as != {"text"} for j in text):
         done.spool.close()
@@ -110,15 +104,10 @@ def _known_text(raw: RawTable, names: list[str], overrides: TypeOverrides) -> tu
     spelled = {key for j, key in enumerate(keys) if (raw.names[j] and raw.sep) or j in raw.strings}
     as_written = overrides.text | (overrides.verbatim & spelled)
     numbers = overrides.numeric or set()
-    text = {j for j, key in enumerate(keys) if key in as_written}
-    text |= {
-        j
-        for j in raw.text
-        if keys[j] not in numbers and (overrides.numeric is None or keys[j] not in overrides.dates)
-    }
-    return text, {
-        j for j in raw.strings - text if keys[j] not in numbers and keys[j] not in overrides.convert
-    }
+    required = numbers if overrides.numeric is None else numbers | overrides.dates
+    text = {j for j, key in enumerate(keys) if key in as_written or (j in raw.text and key not in required)}
+    converted = numbers | overrides.convert
+    return text, {j for j in raw.strings - text if keys[j] not in converted}
 
 
 def _numeric_column(j: int, name: str, done: _Pass, overrides: TypeOverrides) -> Column:

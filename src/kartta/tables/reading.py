@@ -40,7 +40,8 @@ def read_table(
     path : str or path-like
         The file, or a folder of Parquet files.
     sheet : str or int, optional
-        A workbook's sheet, by name or by position from 1. By default, the first that holds a table.
+        A workbook's sheet, by name or by position from 1, or a variable of a .mat file. By default, the
+        first that holds a table.
     sep : str, optional
         One character, "tab" or "space". By default it is found.
     decimal : {".", ","}, optional
@@ -81,8 +82,9 @@ def read_table(
     options = ReadOptions(sheet, sep, decimal, header_row, missing, encoding, date_order)
     with open_table(path, options, text=text) as table:
         frame, asked = table.frame(), set(map(name_key, [text] if isinstance(text, str) else text))
-        for name, column in table.originals.stored([n for n in frame if name_key(n) not in asked]).items():
-            frame[name] = column
+        for name, column in table.originals.stored().items():
+            if name_key(name) not in asked:
+                frame[name] = column
         frame.attrs["text"] = [name for name in frame if name_key(name) in asked]
         return frame
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from kartta.errors import DataError
 from kartta.tables.cells import Cell, CellCounts
-from kartta.tables.dates import TextDates
-from kartta.tables.numerals import WITH_MEASURE
+from kartta.tables.numerals import UNITS, WITH_MEASURE
 from kartta.tables.options import name_key
+from kartta.tables.scanning import ColumnScan
 from kartta.wording import counted, listed, option
 
 _RANGE = re.compile(r"[\d.,]+ ?(?:[-–—]|to) ?[\d.,]+|\d+\+")
@@ -45,12 +45,12 @@ class TypeOverrides:
         """Whether the caller will use the column's numbers, if it has any."""
         return name_key(name) not in self.lenient and (self.numeric is None or self.requires(name))
 
-    def are_dates(self, name: str, dates: TextDates | None, seen: CellCounts, *, empty: bool) -> bool:
+    def are_dates(self, name: str, scan: ColumnScan) -> bool:
         """Whether a column is dates. One in doubt is text, unless the caller needs its values."""
-        needed = name_key(name) in self.dates
+        needed, dates, seen = name_key(name) in self.dates, scan.dates, scan.counts
         if dates is None:
             required = needed and self.numeric is not None
-            if required and not empty:
+            if required and not scan.is_empty:
                 held = _quote(seen.stray) if seen.stray else "numbers"
                 raise DataError(f"Column {name!r} must hold dates, but it has {held}.")
             return required
@@ -79,6 +79,13 @@ class TypeOverrides:
             )
         return max(least, 0) / 2
 
+    def notes(self, columns: Mapping[str, ColumnScan]) -> list[str]:
+        """What was assumed of the numeric and string columns whose numbers the caller would use."""
+        used = {name: scan for name, scan in columns.items() if self.needs_numbers(name)}
+        numbers = {name: scan.counts for name, scan in used.items() if not scan.string}
+        strings = {name: scan.counts for name, scan in used.items() if scan.string}
+        return [*_limit_notes(numbers), *_unit_notes(numbers), *_string_notes(strings, self.ignorable)]
+
     def decide(self, name: str, seen: CellCounts, sep: str | None, decimal: str | None) -> ColumnType:
         """The column's type. Its problem is raised, unless the caller has no need of its numbers."""
         required = self.requires(name)
@@ -92,7 +99,7 @@ class TypeOverrides:
         return found
 
 
-def limit_notes(columns: Mapping[str, CellCounts]) -> list[str]:
+def _limit_notes(columns: Mapping[str, CellCounts]) -> list[str]:
     """How many cells lay beyond a detection limit, and what they count as."""
     stated = {name: seen.limits for name, seen in columns.items() if seen.limits}
     undetected = {name: seen.undetected for name, seen in columns.items() if seen.undetected}
@@ -105,7 +112,14 @@ def limit_notes(columns: Mapping[str, CellCounts]) -> list[str]:
     ]
 
 
-def string_notes(columns: Mapping[str, CellCounts], ignorable: bool) -> list[str]:
+def _unit_notes(columns: Mapping[str, CellCounts]) -> list[str]:
+    found = [
+        f"{name!r} ({unit})" for name, seen in columns.items() for unit in seen.units if unit not in UNITS
+    ]
+    return [f"Read the numbers without their unit in {listed(found, 4)}."] if found else []
+
+
+def _string_notes(columns: Mapping[str, CellCounts], ignorable: bool) -> list[str]:
     """Which of the columns that are stored as strings look like numbers."""
     names = [repr(name) for name, seen in columns.items() if seen.numbers > seen.words and not seen.code]
     remedy = f"name a column in {option('use')} to train on its numbers" if ignorable else "convert them"
