@@ -111,3 +111,31 @@ def test_cells_share_a_side_exactly_where_the_grid_draws_one(shape, topology):
     pairs = {(unit, owners[b, a]) for (a, b), unit in owners.items() if owners.get((b, a), -1) > unit}
 
     assert pairs == set(map(tuple, grid.edges[grid.cell_sides[0]].tolist()))
+
+
+def test_a_named_row_links_to_itself_below_a_title_line(sites, tmp_path):
+    (tmp_path / "sites.csv").write_text("Survey\n\n" + sites.to_csv(index=False), encoding="utf-8")
+    atlas = kartta.fit(tmp_path / "sites.csv", id="site", shape=(4, 5), clusters=3)
+
+    html = render_report(atlas, atlas.sample)
+
+    assert re.search(r'id="novel".*?data-row="7">([^<]*)', html, re.S)[1] == "Site-007"
+    assert re.search(r'id="novel".*?data-row="(\d+)"', html, re.S)[1] == "7"
+    assert data_of(html)["rows"]["numbers"][7] == 11
+
+
+def test_dates_read_as_dates(sites):
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(sites["flow"].round(), "D")
+    table = sites[["depth", "pH"]].assign(opened=days, closed=days + pd.Timedelta(days=400))
+    atlas = kartta.fit(table, use=["depth", "pH", "opened"], shape=(4, 5), clusters=3)
+    late = table[:5].assign(opened=pd.Timestamp("2030-06-15"))
+
+    html, applied = render_report(atlas, atlas.sample), render_report(atlas, atlas.place(late), applied=True)
+
+    for name in ("opened", "closed"):
+        dates = pd.to_datetime(layer_of(html, name)["values"], format="%Y-%m-%d").dropna()
+        assert len(dates) > 10 and table[name].min() <= dates.min() < dates.max() <= table[name].max()
+        assert re.search(f"Map of {name}.*?--at[^>]*>([^<]*)", html, re.S)[1].startswith("202")
+    assert re.search(r"<td>202\d-\d\d-\d\d</td>", html)
+    assert data_of(html)["rows"]["cells"][0][2] == f"{days[0]:%Y-%m-%d}"
+    assert "<em>opened</em> (later)" in applied and '"number">2030-06-15<' in applied

@@ -71,8 +71,10 @@ def _mean_shift(atlas: Atlas, name: str, table: pd.DataFrame, weights: np.ndarra
     values = atlas.preprocessor.extract(table)[:, feature]
     usual = float(ratio(stats.sums[:, feature].sum(), stats.mass[:, feature].sum()))
     mean, above, below = column_means(np.column_stack([values, values > usual, values < usual]), weights)
-    shift = "higher" if above >= _ONE_SIDED else "lower" if below >= _ONE_SIDED else "both ways"
-    new, training = numbers_apart(mean, usual)
+    dates = name in atlas.preprocessor.dates
+    up, down = ("later", "earlier") if dates else ("higher", "lower")
+    shift = up if above >= _ONE_SIDED else down if below >= _ONE_SIDED else "both ways"
+    new, training = numbers_apart(mean, usual, dates)
     return {"shift": shift if above + below else "", "new": new, "training": training}
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from kartta.analysis.comparisons import Comparison
 from kartta.analysis.profiles import Profile, Trait
 from kartta.analysis.summaries import group_sums, ratio
-from kartta.analysis.verdict import Trust
+from kartta.analysis.verdict import Finding, Trust
 from kartta.atlas import Atlas, RowSample
 from kartta.limits import MOST_CUTS
 from kartta.plot.arrangement import region_anchors
@@ -22,6 +22,7 @@ from kartta.wording import counted
 
 _MOST_TRAITS, _MOST_LABELS, _MOST_CLASSES, _MOST_TELLING = 6, 3, 3, 3
 _LEAST_CLASS_SHARE = 0.1
+_PLAIN_TOPICS = {"folding": "layout of the map"}  # summary.json keeps the field's own word
 
 
 def offered_cuts(atlas: Atlas) -> list[Atlas]:
@@ -57,6 +58,7 @@ class Cut:
         mass = group_sums(atlas.unit_stats.means.mass, atlas.unit_clusters)
         backed = np.minimum(mass, mass.sum(axis=0) - mass) >= self.fewest
         traits = [_strongest(*pair) for pair in zip(atlas.profiles, backed, strict=True)]
+        findings = _findings(atlas.verdict) if atlas.verdict else []
         clusters = [
             {
                 "number": n,
@@ -80,7 +82,8 @@ class Cut:
             "n_found": atlas.clustering.n_found,
             "telling": _most_telling(atlas.profiles),
             "verdict": atlas.verdict,
-            "checks": atlas.verdict and _checks(atlas.verdict),
+            "findings": findings,
+            "checks": atlas.verdict and _checks(atlas.verdict.level, findings),
             "has_absences": any(trait["presence"] for shown in traits for trait in shown),
             "clusters": clusters,
             "shares": cluster_shares(atlas, self.rows) if self.rows and self.applied else [],
@@ -147,7 +150,7 @@ def _written(trait: Trait) -> dict[str, Any]:
     return {
         "name": trait.name,
         "effect": trait.effect,
-        "means": presence if trait.yes_or_no else numbers_apart(*means),
+        "means": presence if trait.yes_or_no else numbers_apart(*means, trait.dates),
         "presence": presence if trait.patchy else None,
     }
 
@@ -161,11 +164,15 @@ def _most_telling(profiles: list[Profile]) -> list[str]:
     return sorted(strength, key=lambda name: -strength[name])[:_MOST_TELLING]
 
 
-def _checks(verdict: Trust) -> str:
-    doubts = [finding.topic for finding in verdict.findings if finding.level != "good"]
+def _findings(verdict: Trust) -> list[Finding]:
+    return [each._replace(topic=_PLAIN_TOPICS.get(each.topic, each.topic)) for each in verdict.findings]
+
+
+def _checks(level: str, findings: list[Finding]) -> str:
+    doubts = [finding.topic for finding in findings if finding.level != "good"]
     if not doubts:
-        return f"The map passes all {len(verdict.findings)} checks."
-    advice = "Take care" if verdict.level == "caution" else "Do not rely on this"
+        return f"The map passes all {len(findings)} checks."
+    advice = "Take care" if level == "caution" else "Do not rely on this"
     return f"{advice}. In doubt: {', '.join(doubts)}."
 
 

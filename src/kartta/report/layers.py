@@ -11,9 +11,10 @@ from scipy.optimize import linear_sum_assignment
 from kartta.analysis.classes import ClassTable, UnitMeans, neighbour_sums
 from kartta.atlas import Atlas, Coloring, RowSample
 from kartta.atlas.persistence.disclosure import SMALLEST_SHOWN, without_lone_classes, without_lone_values
+from kartta.days import written_dates
 from kartta.limits import MAX_PLANES
 from kartta.plot.arrangement import similar_order
-from kartta.plot.colors import Scale, category_colors, ramp
+from kartta.plot.colors import DateScale, Scale, category_colors, ramp
 from kartta.report.drawing import SHADES
 
 _MOST_LEVELS = 12
@@ -26,7 +27,7 @@ _LEGEND_LETTERS = 22  # across the narrowest legend
 class Layer:
     """One colouring of the map. A shade of -1 is a white cell.
 
-    Numbers have `ticks`, and their shades are steps of the ramp named by `palette`, whose stops are
+    Numbers and dates have `ticks`, and their shades are steps of the ramp named by `palette`, whose stops are
     `colors`. Classes have `levels`; their shades index `colors`, and their `values`, if any, are percentages.
     Those that may be told in full have each class's rows in `sizes`, and the cells that it `marks`.
     """
@@ -80,11 +81,11 @@ def trained_layers(atlas: Atlas, features: np.ndarray, fewest: int) -> list[Laye
     """The component planes, white where fewer than `fewest` rows lie in and around a cell."""
     layers, weights = [], atlas.weights.to_numpy()
     for feature in features:
-        mass = atlas.unit_stats.means.mass[:, feature]
+        name, mass = atlas.features[feature], atlas.unit_stats.means.mass[:, feature]
         backed = mass + neighbour_sums(mass, atlas.grid) >= fewest  # or the weights can be one row's values
         meaning = "The value typical of each cell." + " White cells have too few rows." * (not backed.all())
         values = np.where(backed, weights[:, feature], np.nan)
-        layers.append(_shaded(atlas.features[feature], meaning, values))
+        layers.append(_shaded(name, meaning, values, dates=name in atlas.preprocessor.dates))
     return layers
 
 
@@ -102,7 +103,8 @@ def _untrained(atlas: Atlas, name: str, fewest: int) -> Layer:
         remarks += f" A cell with under {SMALLEST_SHOWN} is pooled with the cells most like it."
     if isinstance(tally := coloring.tally, UnitMeans):
         tally = without_lone_values(tally, weights, SMALLEST_SHOWN) if is_private else tally
-        return _shaded(name, f"The mean of {remarks}", np.where(tally.mass >= fewest, tally.means, np.nan))
+        means = np.where(tally.mass >= fewest, tally.means, np.nan)
+        return _shaded(name, f"The mean of {remarks}", means, dates=coloring.dates)
     counts, levels = pooled_levels(coloring, SMALLEST_SHOWN if is_private else fewest)
     shown = without_lone_classes(ClassTable(counts), weights, SMALLEST_SHOWN).counts if is_private else counts
     table = ClassTable(np.where(counts.sum(axis=0) >= fewest, shown, 0))
@@ -150,11 +152,16 @@ def _counts(name: str, hits: np.ndarray, remark: str = "") -> Layer:
     return _shaded(name, meaning, np.where(hits > 0, hits, np.nan), "counts")
 
 
-def _shaded(name: str, meaning: str, values: np.ndarray, palette: str = "values") -> Layer:
-    scale, counts = Scale.of(values), palette == "counts"
+def _shaded(
+    name: str, meaning: str, values: np.ndarray, palette: str = "values", dates: bool = False
+) -> Layer:
+    scale, counts = (DateScale if dates else Scale).of(values), palette == "counts"
     shades = np.nan_to_num(scale(values) * (SHADES - 1), nan=-1).round().astype(int)
     ticks = [(round(100 * float(scale(value)), 1), text) for value, text in scale.ticks(whole=counts)]
-    readings = np.nan_to_num(values) if counts else _rounded(values, scale.high - scale.low)
+    if dates:
+        readings = np.array([text or None for text in written_dates(values)], object)
+    else:
+        readings = np.nan_to_num(values) if counts else _rounded(values, scale.high - scale.low)
     while any(_collide(*pair) for pair in pairwise(ticks)):
         ticks = ticks[::2]
     return Layer(name, meaning, ramp(palette), shades, readings, palette, ticks if shades.max() >= 0 else ())

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from kartta import __version__
 from kartta.atlas.export import plain
+from kartta.days import written_dates
 from kartta.wording import written_apart
 
 
@@ -33,8 +34,10 @@ def number(value: float | None, digits: int = 3) -> str:
     return text.replace("-", "−")
 
 
-def numbers_apart(first: float, second: float) -> list[str]:
-    """Two numbers for reading, with digits enough to show how they differ."""
+def numbers_apart(first: float, second: float, dates: bool = False) -> list[str]:
+    """Two numbers, or days as dates, with digits enough to show how they differ."""
+    if dates:
+        return [text or "–" for text in written_dates([first, second])]
     if math.isnan(first + second):
         return [number(first), number(second)]
     texts = written_apart(first, second)

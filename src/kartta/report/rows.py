@@ -58,6 +58,7 @@ def embedded_rows(atlas: Atlas, sample: RowSample, wanted: np.ndarray, applied: 
         ],
         "cells": cells[kept].tolist(),
         "ids": ids[kept].tolist(),
+        "positions": positions[kept].tolist(),
         "numbers": sample.numbers_of(positions[kept]).tolist(),
         "units": assigned["unit"].to_numpy(),
         "novel": assigned["novel"].to_numpy(bool),

@@ -53,7 +53,7 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
         "applied": applied,
         "smallest_shown": SMALLEST_SHOWN,
         # From a row's position in the table to its place among the embedded rows.
-        "places": {row - 1: place for place, row in enumerate(embedded["numbers"] if embedded else [])},
+        "places": {row: place for place, row in enumerate(embedded.pop("positions") if embedded else [])},
         "source": source,
         "cuts": [cut.for_template() for cut in cuts],
         "cut_table": written_cuts(atlas.verdict),

@@ -64,9 +64,9 @@ const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : 
 
 const numberFormat = new Intl.NumberFormat("en", { maximumSignificantDigits: 15, useGrouping: "min2" });
 
-/** A number that is already rounded, as text. */
+/** A number that is already rounded, as text. A date is text already. */
 function spell(value) {
-  if (value === null) return "–";
+  if (typeof value !== "number") return value ?? "–";
   const size = Math.abs(value);
   const extreme = size > 0 && (size < 1e-5 || size >= 1e15);
   return (extreme ? value.toExponential() : numberFormat.format(value)).replaceAll("-", "−");
