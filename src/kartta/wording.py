@@ -1,6 +1,7 @@
 """How lists, numbers and options are written in a sentence."""
 
 import math
+import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -27,13 +28,20 @@ def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+def shell_word(word: str) -> str:
+    """One word of a command, in double quotes if it needs any: cmd knows no others, and sh takes them too."""
+    if shlex.quote(word) == word or (os.name != "nt" and re.search(r'["$`!]|\\\\', word)):
+        return shlex.quote(word)  # sh would act on these inside double quotes
+    return '"' + re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""') + '"'
+
+
 def option(name: str, value: object = None) -> str:
     """An option as its user types it: `clusters=4` in Python, and `--clusters 4` in the command."""
     if not _in_command.get():
         return f"{name}=" if value is None else f"{name}={value!r}"
     if value is None or value is True:
         return flag(name)
-    return f"{flag(name)}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}"
+    return f"{flag(name)}{'=' if str(value).startswith('-') else ' '}{shell_word(str(value))}"
 
 
 @contextmanager

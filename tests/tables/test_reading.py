@@ -298,7 +298,7 @@ def test_a_last_row_that_is_the_sum_needs_no_label(read):
 def test_the_command_gets_remedies_that_a_shell_takes(read):
     with command_spelling():
         assert "--missing=-9999." in read("a,b\nx,-9999\ny,2\n").attrs["notes"][0]
-        with pytest.raises(DataError, match=r"--missing '~0.1' .* --ignore 'b c'"):
+        with pytest.raises(DataError, match=r'--missing "~0.1" .* --ignore "b c"'):
             open_table(pd.DataFrame({"b c": ["~0.1", 2]}), ignorable=True)
 
 

@@ -1,7 +1,6 @@
 """Tables, measures and settings as text, the same in the terminal and on the page."""
 
 import math
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
@@ -14,7 +13,7 @@ import pandas as pd
 from kartta.course import parsing
 from kartta.course.result import Share, Table
 from kartta.course.settings import OWN, SYNTHETIC, Settings
-from kartta.wording import flag
+from kartta.wording import flag, shell_word
 
 _DIGITS, _MOST_DECIMALS, _MOST_LISTED = 4, 8, 6
 
@@ -76,8 +75,7 @@ def command(settings: Settings) -> str:
             words.append(flag(field.name if value else f"no_{field.name}"))
         elif value != field.default:
             words += [part for word in _words(value) for part in (flag(field.name), word)]
-    # Double quotes work in Windows' shells too.
-    return " ".join(word if shlex.quote(word) == word else f'"{word}"' for word in words)
+    return " ".join(map(shell_word, words))
 
 
 def _words(value: Any) -> list[str]:
