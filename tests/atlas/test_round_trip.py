@@ -141,7 +141,7 @@ def test_a_file_may_grow_meanwhile_but_not_change(atlas, tmp_path):
         place(LINES[::-1])
 
 
-@pytest.mark.parametrize("cell", [np.nan, "#REF!"])
+@pytest.mark.parametrize("cell", [np.nan, "#REF!", -9999])
 def test_an_empty_column_is_refused_by_name(atlas, cell):
     lacking = NUMBERS.assign(b=cell)
     with pytest.raises(kartta.DataError, match=r"no value in 1 column .* 'b'.*allow_empty=True"):
@@ -157,6 +157,8 @@ def test_workers_scale_a_folder_as_this_machine_does(tmp_path):
         money=[Decimal(n).scaleb(-3) + 1 for n in range(40)],
         digits=[f"{n % 7}.5" for n in range(40)],
         flag=[True, False, None, True] * 10,
+        day=[dt.date(2024, 1, 1) + dt.timedelta(n * n) for n in range(40)],
+        zoned=pd.date_range("2024-03-30", periods=40, freq="7h", tz="Europe/Kyiv"),
         level=pd.Categorical([1, 2] * 20),
     )
     for n in range(2):

@@ -191,7 +191,6 @@ def test_options_settle_what_a_message_asked(read):
 def test_missing_option_applies_to_every_column(read):
     content = "sex,x\nNA,-9999.0\nmale,2.5\nmale,bdl\n"
     assert read(content, missing=["NA", "bdl", -9999]).isna().sum().tolist() == [1, 2]
-    assert "missing=-9999" in read(content, missing="bdl").attrs["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -295,11 +294,9 @@ def test_a_last_row_that_is_the_sum_needs_no_label(read):
     assert len(read(CLEAN + ",1216.25,24\n")) == 5
 
 
-def test_the_command_gets_remedies_that_a_shell_takes(read):
-    with command_spelling():
-        assert "--missing=-9999." in read("a,b\nx,-9999\ny,2\n").attrs["notes"][0]
-        with pytest.raises(DataError, match=r'--missing "~0.1" .* --ignore "b c"'):
-            open_table(pd.DataFrame({"b c": ["~0.1", 2]}), ignorable=True)
+def test_the_command_gets_remedies_that_a_shell_takes():
+    with command_spelling(), pytest.raises(DataError, match=r'--missing "~0.1" .* --ignore "b c"'):
+        open_table(pd.DataFrame({"b c": ["~0.1", 2]}), ignorable=True)
 
 
 def test_a_stray_cell_gets_a_remedy_that_the_reader_takes(read):

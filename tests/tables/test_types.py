@@ -183,14 +183,14 @@ def test_classes_are_no_limits(column, cells):
 
 def test_bdl_follows_the_whole_column_or_the_map(column, monkeypatch):
     monkeypatch.setattr(delimited, "PIECE_CHARS", 300)
-    table = open_table(column(["0.9"] * 50 + ["BDL"] * 50 + ["0.4"] * 50))
+    table = open_table(column(["0.9"] * 50 + ["BDL"] * 50 + ["0.4"] * 50 + ["-9999"]))
     assert (table.below_limit, table.frame()["x"][50]) == ({"x": 0.2}, 0.2)
     assert "50 cells" in table.notes[0]
     path = column(["BDL"])
     assert open_table(path, numeric=["x"], below_limit=table.below_limit).frame()["x"][0] == 0.2
     with pytest.raises(DataError, match="'BDL' in row 2, and no number"):
         open_table(path, numeric=["x"])
-    assert open_table(path, ReadOptions(missing="BDL"), numeric=["x"]).empty == ["x"]
+    assert open_table(path, ReadOptions(missing="BDL"), numeric=["x"]).frame()["x"].isna().all()
 
 
 def test_commas_in_a_comma_separated_file_are_thousands(tmp_path):

@@ -12,6 +12,7 @@ import pandas as pd
 from kartta.analysis import Calibration, Findings, Novelty, Trust, UnitMeans
 from kartta.analysis.summaries import group_sums, ratio
 from kartta.atlas.columns import RESULT_COLUMNS, Roles
+from kartta.atlas.missing_codes import CodeCounts, code_notes
 from kartta.atlas.names import Names, cluster_names
 from kartta.atlas.opening import MatchedTable, tracked
 from kartta.atlas.options import Progress, check_option
@@ -19,6 +20,7 @@ from kartta.atlas.persistence.disclosure import without_lone_values
 from kartta.atlas.preprocessing import Preprocessor, level_codes
 from kartta.atlas.sample import RowSample, Sampler
 from kartta.atlas.unit_stats import Coloring, UnitStats
+from kartta.days import dates_of
 from kartta.engine import Source
 from kartta.estimators.som import SOM
 from kartta.tables import check_writable_table, write_table
@@ -76,6 +78,7 @@ class Assigner:
         step = max(1, _MOST_CELLS // (self.preprocessor.n_features + len(centres)))
         unseen: dict[str, Counter[str]] = {name: Counter() for name in self.preprocessor.levels}
         n_masked: list[int] = []
+        codes = CodeCounts()
 
         def assign(chunk: pd.DataFrame) -> pd.DataFrame:
             trained = matched.as_trained(chunk)
@@ -87,6 +90,7 @@ class Assigner:
             assigned = self.with_unit_columns(pd.DataFrame({**own, "novel_because": because}, chunk.index))
             sampler.add(chunk, assigned, scaled, match, findings.score)
             n_masked.append(count)
+            self.preprocessor.count_codes(trained, codes)
             for name, levels in self.preprocessor.levels.items():
                 cells = trained[name][level_codes(trained[name], levels) < 0]
                 unseen[name].update(cells.value_counts().head(20).to_dict())
@@ -108,7 +112,8 @@ class Assigner:
         else:
             (deque(maxlen=0) if to is None else to).extend(map(assign, chunks))
         sample = sampler.sample()
-        return replace(sample, notes=[*sample.notes, *self._notes(sample, unseen, sum(n_masked))])
+        notes = [*sample.notes, *code_notes(codes), *self._notes(sample, unseen, sum(n_masked))]
+        return replace(sample, notes=notes)
 
     def _unplaced(self) -> pd.DataFrame:
         """The assignment of a row that is no data, such as a total."""
@@ -124,7 +129,8 @@ class Assigner:
         """The value that each unit predicts. An empty unit follows the nearest one with rows."""
         weights, metric = self.som.weights_, self.som.weighted_metric
         if isinstance(label.tally, UnitMeans):
-            return pd.Series(without_lone_values(label.tally, weights).predicted(weights, metric))
+            means = without_lone_values(label.tally, weights).predicted(weights, metric)
+            return pd.Series(dates_of(means) if label.dates else means)
         levels = pd.Series(label.levels, dtype="string").astype("Int64" if label.whole else "string")
         return pd.Series(levels.array.take(label.tally.predicted(weights, metric), allow_fill=True))
 
@@ -156,7 +162,7 @@ class Assigner:
                 levels = listed([repr(level) for level, _ in counts.most_common(5)])
                 yield f"Column {name!r} has categories that the map never saw, taken as missing: {levels}."
         if n_masked:
-            yield f"Placed {counted(n_masked, 'row')} as if one absurdly far value were missing."
+            yield f"Placed {counted(n_masked, 'row')} as if absurdly far values were missing."
         if ids := sample.unassigned_ids:
             zeros = bool(self.preprocessor.shares) or self.som.metric == "cosine"
             rows = f"{counted(sample.n_unassigned, 'row')} with no values{' or only zeros' * zeros}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -121,15 +122,28 @@ def open_for_map(
         if missing := [repr(name) for name in trained if name not in column_map]:
             count = counted(len(missing), "column")
             raise DataError(f"The table lacks {count} that the map needs: {listed(missing)}.")
-        needed = set(column_map.values())
-        empty = [repr(name) for name in table.empty if name in needed]
-        if empty and table.n_rows > _FEW_ROWS and not read.allow_empty:
-            raise DataError(
-                f"The table has no value in {counted(len(empty), 'column')} that the map needs: "
-                f"{listed(empty)}. To place the rows by the other columns, pass {_allowing_empty()}."
-            )
+        matched = MatchedTable(table, column_map, file_name(source))
         with numbered_as_in(table):
-            yield MatchedTable(table, column_map, file_name(source))
+            if table.n_rows > _FEW_ROWS and not read.allow_empty:
+                _refuse_empty_columns(matched, preprocessor)
+            yield matched
+
+
+def _refuse_empty_columns(matched: MatchedTable, preprocessor: Preprocessor) -> None:
+    """A column of nothing but gaps, errors or missing-value codes would move rows as an absent one would."""
+    empty = preprocessor.columns
+    for chunk in map(matched.as_trained, matched.table):
+        filled = {name for name in preprocessor.levels if chunk[name].notna().any()}
+        for block in preprocessor.numeric:
+            filled.update(compress(block.columns, ~np.isnan(block.extract(chunk)).all(axis=0)))
+        if not (empty := [name for name in empty if name not in filled]):
+            return
+    flag = option("allow_empty", True)
+    remedy = flag if flag.startswith("-") else f"read=ReadOptions({flag})"
+    raise DataError(
+        f"The table has no value in {counted(len(empty), 'column')} that the map needs: "
+        f"{listed(list(map(repr, empty)))}. To place the rows by the other columns, pass {remedy}."
+    )
 
 
 def tracked(table: Table, stage: str, progress: Progress) -> Iterator[pd.DataFrame]:
@@ -141,11 +155,6 @@ def tracked(table: Table, stage: str, progress: Progress) -> Iterator[pd.DataFra
 
 def _with_missing(read: ReadOptions, preprocessor: Preprocessor) -> ReadOptions:
     return replace(read, missing=[*preprocessor.missing, *read.missing])
-
-
-def _allowing_empty() -> str:
-    spelled = option("allow_empty", True)
-    return spelled if spelled.startswith("-") else f"read=ReadOptions({spelled})"
 
 
 def _with_row_names(source: TableLike) -> TableLike:

@@ -90,7 +90,6 @@ def parse(
         row_names=None if row_names is None else names[row_names],
         labels=list(raw.labels),
         untrained=list(raw.untrained),
-        empty=[names[j] for j in kept if done.scans[j].is_empty],
         originals=Originals(raw, {j: names[j] for j in kept}, spellings, done.numbers, options, has_header),
         _layout={names[j]: column for j, column in layout.items()},
         _spool=done.spool,
@@ -114,7 +113,8 @@ def _numeric_column(j: int, name: str, done: _Pass, overrides: TypeOverrides) ->
     seen = done.scans[j].counts
     if not seen.undetected:
         return Column(j, seen.dtype)
-    least = done.extremes.least(j)
+    parts = (batch[j].to_numpy().astype(float) for batch in done.spool)
+    least = min(float(part.min(where=part > 0, initial=np.inf)) for part in parts)  # -9999 is no value
     return Column(j, seen.dtype, below_limit=overrides.undetected_value(name, seen, least))
 
 

@@ -65,8 +65,6 @@ class Table:
         The columns that the format declares to be labels.
     untrained : list of str
         The columns that the format declares to be no features.
-    empty : list of str
-        The columns that have no value.
     originals : Originals
         The rows as the file has them, with their numbers there.
     """
@@ -77,7 +75,6 @@ class Table:
     row_names: str | None
     labels: list[str]
     untrained: list[str]
-    empty: list[str]
     originals: Originals = field(repr=False)
     _layout: dict[str, Column] = field(repr=False)
     _spool: Spool = field(repr=False)

@@ -68,16 +68,16 @@ class TypeOverrides:
         return not (dates.stray or dates.two_way)
 
     def undetected_value(self, name: str, seen: CellCounts, least: float) -> float:
-        """What BDL counts as: half the column's least value, unless a map has settled it."""
+        """What BDL counts as: half the column's `least` positive value, unless a map has settled it."""
         known = {name_key(column): value for column, value in self.below_limit.items()}
         if name_key(name) in known:
             return known[name_key(name)]
-        if least == float("inf") and seen.limit and self.needs_numbers(name):
+        if seen.limit and seen.numbers == seen.undetected and self.needs_numbers(name):
             raise DataError(
                 f"Column {name!r} has {_quote(seen.limit)}, and no number to show how low that is; "
                 f"write the limit, as in <0.01, or pass {option('missing', seen.limit.text)}."
             )
-        return max(least, 0) / 2
+        return least / 2 if least < float("inf") else 0.0
 
     def notes(self, columns: Mapping[str, ColumnScan]) -> list[str]:
         """What was assumed of the numeric and string columns whose numbers the caller would use."""
