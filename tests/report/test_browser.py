@@ -156,7 +156,7 @@ def test_the_download_is_the_selection_in_rows_csv(page, rows):
 
     table = downloaded(page)
 
-    expected = rows[rows["cluster"] == 1].assign(row=lambda kept: kept.index + 1)
+    expected = rows[rows["cluster"] == 1].assign(row=lambda kept: kept.index + 2)  # below the header
     assert list(table) == ["site", "depth", "pH", "flow", "habitat", "row", "unit", "cluster", "novel"]
     pd.testing.assert_frame_equal(table, expected[list(table)].reset_index(drop=True), check_dtype=False)
 

@@ -164,6 +164,9 @@ def _shaded(
         readings = np.nan_to_num(values) if counts else _rounded(values, scale.high - scale.low)
     while any(_collide(*pair) for pair in pairwise(ticks)):
         ticks = ticks[::2]
+    if dates and len(ticks) == 1 and scale.low < scale.high:  # two dates with their times do not fit
+        first, last = written_dates([scale.low, scale.high])
+        ticks = [(0, first.split()[0]), (100, last.split()[0])]
     return Layer(name, meaning, ramp(palette), shades, readings, palette, ticks if shades.max() >= 0 else ())
 
 

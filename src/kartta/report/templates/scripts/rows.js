@@ -18,8 +18,8 @@ function selectedRows() {
   if (!isClassOfRows()) return everyRow.filter((row) => isSelected(rows.units[row]));
   const { name, levels } = selectedLayer();
   const column = rows.columns.findIndex((each) => each.name === name);
-  // A value that is not among the levels is one of the rare ones, which the last level stands for.
-  const levelOf = (text) => (levels.includes(text) ? levels.indexOf(text) : levels.length - 1);
+  // A value that is not among the levels is one of the rare ones, which pooled_levels puts together.
+  const levelOf = (text) => levels.indexOf(levels.includes(text) ? text : "(other values)");
   const isOfClass = (value) => value !== null && levelOf(String(value)) === state.selection.level;
   return everyRow.filter((row) => rows.units[row] >= 0 && isOfClass(rows.cells[row][column]));
 }
