@@ -35,6 +35,12 @@ def dates_of(days: ArrayLike) -> np.ndarray:
     return moments if 0 < span < _SHORT_SPAN else moments.astype("datetime64[D]").astype(moments.dtype)
 
 
+def date_column(days: ArrayLike) -> pd.Series:
+    """Days as a column for a table, which is written without a time unless `dates_of` keeps one."""
+    dates = pd.Series(dates_of(days))
+    return dates.astype("date32[pyarrow]") if dates.equals(dates.dt.normalize()) else dates
+
+
 def written_dates(days: ArrayLike) -> list[str]:
     """Days as text such as "2021-03-04", with the time where `dates_of` keeps it. NaN gives ""."""
     return pd.Series(dates_of(days)).astype("string").fillna("").tolist()

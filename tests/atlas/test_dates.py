@@ -48,8 +48,8 @@ def test_a_date_that_is_named_trains_as_days(tmp_path):
     assert atlas.preprocessor.dates == ["seen"] and not atlas.codes
     np.testing.assert_allclose(atlas.som.weights_, as_days.som.weights_)
     np.testing.assert_allclose(atlas.scaled(new), as_days.scaled(new.assign(seen=days(new["seen"]))))
-    means = table["seen"].groupby(atlas.assign(table)["cluster"]).mean().dt.floor("D")
-    assert atlas.cluster_table()["seen"].tolist() == means.tolist()
+    means = table["seen"].groupby(atlas.assign(table)["cluster"]).mean()
+    assert atlas.cluster_table()["seen"].tolist() == means.dt.date.tolist()
     trait = next(trait for trait in atlas.profiles[means.argmax()].traits if trait.name == "seen")
     assert trait.word == "late" and trait.text.startswith(f"mean {means.max():%Y-%m-%d} against 199")
     assert tick_texts(plot.component(atlas, "seen", ax=plot.new_axes()))[0].startswith("199")

@@ -7,6 +7,7 @@ from samples import MEASURES, birds
 import kartta
 from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.columns import choose_roles
+from kartta.atlas.non_measurements import non_measurements
 from kartta.atlas.options import FitOptions
 from kartta.tables import open_table
 
@@ -17,10 +18,24 @@ def roles_of(frame, **options):
 
 
 def trained_among(columns, n_rows):
-    """The names that are trained on. Each gets its own padding, since some come twice."""
+    """The names that are trained on, each in a table of its own."""
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({name + "_" * n: make(rng, n_rows) for n, (name, make) in enumerate(columns)})
-    return [name.rstrip("_") for name in roles_of(frame.assign(level=rng.random(n_rows))).numeric[:-1]]
+    frames = {n: pd.DataFrame({name: make(rng, n_rows)}) for n, (name, make) in enumerate(columns)}
+    with open_table(pd.concat(frames.values(), axis=1, ignore_index=True)) as table:
+        stats = ColumnStats.of(table, table, (), 0)
+    trained = []
+    for n, (name, _) in enumerate(columns):
+        own = ColumnStats(frames[n], stats.facts.iloc[[n]].set_axis([name]), {})
+        trained += [] if non_measurements(own, [name]) else [name]
+    return trained
+
+
+def test_one_shuffled_column_numbers_the_rows_and_several_rank_them():
+    rng = np.random.default_rng(0)
+    table = birds()[MEASURES].assign(x=rng.permutation(150) + 1)
+    assert roles_of(table).numeric == MEASURES
+    ranked = table.assign(y=rng.permutation(150) + 1, nr=rng.permutation(150) + 1)
+    assert roles_of(ranked).numeric == [*MEASURES, "x", "y"]
 
 
 @pytest.mark.parametrize("n_rows", [150, 2000])

@@ -302,7 +302,7 @@ def _traits(columns: np.ndarray, names: Sequence[str], dates: Collection[str]) -
     clear = clear[np.argsort(-np.abs(effects[clear]), kind="stable")]
     high = effects[clear] > 0
     kept = clear[np.where(high, high.cumsum(), (~high).cumsum()) <= _MOST_TRAITS]
-    return tuple(Trait(n, names[n], *columns[n].tolist(), dates=names[n] in dates) for n in kept.tolist())
+    return tuple(Trait(n, names[n], *[*columns[n].tolist(), names[n] in dates]) for n in kept.tolist())
 
 
 def _sentence(traits: Sequence[Trait], share: float) -> str:

@@ -27,7 +27,7 @@ from kartta.atlas.persistence import disclosure, schema, sompak
 from kartta.atlas.preprocessing import Preprocessor
 from kartta.atlas.sample import RowSample
 from kartta.atlas.unit_stats import Coloring, UnitStats
-from kartta.days import dates_of
+from kartta.days import date_column
 from kartta.errors import DataError, UsageError
 from kartta.estimators.refitting import seed_of
 from kartta.estimators.som import SOM
@@ -511,7 +511,7 @@ class Atlas(Immutable, copied=["som"]):
 
     def _with_dates(self, features: pd.DataFrame) -> pd.DataFrame:
         for name in self.preprocessor.dates:
-            features[name] = dates_of(features[name])
+            features[name] = date_column(features[name])
         return features
 
     def _class_tables(self) -> dict[str, ClassTable]:

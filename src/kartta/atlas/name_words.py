@@ -32,7 +32,7 @@ NUMBER = _set("no nr num number nro número cod cd key ref idx serial account ca
 THING = _set(
     "customer client user patient subject participant respondent student employee sample specimen site",
     "station plot transect batch store shop invoice ticket record row region district zone class group",
-    "category type cluster label cls",
+    "category type cluster label cls firm company block",
     "клиент пациент проба образец станция участок партия магазин регион район класс группа",
     "категория тип кластер клієнт пацієнт зразок станція ділянка партія регіон клас група категорія",
     "cliente usuario paciente muestra amostra estación estação parcela lote tienda loja factura fatura",
@@ -40,6 +40,7 @@ THING = _set(
 )
 NUMBERED = THING | _set(  # alone, these can name an amount
     "order case item part product lot serial account card policy contract member transaction receipt",
+    "obs doc person family household town city school game",
     "run trial well pedido orden producto produto cuenta conta contrato registro serie documento mun",
 )
 YEAR = _set("year yr год рік año anio")
@@ -67,8 +68,9 @@ _AMOUNT = re.compile(
     "(count|total|sum|mean|avg|qty|rate|age|area|size|mass|cost|pop|gdp|days|mg|kg|ppm|ppb|percent|used|cap"
     "|сумма|сума|кол|вес|вага|ціна|цена|дохід|edad|idade|peso|renda|renta|valor|monto|pib|qtd)$"
     "|amount|quantit|income|salar|wage|price|revenue|sales|profit|budget|balance|spend|spent|populat|score"
-    "|weight|length|height|depth|distance|volume|duration|usage|bytes|catch|biomass|coverage|pressure"
+    "|weight|length|height|depth|distance|volume|duration|usage|bytes|catch|biomass|coverage|pressure|rank"
     "|количеств|кількіст|числ|чисельн|доход|зарплат|стоимост|вартіст|выручк|виручк|населен|возраст|площ"
+    "|ранг|реитинг|puesto|posicion|posicao"
     "|cantidad|quantidade|ingreso|sueldo|precio|preco|poblacion|populacao|receita|importe|saldo"
 )
 

@@ -4,7 +4,8 @@ Values decide alone only where a measurement could hardly have them. Elsewhere t
 values must suit it.
 """
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -30,13 +31,16 @@ _SERIALS, _RECENT_SERIALS = (10_000, 55_000), (36_526, 50_000)  # Excel's days: 
 _EPOCH, _RECENT_EPOCH = (3e8, 2.2e9), (1.5e9, 2e9)  # seconds: 1979-2039, and 2017-2033
 
 
-def non_measurements(stats: ColumnStats, columns: Collection[str]) -> Iterator[tuple[str, Role]]:
+def non_measurements(stats: ColumnStats, columns: Collection[str]) -> dict[str, Role]:
     """Each of these columns whose numbers are no measurements, and what it is."""
     facts = stats.facts[stats.facts.index.isin(columns) & (stats.facts["count"] > 0) & stats.facts["finite"]]
     facts = facts[facts["whole"] | (facts["least"] >= _SERIALS[0])]  # only a date can have fractions
-    for values, own in zip(stats.sample[facts.index].to_numpy(float).T, facts.itertuples(), strict=True):
-        if role := _Column(own, values).role():
-            yield own.Index, role
+    sample = stats.sample[facts.index].to_numpy(float)
+    each = (_Column(own, values) for values, own in zip(sample.T, facts.itertuples(), strict=True))
+    found = [(column, role) for column in each if (role := column.role())]
+    # One column in another order may number the rows. Several rank them, and a rank is a measurement.
+    shuffled = [c for c, role in found if role is Role.COUNTER and not (c.rises or c.named(known.NUMBER))]
+    return {c.facts.Index: role for c, role in found if len(shuffled) < 2 or c not in shuffled}
 
 
 class _Column:
@@ -94,6 +98,10 @@ class _Column:
         return np.unique(self.values)
 
     @cached_property
+    def rises(self) -> bool:
+        return bool((np.diff(self.values) >= 0).all())
+
+    @cached_property
     def width(self) -> int:
         """The number of digits, or 0 if it varies."""
         digits = len(f"{self.most:.0f}")
@@ -113,8 +121,7 @@ class _Column:
             return 0
         # Values that are spread evenly repeat least, so any other shape is stronger evidence still.
         chance = -np.log1p(-np.arange(n) / n_places).sum() - 10 * repeats
-        ordered = (np.diff(self.values) >= 0).all()
-        return chance + _HINT * (n > 5 and 2 * n > n_places) * (int(self.least <= 1) + int(ordered))
+        return chance + _HINT * (n > 7 and 2 * n > n_places) * (int(self.least <= 1) + int(self.rises))
 
     def is_counter(self) -> bool:
         fill = self.facts.count / (self.most - self.least + 1)
@@ -149,8 +156,9 @@ class _Column:
         if self.least < 0 or not self.words:
             return False
         last = self.words[-1]
-        if last.endswith(("id", "code")) and last.removesuffix("id").removesuffix("code") in known.NUMBERED:
-            return last not in known.NUMBERED
+        glued = re.fullmatch("(.+?)(id|code|no|nr|num)", last)
+        if glued and glued[1] in known.NUMBERED and not self.amount:
+            return True
         if len(self.words) == 1 and last in known.THING:
             return True
         if not self.named(known.NUMBER) or "of" in self.words:
@@ -195,7 +203,7 @@ class _Column:
     def ticks(self) -> bool:
         """Whether days rise by a regular step of up to a month, as a clock's do and no meter's."""
         steps = np.diff(self.distinct)
-        if self.amount or len(steps) < 10 or (np.diff(self.values) < 0).any():
+        if self.amount or len(steps) < 10 or not self.rises:
             return False
         usual = np.median(steps)
         return (usual < 1 or usual == 7 or 28 <= usual <= 31) and np.mean(abs(steps / usual - 1) < 0.1) > 0.6

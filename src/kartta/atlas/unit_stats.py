@@ -103,9 +103,10 @@ def _shown_columns(roles: Roles, stats: ColumnStats) -> dict[str, list | None]:
     Text that seldom repeats is left out, since its tally would be a copy of the column.
     """
     shown: dict[str, list | None] = {}
-    coded = {name for name, role in non_measurements(stats, roles.labels) if role in _CODES}
+    coded = {name for name, role in non_measurements(stats, roles.labels).items() if role in _CODES}
     telling = [name for name, role in roles.others.items() if role in _TELLING]
-    for name in [*roles.labels, *telling, *{roles.id}.intersection(stats.dates).difference(roles.labels)]:
+    dated_id = [name for name in stats.dates if name == roles.id]
+    for name in dict.fromkeys([*roles.labels, *telling, *dated_id]):
         levels = stats.levels.get(name)
         few = levels is not None and 0 < len(levels) <= min(_MOST_CLASSES, len(stats.sample) / 2)
         if name in stats.facts.index:
