@@ -31,7 +31,7 @@ def taken(rest, cells):
         *[(NEAR_20, code) for code in (1e20, -1e20, 9.96921e36, -3.4028235e38, np.finfo(float).max)],
         *[(NEAR_20, np.float32(code)) for code in (1e20, 9.96921e36, -999.9, -9999.9, -1e34)],
         *[(BEARINGS, 999), (RAIN, 9999), (RAIN, -99), (INCOMES, -99), (INCOMES, 9_999_999)],
-        *[(NEAR_20 - 25, -999), (NEAR_20 + 1000, 9999), ([0, 1] * 9, -9999), (NEAR_20[:6], 999)],
+        *[(3 * NEAR_20 - 55, -99), (NEAR_20 + 1000, 9999), ([0, 1] * 9, -9999), (NEAR_20[:6], 999)],
     ],
 )
 def test_a_far_code_is_missing_however_many_cells_hold_it(rest, code, n_cells):

@@ -75,6 +75,7 @@ def test_a_dask_cluster_trains_the_same_map(tmp_path):
     distributed = pytest.importorskip("distributed")
     table = birds(600).rename(columns={"mass": " mass "})
     table.loc[5, "bill"] = np.nan
+    table.loc[560:, "depth"] = -9999
     folder = parquet_folder(table, tmp_path / "parts", 3)
     options = {"categorical": "year", "som": kartta.SOM((5, 6), epochs=6, subsample=False), "clusters": 3}
     with distributed.LocalCluster(

@@ -259,11 +259,8 @@ class Atlas(Immutable, copied=["som"]):
             if (sample.hits != self.hits).any():
                 raise DataError("This is not the table that the map was trained on; apply the map to it.")
         dates = [name for name in roles.labels if self.colorings[name].dates]
-        with open_for_map(table, self.preprocessor, how.get("read", ReadOptions()), (), dates) as (
-            opened,
-            _,
-            _,
-        ):
+        read = how.get("read", ReadOptions())
+        with open_for_map(table, self.preprocessor, read, dates=dates) as (opened, _, _):
             if {*roles.trained, *self.colorings} <= set(opened.columns):
                 stats = ColumnStats.of(opened, opened, roles.labels, seed_of(som))
                 known = self.preprocessor.code_bounds

@@ -22,7 +22,8 @@ _SHORT = 100
 
 _LEAST_REACH, _MOST_REACH = 2.5, 100  # times the farthest value; 999 is a code among bearings up to 360
 _SHORT_REACH = 3  # times more: 99 is a code on a scale up to 10, and no further
-_CHANCE = 0.01  # that the column's own tail reaches so far
+# That the column's own tail reaches so far. Prices and caps favour 999, while no real value favours -999.
+_CHANCE_BELOW, _CHANCE_ABOVE = 0.25, 0.01
 _NO_SCALE = 10  # stands in for the values above zero, if a column has only zeros
 
 
@@ -97,29 +98,31 @@ def learn_bounds(sample: np.ndarray, extremes: np.ndarray) -> np.ndarray:
     bounds = no_bounds(sample.shape[1])
     for j, column in enumerate(np.sort(np.vstack([sample, extremes]).T)):
         below, zeros, above, end = column.searchsorted([-np.finfo(float).max, 0, 5e-324, np.inf])
-        bounds[0, j] = -_first_far(-column[below:zeros][::-1], _BELOW, 0)
-        bounds[1, j] = _first_far(column[above:end], _ABOVE, 0 if zeros else _NO_SCALE * _MOST_REACH)
+        bounds[0, j] = -_first_far(-column[below:zeros][::-1], _BELOW, _CHANCE_BELOW, 0)
+        bounds[1, j] = _first_far(
+            column[above:end], _ABOVE, _CHANCE_ABOVE, 0 if zeros else _NO_SCALE * _MOST_REACH
+        )
     return bounds
 
 
-def _first_far(sizes: np.ndarray, sure: np.ndarray, bare_reach: float) -> float:
+def _first_far(sizes: np.ndarray, sure: np.ndarray, chance: float, bare_reach: float) -> float:
     """The least code that is far beyond some sorted positive values. One that is not `sure` must repeat."""
     coded = is_listed(sizes) if len(sizes) and sizes[-1] >= _SIZES[0] else np.zeros(len(sizes), bool)
     rest, first = sizes[~coded], np.inf
     for code, repeats in (
         zip(*np.unique(sizes[coded], return_counts=True), strict=True) if coded.any() else ()
     ):
-        reach = _reach(rest, repeats) or bare_reach
+        reach = _reach(rest, chance ** (1 / repeats)) or bare_reach
         if code <= reach:
             rest = np.insert(rest, rest.searchsorted(code), np.full(repeats, code))
         elif code in sure or (repeats > 1 and (code > _SHORT or code > _SHORT_REACH * reach)):
             first = code
             break
-    return float(sure[sure > (_reach(rest, 1) or bare_reach)].min(initial=first))
+    return float(sure[sure > (_reach(rest, chance) or bare_reach)].min(initial=first))
 
 
-def _reach(sizes: np.ndarray, repeats: int) -> float:
-    """How far real values may lie beyond these sorted positive ones; 0 if there are none.
+def _reach(sizes: np.ndarray, chance: float) -> float:
+    """What a value like these sorted positive ones passes with some chance; 0 if there are none.
 
     Hill's estimator fits a power law to the largest k, and a further value then passes c times the largest
     with chance (1 + log(c) / total) ** -k, where `total` sums the logs of their ratios to the next.
@@ -130,7 +133,7 @@ def _reach(sizes: np.ndarray, repeats: int) -> float:
     if not k or (largest < 1e7 and _end_in_nines(sizes)):
         return largest * _MOST_REACH
     logs = np.log(sizes[-k - 1 :])
-    log_reach = (logs[1:] - logs[0]).sum() * (_CHANCE ** (-1 / (k * repeats)) - 1)
+    log_reach = (logs[1:] - logs[0]).sum() * (chance ** (-1 / k) - 1)
     return largest * max(_LEAST_REACH, float(np.exp(min(log_reach, np.log(_MOST_REACH)))))
 
 
