@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kartta import UsageError
+from kartta import UsageError, load
 from kartta.cli import main
 from kartta.output import Provenance, guarded_file, guarded_folder, output_file
 
@@ -133,3 +133,23 @@ def test_fit_keeps_last_years_model_and_writes_no_path():
     assert {path: path.read_bytes() for path in Path("data-map").iterdir()} == files
     assert not any(b"y2023" in content for content in files.values())
     assert status("fit y2023/data.csv --clusters 2") == 0
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "apply a/out/m.kartta {}/out/t.csv",
+        "recut {}/out/m.kartta",
+        "export {}/out/m.kartta",
+        "import {}/out/m.cod",
+    ],
+)
+def test_each_command_keeps_another_inputs_result(command, capsys):
+    fixture = Path(__file__).parents[1] / "atlas" / "fixtures" / "version1-plain"
+    Path("a/out").mkdir(parents=True)
+    shutil.copy(fixture.with_suffix(".kartta"), "a/out/m.kartta")
+    shutil.copy(fixture.with_suffix(".csv"), "a/out/t.csv")
+    load("a/out/m.kartta").save("a/out/m.cod")
+    shutil.copytree("a", "b")
+    assert [status(command.format(place)) for place in "aba"] == [0, 2, 0]
+    assert "another input" in " ".join(capsys.readouterr().err.split())
