@@ -149,6 +149,11 @@ def test_a_stored_index_names_the_rows(tmp_path, index, name):
     assert (table.attrs["row_names"], table[name].tolist()) == (name, index.tolist())
 
 
+def test_days_and_moments_in_one_column_keep_their_times():
+    frame = pd.DataFrame({"x": [dt.date(2020, 1, 1), dt.datetime(2020, 1, 1, 5)]})
+    assert open_table(frame).frame()["x"].dt.hour.tolist() == [0, 5]
+
+
 def test_masks_and_sparse_columns():
     masked = np.ma.masked_values([[1.0, 1e20], [2.0, 3.0]], 1e20)
     np.testing.assert_array_equal(open_table(masked).frame(), [[1, NAN], [2, 3]])

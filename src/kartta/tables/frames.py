@@ -1,6 +1,7 @@
 """DataFrames and arrays as Arrow columns."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -74,6 +75,8 @@ def from_series(series: pd.Series) -> pa.Array:
     except (pa.ArrowException, OverflowError, TypeError):
         array = pa.array(_strings(series), pa.string(), from_pandas=True)
     array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    if series.dtype == object and pa.types.is_date(array.type) and datetime in set(map(type, series)):
+        array = pa.array(_strings(series), pa.string(), from_pandas=True)  # Arrow dropped the times
     stored = isinstance(series.dtype, pd.ArrowDtype)
     return array.cast(pa.string()) if not stored and array.type in (pa.null(), pa.large_string()) else array
 

@@ -60,7 +60,10 @@ class Originals:
         parts: dict[int, list[pa.Array]] = {}
         for block in () if self.raw.sep else self.raw.blocks({}):
             for j in self.names:
-                if is_never_measured(kind := block.columns[j].type) or getattr(kind, "tz", None):
+                kind = block.columns[j].type
+                if is_never_measured(kind) or (
+                    pa.types.is_timestamp(kind) and (kind.tz or kind.unit == "ns")
+                ):
                     parts.setdefault(j, []).append(block.columns[j])
             if not parts:
                 break

@@ -68,7 +68,9 @@ def read(path: Path, options: ReadOptions) -> RawTable | None:
     how = declared(list(types.values()))
     keys = categories | {name for name in index if len(index) > 1 and is_number(types[name])}
     how["text"] |= {j for j, name in enumerate(types) if name in keys}
-    names = ["index" if name == _UNNAMED_INDEX else column_name(name) for name in types]
+    names = [
+        "index" if name == _UNNAMED_INDEX and "index" not in types else column_name(name) for name in types
+    ]
     return RawTable(names, blocks, row_names=0 if len(index) == 1 else None, **how)
 
 
