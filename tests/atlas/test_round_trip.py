@@ -150,6 +150,13 @@ def test_an_empty_column_is_refused_by_name(atlas, cell):
     assert allowed[:3].tolist() == atlas.assign(lacking[:3])["unit"].tolist()
 
 
+def test_na_is_no_category_unless_it_stands_among_abbreviations():
+    frame = NUMBERS.assign(sex=["male", "female", "NA", "male"] * 10, region=["EU", "NA"] * 20)
+    atlas = kartta.fit(frame, categorical=["sex", "region"], **QUICK)
+    assert atlas.preprocessor.levels == {"sex": ["female", "male"], "region": ["EU", "NA"]}
+    np.testing.assert_array_equal(atlas.scaled(frame[1:2]), atlas.scaled(frame)[1:2])
+
+
 def test_workers_scale_a_folder_as_this_machine_does(tmp_path):
     pytest.importorskip("dask.dataframe")
     frame = NUMBERS.assign(

@@ -1,7 +1,7 @@
 """Opening a table for training, and opening another so that its columns fit a trained map."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from itertools import compress
@@ -19,7 +19,8 @@ from kartta.atlas.preprocessing import Preprocessor
 from kartta.atlas.row_errors import numbered_as_in
 from kartta.errors import DataError
 from kartta.output import output_file
-from kartta.tables import ReadOptions, Table, check_writable_table, open_table
+from kartta.tables import ReadOptions, Table, check_writable_table, name_key, open_table
+from kartta.tables.numerals import MISSING
 from kartta.tables.objects import as_table
 from kartta.wording import counted, listed, option
 
@@ -87,6 +88,7 @@ def open_for_training(source: TableLike, options: FitOptions) -> Table:
         verbatim=ids,
         dates=lambda columns: [*named(columns), *Names(columns).select(option("label"), options.label)],
         convert=named,
+        gaps=_all_but([*ids, *_with_gap_levels(given)]),
         below_limit=given.below_limit if given else None,
     )
 
@@ -112,6 +114,7 @@ def open_for_map(
         text=text,
         verbatim=[id] if id else [],
         dates=dates,
+        gaps=_all_but([id or "", *_with_gap_levels(preprocessor)]),
         below_limit=preprocessor.below_limit,
     ) as table:
         names = Names(table.columns)
@@ -151,6 +154,17 @@ def tracked(table: Table, stage: str, progress: Progress) -> Iterator[pd.DataFra
     for chunk in table:
         progress(stage, chunk.index[0] / table.n_rows)
         yield chunk
+
+
+def _all_but(names: list[str]) -> Callable[[list[str]], list[str]]:
+    keys = set(map(name_key, names))
+    return lambda columns: [name for name in columns if name_key(name) not in keys]
+
+
+def _with_gap_levels(preprocessor: Preprocessor | None) -> list[str]:
+    """The columns in which a map knows NA or the like as a category, which a few new rows could not show."""
+    levels = preprocessor.levels if preprocessor else {}
+    return [name for name in levels if not MISSING.isdisjoint(map(str.lower, levels[name]))]
 
 
 def _with_missing(read: ReadOptions, preprocessor: Preprocessor) -> ReadOptions:

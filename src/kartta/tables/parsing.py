@@ -15,6 +15,7 @@ from kartta.errors import DataError
 from kartta.tables.inference import column_types
 from kartta.tables.inference.column_types import TypeOverrides
 from kartta.tables.inference.extremes import Extremes
+from kartta.tables.inference.text_gaps import gap_marks
 from kartta.tables.options import Dialect, ReadOptions, name_key
 from kartta.tables.originals import Originals
 from kartta.tables.raw import RawTable
@@ -65,7 +66,7 @@ def parse(
     unknown = {j: names[j] for j in kept if j not in text}
     dates = {j for j, name in unknown.items() if overrides.are_dates(name, scans[j])}
     decimal = options.decimal or column_types.table_decimal([s.counts for s in scans if not s.string])
-    numeric = {}
+    numeric: dict[int, str] = {}
     for j, name in unknown.items():
         if j not in dates and j not in strings and not scans[j].dates:
             kind = overrides.decide(name, scans[j].counts, raw.sep, decimal)
@@ -80,6 +81,9 @@ def parse(
         done = read()
     layout = {j: Column(j, DATES, done.scans[j].dates) if j in dates else Column(j, None) for j in kept}
     layout |= {j: _numeric_column(j, names[j], done, overrides) for j in numeric}
+    first = next(iter(done.spool))
+    gappy = (j for j in text - raw.text if j in layout and name_key(names[j]) in overrides.gaps)
+    layout |= {j: Column(j, None, gap_marks=gap_marks(first[j])) for j in gappy}
     has_header = any(raw.names[j] for j in kept if j not in raw.text)
     row_names = kept[0] if raw.row_names is None and has_header and not raw.names[kept[0]] else raw.row_names
     spellings = {j: (decimals[j], done.scans[j].counts) for j in numeric}

@@ -100,6 +100,7 @@ def open_table(
     ignorable: bool = False,
     dates: Columns = (),
     convert: Columns = (),
+    gaps: Columns = (),
     below_limit: Mapping[str, float] | None = None,
 ) -> Table:
     """Parse a table once, to go over it in chunks. Column names are matched by `name_key`.
@@ -127,6 +128,8 @@ def open_table(
         does not make it text. Together with `numeric`, they must be dates.
     convert : collection of str or callable, optional
         Columns that are numbers if they spell numbers, even where the source stores them as strings.
+    gaps : collection of str or callable, optional
+        Columns in which NA, NULL and the like are missing even among text, unless it is abbreviations.
     below_limit : dict of str to float, optional
         What BDL counts as in some columns, in place of half their least value.
 
@@ -150,7 +153,7 @@ def open_table(
             return set(map(name_key, [chosen] if isinstance(chosen, str) else chosen))
 
         required = None if numeric is None else keys(numeric)
-        wanted = keys(dates), keys(convert), below_limit or {}
+        wanted = keys(dates), keys(convert), keys(gaps), below_limit or {}
         return TypeOverrides(keys(text), keys(lenient), keys(verbatim), required, ignorable, *wanted)
 
     source = as_table(source)

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kartta.tables.arrow_types import INSTANT
 from kartta.tables.dates import TextDates
@@ -25,10 +26,14 @@ class Column(NamedTuple):
     dtype: np.dtype | None
     dates: TextDates | None = None
     below_limit: float | None = None
+    gap_marks: tuple[str, ...] = ()
 
     def join(self, parts: list[pa.Array]) -> np.ndarray | pd.api.extensions.ExtensionArray:
         if self.dtype is None:
-            return pa.chunked_array(parts, pa.string()).to_pandas().array
+            text = pa.chunked_array(parts, pa.string())
+            if self.gap_marks and pc.any(gaps := pc.is_in(text, pa.array(self.gap_marks))).as_py():
+                text = pc.if_else(gaps, None, text)
+            return text.to_pandas().array
         if self.dtype == DATES:
             return np.concatenate([self._moments(part).to_numpy(zero_copy_only=False) for part in parts])
         values = np.concatenate([part.to_numpy() for part in parts], dtype=self.dtype)

@@ -36,6 +36,7 @@ class TypeOverrides:
     ignorable: bool
     dates: set[str]
     convert: set[str]
+    gaps: set[str]
     below_limit: Mapping[str, float]
 
     def requires(self, name: str) -> bool:
