@@ -99,7 +99,8 @@ def test_selforgmap_follows_its_rule():
     w, D = net.IW[0].copy(), m.linkdist(m.hextop(4, 3))
     np.testing.assert_allclose(w.mean(axis=0), P.mean(axis=1))
     for radius in (3, 2.5, 2, 1.5, 1, 0, 0):
-        pull = D[:, np.linalg.norm(w[:, :, None] - P, axis=1).argmin(axis=0)] <= radius
+        to_winner = D[:, np.linalg.norm(w[:, :, None] - P, axis=1).argmin(axis=0)]
+        pull = 1 * (to_winner <= radius) + (to_winner == 0)
         w = pull @ P.T / pull.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(trained(net, P, 7).IW[0], w, atol=1e-9)
 
@@ -163,8 +164,69 @@ def test_counting_from_one_is_explained(field, index):
         getattr(m.newc(SQUARE, 3), field)[index]
 
 
-@pytest.mark.parametrize("ranges", [[0, 1, 0, 1], "[0 1; 0 1]"])
+@pytest.mark.parametrize("ranges", [[0, 1, 0, 1], "[0 1 0 1]"])
 def test_ranges_without_rows_are_refused_with_the_right_spelling(ranges):
     with pytest.raises(DataError, match=r"ranges .*\[\[0, 1\], \[0, 1\]\]"):
         m.newsom(ranges, [3, 3])
     assert m.newsom([0, 1], 3).IW[0].tolist() == [[0.5]] * 3
+
+
+@pytest.mark.parametrize(
+    "text", ["[0 1; -2 5e-1]", "[0,1;-2,.5];", "0 1\n−2 0.5", "[0 -2; 1 0.5]'", "[0 ...\n 1;\n -2 0.5;]"]
+)
+def test_matlabs_text_for_a_matrix(text):
+    assert m.full(text).tolist() == [[0, 1], [-2, 0.5]]
+
+
+def test_text_goes_wherever_a_matrix_does():
+    net = m.newsom("[0 1; 0 4]", "[2 1]")
+    assert net.IW[0].tolist() == [[0.5, 2]] * 2 and net.layers[0].dimensions == (2, 1)
+    net.IW[0] = "[0 0; 1 4]"
+    assert [m.vec2ind(net(P)).tolist() for P in ("[1; 3]", "[1 3]", "[1 0; 3 0]")] == [[2], [2], [2, 1]]
+    assert m.dist("[0 0]", "[3; 4]").tolist() == [[5]]
+    np.testing.assert_array_equal(m.hextop("[2 3]"), m.hextop(2, 3))
+    assert m.nngenc("[5 6; 0 1]", 1, 2000).std(axis=1) == pytest.approx(1, abs=0.05)
+    for text in ("[0 1; 0]", "[1:5]", "[1 - 2]"):
+        with pytest.raises(DataError, match="plain numbers in rows of one length"):
+            m.minmax(text)
+
+
+def test_competlayer_is_newc_on_the_samples_ranges():
+    P, weights = m.nngenc(SQUARE, 3, 10, 0.05), []
+    for net in (m.competlayer(3, 0.1), m.newc(m.minmax(P), 3, 0.1)):
+        m.rng(1)
+        weights.append(trained(net, P, 5).IW[0])
+    np.testing.assert_array_equal(*weights)
+
+
+@pytest.mark.parametrize("epochs", [0, 12])
+@pytest.mark.parametrize("make", [m.competlayer, m.selforgmap, lambda: m.newsom(SQUARE, [2, 3])])
+def test_the_training_record(make, epochs):
+    P = m.nngenc(SQUARE, 3, 50, 0.05)
+    [net, tr] = trained(make(), P, epochs)
+    assert tr.epoch.tolist() == list(range(epochs + 1)) and tr.num_epochs == len(tr.perf) - 1 == epochs
+    assert tr.perf[-1] == pytest.approx(np.linalg.norm(net.IW[0][:, :, None] - P, axis=1).min(axis=0).mean())
+
+
+def test_a_rate_among_the_training_parameters_is_said_to_do_nothing():
+    net = m.newc(SQUARE, 1, 0.5)
+    net.trainParam.lr = 0.1
+    with pytest.warns(UserWarning, match="lr has no effect"):
+        assert trained(net, [1.5, 0.5], 1).IW[0].tolist() == [[1, 0.5]]
+
+
+def test_mapminmax():
+    X = [[1, 2, 5], [7, 7, 7], [0, np.nan, -4]]
+    [Y, PS] = m.mapminmax(X)
+    np.testing.assert_array_equal(Y, [[-1, -0.5, 1], [7, 7, 7], [1, np.nan, -1]])
+    np.testing.assert_array_equal(m.mapminmax("reverse", Y, PS), X)
+    assert m.mapminmax("apply", "[9; 8; -2]", PS).tolist() == [[3], [8], [0]]
+    assert m.mapminmax(X, 0, 1)[0][0].tolist() == [0, 0.25, 1]
+    with pytest.raises(DataError, match=r"write \[Y, PS\] = mapminmax"):
+        m.train(m.selforgmap(), m.mapminmax(X))
+
+
+def test_the_grid_of_an_untrained_map_is_drawn():
+    net = m.selforgmap([3, 3])
+    assert not m.plotsomtop(net, ax=plot.new_axes()).yaxis_inverted()
+    assert len(m.plotsomnc(net, ax=plot.new_axes()).collections[0].get_segments()) == 16

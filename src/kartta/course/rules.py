@@ -56,7 +56,7 @@ def selforgmap_phases(epochs: int, cover_steps: int = 100, init_neighbor: float 
     covering = min(epochs, cover_steps)
     reached = 1 + (init_neighbor - 1) * (1 - max(covering - 1, 0) / max(cover_steps - 1, 1))
     return [
-        Phase(epochs=length, radius=radius, decay="linear", neighborhood="bubble", method="batch")
+        Phase(epochs=length, radius=radius, decay="linear", neighborhood="winner-and-half", method="batch")
         for length, radius in ((covering, (init_neighbor, reached)), (epochs - covering, (0, 0)))
     ]
 

@@ -1,5 +1,6 @@
 """Samples in columns, and the one stream of random numbers that MATLAB scripts expect."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def rng(seed: int) -> None:
     STREAM.bit_generator.state = np.random.default_rng(seed).bit_generator.state
 
 
-def nngenc(bounds: ArrayLike, clusters: int, points: int, std_dev: float) -> np.ndarray:
+def nngenc(bounds: ArrayLike, clusters: int, points: int, std_dev: float = 1) -> np.ndarray:
     """Gaussian clusters around random centres.
 
     Parameters
@@ -36,7 +37,7 @@ def nngenc(bounds: ArrayLike, clusters: int, points: int, std_dev: float) -> np.
         How many clusters.
     points : int
         The points in each cluster.
-    std_dev : float
+    std_dev : float, default=1
         The standard deviation of each cluster.
 
     Returns
@@ -44,7 +45,7 @@ def nngenc(bounds: ArrayLike, clusters: int, points: int, std_dev: float) -> np.
     ndarray of shape (n_inputs, clusters * points)
         The samples. The clusters take turns by column.
     """
-    frame = generators.gaussian_clusters(clusters, points, std_dev, bounds, seed=STREAM)
+    frame = generators.gaussian_clusters(clusters, points, std_dev, parsed(bounds, "bounds"), seed=STREAM)
     return frame.drop(columns=generators.CLASS).to_numpy().T.copy()
 
 
@@ -78,7 +79,7 @@ def full(Y: Any) -> np.ndarray:
     ndarray
         The same values.
     """
-    return Y.toarray() if sparse.issparse(Y) else np.asarray(Y)
+    return Y.toarray() if sparse.issparse(Y) else np.asarray(parsed(Y, "Y"))
 
 
 def vec2ind(Y: Any) -> np.ndarray:
@@ -97,8 +98,26 @@ def vec2ind(Y: Any) -> np.ndarray:
     return np.ravel((Y if sparse.issparse(Y) else matrix(Y, "Y")).argmax(axis=0)) + 1
 
 
+def parsed(values: Any, name: str) -> Any:
+    """MATLAB's text for a matrix as an array, which is flat if it has one row. Anything else is unchanged."""
+    if not isinstance(values, str):
+        return values
+    found = re.fullmatch(r"\[(.*)\]\s*('?)", text := values.strip().removesuffix(";"), re.DOTALL)
+    body, turned = found.groups() if found else (text, "")
+    lines = re.split(r"[;\n]", re.sub(r"\.\.\..*\n", " ", body).replace("−", "-").replace(",", " "))
+    try:
+        array = np.array([line.split() for line in lines if line.strip()], float)
+    except ValueError:
+        form = 'plain numbers in rows of one length, such as "[0 1; 0 1]"'
+        raise DataError(f"{name} must hold {form}, not {values[:60]!r}.") from None
+    return array.T if turned else array[0] if len(array) == 1 else array
+
+
 def matrix(values: ArrayLike, name: str) -> np.ndarray:
     """Numbers in two dimensions. A flat list is one row."""
+    if isinstance(values, tuple) and values and hasattr(values[-1], "ymax"):
+        raise DataError(f"{name} holds both results of mapminmax; write [Y, PS] = mapminmax(X).")
+    values = parsed(values, name)
     try:
         array = np.atleast_2d(np.asarray(values, float))
     except (TypeError, ValueError):
@@ -110,6 +129,7 @@ def matrix(values: ArrayLike, name: str) -> np.ndarray:
 
 def as_rows(P: ArrayLike, n_inputs: int | None) -> np.ndarray:
     """Samples in columns as kartta's rows. A flat list is one sample, unless there is only one input."""
+    P = parsed(P, "P")
     rows = matrix(P, "P").T
     if np.ndim(P) == 1 and n_inputs == len(rows):
         return rows.T

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kartta.course import rules
-from kartta.course.matlab.arrays import STREAM, as_rows, matrix
+from kartta.course.matlab.arrays import STREAM, as_rows, matrix, parsed
 from kartta.errors import UsageError
 from kartta.estimators.som import SOM
 from kartta.grid import Grid, point_distances
 from kartta.limits import MAX_IRREGULAR_UNITS
 from kartta.options import check_choice
 
-Sizes = int | Sequence[int]
+Sizes = int | str | Sequence[int]
 Function = str | Callable[..., np.ndarray]
 
 
@@ -143,8 +143,9 @@ def boxdist(positions: ArrayLike) -> np.ndarray:
 def make_grid(sizes: Any, topology: Function, distance: Function = "dist") -> Grid:
     """The grid of these sizes. A topology or distance is one of this module's functions, or its name."""
     kind = _named("The topology", topology, rules.TOPOLOGIES)
+    sides = np.ravel([parsed(each, "The sizes") for each in np.ravel(sizes).tolist()]).tolist()
     return Grid(
-        rules.grid_shape(np.ravel(sizes).tolist()),
+        rules.grid_shape([int(side) if side % 1 == 0 else side for side in sides]),
         kind,
         distance=_named("The distance", distance, rules.DISTANCES),
         seed=int(STREAM.integers(2**31)) if kind == "random" else 0,

@@ -1,7 +1,9 @@
 """Networks with MATLAB's fields. Each only describes its rule; an ordinary estimator does the training."""
 
 import copy
+import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,9 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from kartta.analysis.quality import match_rows
 from kartta.course import rules
-from kartta.course.matlab.arrays import STREAM, as_rows, matrix, minmax
+from kartta.course.matlab.arrays import STREAM, as_rows, matrix, minmax, parsed
 from kartta.course.matlab.grids import Function, Sizes, check_table_size, make_grid
+from kartta.engine import Metric
 from kartta.errors import DataError, UsageError
 from kartta.estimators.competitive import CompetitiveLayer
 from kartta.estimators.layer import KohonenLayer
@@ -23,11 +27,22 @@ from kartta.training import Phase
 
 @dataclass(slots=True)
 class TrainParam:
-    """`show` is the epochs between lines of progress, or NaN for none. `goal` has no effect."""
+    """`show` is the epochs between lines of progress, or NaN for none. The others after it have no effect."""
 
     epochs: int
     show: float = 25
     goal: float = 0
+    lr: float | None = None
+    showWindow: bool = True
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    """`perf` is the mean distance from the samples to their winners after each `epoch`, from 0."""
+
+    num_epochs: int
+    epoch: np.ndarray
+    perf: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -59,7 +74,7 @@ class Cell(list[Any]):
         return super().__getitem__(self._position(index))
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        super().__setitem__(self._position(index), np.array(value, float))
+        super().__setitem__(self._position(index), np.array(parsed(value, "The value"), float))
 
     @staticmethod
     def _position(index: Any) -> Any:
@@ -80,11 +95,18 @@ class Network(ABC):
         ``IW[0]`` has a row of weights for each neuron.
     trainParam : TrainParam
         ``epochs``, and ``show``, the epochs between lines of progress.
+    record : TrainingRecord or None
+        The ``num_epochs``, ``epoch`` and ``perf`` of the latest training.
     """
 
     layers: Cell
     IW: Cell
     trainParam: TrainParam
+    record: TrainingRecord | None = field(default=None, kw_only=True, repr=False)
+
+    def __iter__(self) -> Iterator[Any]:
+        """So that both `net = train(net, P)` and `[net, tr] = train(net, P)` work."""
+        return iter((self, self.record))
 
     def __call__(self, P: ArrayLike) -> sparse.csc_array:
         return sim(self, P)
@@ -104,10 +126,10 @@ class Network(ABC):
         return self.som.predict(rows)
 
     @abstractmethod
-    def learn(self, rows: np.ndarray, epochs: int, show: int | None) -> KohonenLayer:
-        """Train from the present weights, with a snapshot after every `show` epochs."""
+    def learn(self, rows: np.ndarray, epochs: int) -> KohonenLayer:
+        """Train from the present weights, with a snapshot after every epoch."""
 
-    def _map(self, phases: list[Phase], snapshot_every: int | None) -> SOM:
+    def _map(self, phases: list[Phase], snapshot_every: int) -> SOM:
         grid = self.layers[0].grid
         start = self.IW[0] if self.IW[0].size else "pca"
         options: dict[str, Any] = {"phases": phases, "snapshot_every": snapshot_every, "subsample": False}
@@ -125,12 +147,12 @@ class CompetitiveNetwork(Network):
     def winners(self, rows: np.ndarray) -> np.ndarray:
         return (self.b[0].T - self.som.transform(rows)).argmax(axis=1)
 
-    def learn(self, rows: np.ndarray, epochs: int, show: int | None) -> KohonenLayer:
+    def learn(self, rows: np.ndarray, epochs: int) -> KohonenLayer:
         layer = CompetitiveLayer(
             self.layers[0].size,
             conscience_strength=rules.CONSCIENCE_STRENGTH,
             conscience_rate=self.conscience_rate,
-            init=self.IW[0],
+            init=self.IW[0] if self.IW[0].size else _midpoints(rows.T, self.layers[0].grid)[0],
             epochs=0,
             learning_rate=self.rate,
             n_init=1,
@@ -138,7 +160,7 @@ class CompetitiveNetwork(Network):
             random_state=STREAM,
         ).fit(rows)
         layer.win_frequencies_ = rules.CONSCIENCE_STRENGTH / self.b[0].ravel()
-        layer.set_params(epochs=epochs, snapshot_every=show and show * len(rows)).fit(rows)
+        layer.set_params(epochs=epochs, snapshot_every=len(rows)).fit(rows)
         self.b[0] = rules.CONSCIENCE_STRENGTH / layer.win_frequencies_[:, None]
         return layer
 
@@ -150,10 +172,10 @@ class OnlineMap(Network):
     tune_lr: float
     tune_nd: float
 
-    def learn(self, rows: np.ndarray, epochs: int, show: int | None) -> KohonenLayer:
+    def learn(self, rows: np.ndarray, epochs: int) -> KohonenLayer:
         diameter = self.layers[0].distances.max()
         rule = self.order_lr, self.order_steps, self.tune_lr, self.tune_nd
-        som = self._map(rules.newsom_phases(epochs * len(rows), diameter, *rule), show and show * len(rows))
+        som = self._map(rules.newsom_phases(epochs * len(rows), diameter, *rule), len(rows))
         return som.fit(STREAM.permutation(rows))  # the map's own seed belongs to its grid
 
 
@@ -162,9 +184,9 @@ class BatchMap(Network):
     cover_steps: int
     init_neighbor: float
 
-    def learn(self, rows: np.ndarray, epochs: int, show: int | None) -> KohonenLayer:
+    def learn(self, rows: np.ndarray, epochs: int) -> KohonenLayer:
         phases = rules.selforgmap_phases(epochs, self.cover_steps, self.init_neighbor)
-        return self._map(phases, show).fit(rows)
+        return self._map(phases, 1).fit(rows)
 
 
 def newc(
@@ -194,13 +216,36 @@ def newc(
     >>> newc([[0, 1], [0, 4]], 2).IW[0].tolist()
     [[0.5, 2.0], [0.5, 2.0]]
     """
-    check_count("neurons", neurons)
-    check_number("rate", rate, 1)
-    check_number("conscience_rate", conscience_rate, 1)
-    grid, biases = Grid(neurons, "rect"), np.full((neurons, 1), rules.CONSCIENCE_STRENGTH * neurons)
-    return CompetitiveNetwork(
-        Cell([Layer(grid)]), _midpoints(ranges, grid), TrainParam(100), rate, conscience_rate, Cell([biases])
-    )
+    net = competlayer(neurons, rate, conscience_rate)
+    net.IW, net.trainParam = _midpoints(ranges, net.layers[0].grid), TrainParam(100)
+    return net
+
+
+def competlayer(
+    numClasses: int = 5, kohonenLR: float = 0.01, conscienceLR: float = rules.CONSCIENCE_RATE
+) -> CompetitiveNetwork:
+    """`newc` without ranges. Its first training starts it at the midpoints of the samples' ranges.
+
+    Parameters
+    ----------
+    numClasses : int, default=5
+        How many neurons.
+    kohonenLR : float, default=0.01
+        The learning rate.
+    conscienceLR : float, default=0.001
+        How fast the conscience follows each neuron's share of wins.
+
+    Returns
+    -------
+    Network
+        An untrained network.
+    """
+    check_count("The number of neurons", numClasses)
+    check_number("The learning rate", kohonenLR, 1)
+    check_number("The conscience rate", conscienceLR, 1)
+    layers, weights = Cell([Layer(Grid(numClasses, "rect"))]), Cell([np.empty((numClasses, 0))])
+    biases = Cell([np.full((numClasses, 1), rules.CONSCIENCE_STRENGTH * numClasses)])
+    return CompetitiveNetwork(layers, weights, TrainParam(500), kohonenLR, conscienceLR, biases)
 
 
 def newsom(
@@ -288,14 +333,14 @@ def train(net: Network, P: ArrayLike) -> Any:
     Parameters
     ----------
     net : Network
-        A network from `newc`, `newsom` or `selforgmap`.
+        A competitive layer or a map.
     P : array-like of shape (n_inputs, n_samples)
         Samples, one to a column.
 
     Returns
     -------
     Network
-        A trained copy; `net` itself is unchanged.
+        A trained copy; `net` itself is unchanged. ``[net, tr] = train(net, P)`` also gives its record.
 
     Examples
     --------
@@ -310,11 +355,14 @@ def train(net: Network, P: ArrayLike) -> Any:
     net, rows = copy.deepcopy(net), net.rows_of(P)
     epochs, show = net.trainParam.epochs, net.trainParam.show
     check_count("trainParam.epochs", epochs, least=0)
-    trained = net.learn(rows, epochs, int(show) if 1 <= show < np.inf else None)
-    for at in trained.snapshots_:
-        net.IW[0] = at.weights
-        epoch = at.step * epochs // max(at.n_steps, 1)
-        print(f"Epoch {epoch}/{epochs}, mean distance to the winner {net.som.quantization_error(rows):.4g}")
+    if net.trainParam.lr is not None:
+        remedy = "the rates are arguments of newc, competlayer and newsom"
+        warnings.warn(f"trainParam.lr has no effect on a Kohonen network; {remedy}.", stacklevel=2)
+    trained = net.learn(rows, epochs)
+    distances = (match_rows(rows, at.weights, Metric(), None).distance for at in trained.snapshots_)
+    net.record = TrainingRecord(epochs, np.arange(epochs + 1), np.array([*map(np.nanmean, distances)]))
+    for epoch in [*range(0, epochs, int(show)), epochs] if 1 <= show < np.inf else ():
+        print(f"Epoch {epoch}/{epochs}, mean distance to the winner {net.record.perf[epoch]:.4g}")
     net.IW[0] = trained.weights_
     return net
 
@@ -325,7 +373,7 @@ def sim(net: Network, P: ArrayLike) -> sparse.csc_array:
     Parameters
     ----------
     net : Network
-        A network from `newc`, `newsom` or `selforgmap`.
+        A competitive layer or a map.
     P : array-like of shape (n_inputs, n_samples)
         Samples, one to a column.
 
@@ -343,8 +391,9 @@ def sim(net: Network, P: ArrayLike) -> sparse.csc_array:
 
 def _midpoints(ranges: ArrayLike, grid: Grid) -> Cell:
     """Samples may stand in for their ranges, as in MATLAB's later releases."""
+    ranges = parsed(ranges, "ranges")
     if matrix(ranges, "ranges").size != 2 and np.ndim(ranges) < 2:
-        raise DataError("ranges needs a [min, max] row for each input: write [0 1; 0 1] as [[0, 1], [0, 1]].")
+        raise DataError('ranges needs a [min, max] row for each input: [[0, 1], [0, 1]] or "[0 1; 0 1]".')
     return Cell([np.tile(minmax(ranges).mean(axis=1), (grid.n_units, 1))])
 
 

@@ -49,7 +49,7 @@ def plotsompos(net: Network, P: ArrayLike | None = None, *, ax: "Axes | None" = 
     Parameters
     ----------
     net : Network
-        A network from `newc`, `newsom` or `selforgmap`.
+        A competitive layer or a map.
     P : array-like of shape (n_inputs, n_samples), optional
         Samples, one to a column.
     ax : matplotlib.axes.Axes, optional
@@ -63,13 +63,49 @@ def plotsompos(net: Network, P: ArrayLike | None = None, *, ax: "Axes | None" = 
     return plot.mesh(net.som, None if P is None else net.rows_of(P), names=_names(net.IW[0]), first=1, ax=ax)
 
 
+def plotsomtop(net: Network, *, ax: "Axes | None" = None) -> "Axes":
+    """The map's cells, each with the number of its neuron.
+
+    Parameters
+    ----------
+    net : Network
+        A map, trained or not.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
+    return _upright(plot.unit_numbers(net.layers[0].grid, first=1, ax=ax))
+
+
+def plotsomnc(net: Network, *, ax: "Axes | None" = None) -> "Axes":
+    """The neurons on the grid, with a line between each two neighbours.
+
+    Parameters
+    ----------
+    net : Network
+        A map, trained or not.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
+    return plot.grid(net.layers[0].grid, numbers=True, first=1, ax=ax)
+
+
 def plotsomnd(net: Network, *, ax: "Axes | None" = None) -> "Axes":
     """The distance between the weights of each two neighbours; darker is farther.
 
     Parameters
     ----------
     net : Network
-        A network from `newc`, `newsom` or `selforgmap`.
+        A competitive layer or a map.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new pyplot figure.
 
@@ -87,7 +123,7 @@ def plotsomhits(net: Network, P: ArrayLike, *, ax: "Axes | None" = None) -> "Axe
     Parameters
     ----------
     net : Network
-        A network from `newc`, `newsom` or `selforgmap`.
+        A competitive layer or a map.
     P : array-like of shape (n_inputs, n_samples)
         Samples, one to a column.
     ax : matplotlib.axes.Axes, optional
@@ -107,7 +143,7 @@ def plotsomplanes(net: Network) -> list["Axes"]:
     Parameters
     ----------
     net : Network
-        A network from `newc`, `newsom` or `selforgmap`.
+        A competitive layer or a map.
 
     Returns
     -------
