@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 from kartta import DataError, Grid, UsageError
 from kartta.analysis.classes import ClassTable
 from kartta.course import generators, measures, run_lab, write_lab
 from kartta.course.catalogue import LABS
+from kartta.plot.lettering import Lettering
 
 
 @pytest.mark.parametrize("name", ["classify", "chain", "survey", "situations", "classes"])
@@ -31,7 +33,7 @@ def test_the_layer_starts_at_the_mean_and_counts_its_wins():
     assert centres["rows"].tolist() == np.bincount(nearest, minlength=8).tolist()
     assert centres["wins"].sum() == 500
     assert (
-        run_lab("clusters", steps=1).measures["Neurons that never won"] == "2–8"
+        run_lab("clusters", steps=1).measures["Neurons that never won"] == "7 of 8 (neurons 2–8)"
     )  # a tie goes to the lowest
 
 
@@ -75,7 +77,8 @@ def test_a_query_gets_its_distance_to_every_centre(scale):
     expected = np.linalg.norm((centres - [30, 5.5]) / widths, axis=1)
     np.testing.assert_allclose(result.tables["distances"]["sample 1"], expected)
     answers = result.tables["new-samples"]
-    assert answers["class"].tolist() == [str(expected.argmin() + 1), "unknown"]
+    assert answers["neuron"][0] == expected.argmin() + 1
+    assert answers["class"].tolist() == [result.tables["centres"]["class"][expected.argmin()], "unknown"]
     assert ("scaled distance" in answers) == scale
 
 
@@ -105,6 +108,12 @@ def test_the_survey_flags_the_spill_and_keeps_the_station_out():
     assert "station" not in result.replays[0].rows and result.replays[0].rows.shape == (88, 9)
     assert result.tables["clusters"]["cluster"].tolist() == [1, 2, 3, 4, 5]
     assert "The weights settled after" in result.measures
+    maps, means = (
+        result.sections[0].items[0].draw,
+        result.tables["samples"].groupby("neuron")["station"].mean(),
+    )
+    assert "(c) station" in [ax.get_title() for ax in maps().figure.axes]
+    np.testing.assert_allclose(maps.args[0].coloring("station").values[means.index.to_numpy(int) - 1], means)
     marks = {line.get_marker(): len(line.get_xdata()) for line in result.sections[1].items[0].draw().lines}
     assert marks["X"] == result.tables["new-samples"]["flagged"].eq("yes").sum()
 
@@ -178,7 +187,64 @@ def test_gaps_are_left_out_of_training_and_refused_in_new_samples(tmp_path):
         path, index=False
     )
     result = run_lab("situations", data=path)
-    assert sorted(result.tables["centres"]["true class"]) == ["p", "r"]
+    assert sorted(result.tables["centres"]["class"]) == ["p", "r"]
     assert "Left out for missing values: sample 2." in result.notes
     with pytest.raises(DataError, match=r"Sample 2 of .*t\.csv has no value for 'b'"):
         run_lab("situations", data=path, new=path)
+
+
+@pytest.mark.parametrize("name", ["situations", "curves"])
+def test_a_new_sample_gets_its_label_and_not_its_neurons_number(tmp_path, name):
+    table = generators.clusters_around([(0, 0), (9, 9), (4, 4)], 10, 0.1)
+    table.loc[3, "class"] = 2  # one row of class 1's cloud
+    table.to_csv(tmp_path / "t.csv", index=False)
+    result = run_lab(name, data=tmp_path / "t.csv", query=["0 0", "9 9", "4 4"])
+    answers = result.tables["new-samples"]
+    assert answers["class"].tolist() == ["1", "2", "3"] and answers["neuron"][2] == 2
+    assert "9 of class 1, 1 of class 2" in result.tables["centres"]["rows by label"].tolist()
+    assert result.measures["Rows of their neuron's class"] == 29 / 30
+
+
+def texts_in(figure):
+    (ax := figure.draw()).figure.draw_without_rendering()
+    return {each.labels.texts[each.number] for each in Lettering.of(ax).placed}
+
+
+def test_test_points_are_numbered_and_measured_from_every_centre():
+    result = run_lab("classify")
+    points, centres = result.tables["classes"][["x", "y"]], result.tables["centres"][["wx", "wy"]]
+    np.testing.assert_allclose(result.tables["distances"].iloc[:, 1:], cdist(centres, points))
+    assert texts_in(result.sections[0].items[0]) >= {*"12345678", "P1", "P2", "P3", "P4", "P5"}
+
+
+def test_the_survey_shows_the_neurons_that_it_names():
+    figure = run_lab("survey", size="16x12").sections[-1].items[0]
+    assert texts_in(figure) == {str(number) for number in range(1, 193)}
+
+
+@pytest.mark.parametrize("options", [{}, {"settle": 0.05, "hold_back": "conscience", "start": "random"}])
+def test_each_compared_size_has_its_table_and_the_best_is_replayed(options):
+    result = run_lab("map-size", sizes="3x3 1x3 4x5", epochs=20, **options)
+    shares = result.tables["bad-share"].set_index("size")["bad share %"]
+    for size, share in shares.items():
+        responses = result.tables[f"responses-{size.replace(' × ', 'x')}"].filter(like="cluster")
+        assert 100 * np.mean(responses.sum(axis=1) != 1) == pytest.approx(share)
+    figure, replay = result.sections[1].items[1], result.replays[0]
+    assert shares.idxmin() in figure.title
+    np.testing.assert_array_equal(figure.draw().lines[-1].get_xydata(), replay.snapshots[-1].weights)
+
+
+def test_the_sheets_topographic_error_follows_the_pages_definition():
+    result = run_lab("sheet")
+    assert "diagonal neighbours count" in result.sections[0].text
+    assert "diagonal" not in run_lab("chain").sections[0].text
+    best_two = cdist(result.replays[0].rows, result.tables["weights"][["wx", "wy"]]).argsort()[:, :2]
+    steps_apart = np.abs(np.diff(np.divmod(best_two, 10))).max(axis=0)
+    assert result.measures["Topographic error"] == pytest.approx(np.mean(steps_apart > 1))
+
+
+def test_the_schedule_is_told_as_it_ran():
+    short, full = (run_lab("classes", epochs=epochs) for epochs in (3, 10))
+    for text in (short.architecture["Learning"], short.sections[0].text):
+        assert "450 steps, and ended at rate 0.5 " in text and "before tuning" in text
+    assert "1,000 steps" in full.architecture["Learning"] and "500 more" in full.architecture["Learning"]

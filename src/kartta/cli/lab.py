@@ -13,14 +13,14 @@ from kartta.course import parsing
 from kartta.course.catalogue import LABS
 from kartta.course.parameter_files import read_parameter_files, write_starter
 from kartta.course.settings import Option, Settings
-from kartta.output import guarded_folder
+from kartta.output import guarded_folder, ledger
 from kartta.wording import flag
 
 if TYPE_CHECKING:
     from kartta.course.result import Result, Table
 
 _FILES = "Files"
-_FOLDER = Path("kartta-labs")
+_FOLDER, _INDEX = Path("kartta-labs"), "index.html"
 _MOST_ROWS, _MOST_COLUMNS = 30, 40
 _ALL_FILES = tuple(dict.fromkeys(name for each in LABS.values() for name in each.files))
 
@@ -69,7 +69,11 @@ def _command(kind: type[Settings]) -> Callable[..., None]:
         if write_params is not None:
             return _write_starters(write_params, kind.files)
         files = {} if params is None else read_parameter_files(params, kind.files)
-        result, page = _run(kind, files, _parsed(kind, given), output or _FOLDER / kind.name)
+        folder = output or _FOLDER / kind.name
+        indexed = folder.name == kind.name and _has_index(folder.parent)
+        result, page = _run(kind, files, _parsed(kind, given), folder, indexed)
+        if indexed:
+            _write_index(folder.parent)
         _print(result, list(files))
         return say(f"Wrote {page}, with the figures and tables beside it.", "bold")
 
@@ -81,17 +85,24 @@ def _command(kind: type[Settings]) -> Callable[..., None]:
 def _all(output: Path | None, params: Path | None, write_params: Path | None, seed: int | None) -> None:
     if write_params is not None:
         return _write_starters(write_params, _ALL_FILES)
-    from kartta.course.writeup import index_page
-
     files = {} if params is None else read_parameter_files(params, _ALL_FILES)
-    folder, results = output or _FOLDER, []
+    folder = output or _FOLDER
     for name, kind in LABS.items():
         own = {file: values for file, values in files.items() if file in kind.files}
-        results.append(_run(kind, own, {"seed": seed or 0}, folder / name)[0])
-        _print(results[-1], list(own))
+        _print(_run(kind, own, {"seed": seed or 0}, folder / name, indexed=True)[0], list(own))
+    _write_index(folder)
+    return say(f"Wrote {folder / _INDEX}, which leads to each lab.", "bold")
+
+
+def _has_index(folder: Path) -> bool:
+    return (folder / _INDEX).is_file() and ledger.wrote(folder, _INDEX) is not None
+
+
+def _write_index(folder: Path) -> None:
+    from kartta.course.writeup import index_page
+
     with guarded_folder(folder, kind="labs") as stage:
-        (stage / "index.html").write_text(index_page(results, folder), encoding="utf-8")
-    return say(f"Wrote {folder / 'index.html'}, which leads to each lab.", "bold")
+        (stage / _INDEX).write_text(index_page(folder), encoding="utf-8")
 
 
 def _parsed(kind: type[Settings], given: dict[str, Any]) -> dict[str, Any]:
@@ -106,7 +117,7 @@ def _parsed(kind: type[Settings], given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _run(
-    kind: type[Settings], files: dict[str, dict[str, Any]], given: dict[str, Any], folder: Path
+    kind: type[Settings], files: dict[str, dict[str, Any]], given: dict[str, Any], folder: Path, indexed: bool
 ) -> tuple["Result", Path]:
     origins = {name: file for file, values in files.items() for name in values if name not in given}
     options = {name: files[file][name] for name, file in origins.items()} | given
@@ -117,7 +128,7 @@ def _run(
         from kartta.course import run_lab, write_lab
 
         result = run_lab(kind.name, **options)
-        return result, folder / write_lab(result, stage, origins).name
+        return result, folder / write_lab(result, stage, origins, indexed=indexed).name
 
 
 def _write_starters(folder: Path, names: tuple[str, ...]) -> None:
@@ -145,20 +156,15 @@ def _print(result: "Result", files: list[str]) -> None:
 
 def _print_table(table: "Table") -> None:
     """Aligned columns, in as many blocks as the terminal's width needs, each led by the first column."""
-    from kartta.course.spelling import Spelled
+    from kartta.course.spelling import Spelled, blocks
 
     text, padded = Spelled.of(table, _MOST_ROWS, _MOST_COLUMNS), []
-    for column, numeric in zip(zip(*text.rows, strict=True), text.numeric, strict=True):
+    for column, numeric in zip(text.columns, text.numeric, strict=True):
         width = max(map(len, column))
         padded.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in column])
-    blocks = [padded[:2]]
-    for cells in padded[2:]:
-        if sum(len(each[0]) + 2 for each in (*blocks[-1], cells)) > console.width:
-            blocks.append(padded[:1])
-        blocks[-1].append(cells)
     say(table.title, "bold")
-    for block in blocks:
-        for number, row in enumerate(zip(*block, strict=True)):
+    for block in blocks([len(cells[0]) + 2 for cells in padded], console.width):
+        for number, row in enumerate(zip(*(padded[column] for column in block), strict=True)):
             say("  " + "  ".join(row).rstrip(), None if number else "dim")
     if text.omitted:
         say(f"  {text.omitted}", "dim")

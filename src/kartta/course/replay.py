@@ -23,7 +23,6 @@ def replay_data(replay: Replay) -> dict[str, Any]:
     points, frames = rows @ view, np.array([snapshot.weights @ view for snapshot in snapshots])
     if not replay.as_curves and rows.shape[1] > 2:  # principal components are measured from the mean
         points, frames = points - points.mean(axis=0), frames - points.mean(axis=0)
-    classes = np.zeros(len(rows), int) if replay.classes is None else replay.classes[chosen]
     extents = np.ptp(points, axis=0)
     decimals = _DIGITS - int(np.floor(np.log10(extents[extents > 0].min(initial=1))))
     return {
@@ -33,8 +32,9 @@ def replay_data(replay: Replay) -> dict[str, Any]:
         "axes": axes,
         "counting": replay.counting,
         "points": points.round(decimals),
-        "classes": classes,
-        "colors": category_colors(classes.max() + 1),
+        "classes": replay.groups.codes[chosen],
+        "names": replay.groups.names,
+        "colors": category_colors(max(len(replay.groups.names), 1)),
         "edges": replay.edges,
         "frames": frames.round(decimals),
         "steps": [snapshot.step for snapshot in snapshots],

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,13 @@ from kartta.training import Snapshot
 
 class Share(float):
     """A fraction that is shown as a percentage."""
+
+
+class Groups(NamedTuple):
+    """What colours the samples: each one's place in `names`, or -1 for none."""
+
+    codes: np.ndarray
+    names: list[str]
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Replay:
     title: str
     rows: pd.DataFrame
     snapshots: Sequence[Snapshot]
-    classes: np.ndarray | None = None  # of the rows, from 0
+    groups: Groups
     edges: np.ndarray | None = None  # None for a layer, which has no neighbours
     to_scale: bool = True  # whether both axes are in the units that the network sees
     as_curves: bool = False
@@ -60,7 +67,7 @@ class Replay:
 
 @dataclass(frozen=True)
 class Result:
-    """One run of a lab.
+    """One run of a lab. A notebook shows it as its page.
 
     Attributes
     ----------
@@ -90,6 +97,11 @@ class Result:
     def __repr__(self) -> str:
         return f"<Lab {self.settings.name}: measures {self.measures}; tables {list(self.tables)}>"
 
+    def _repr_html_(self) -> str:
+        from kartta.course.writeup import notebook_page
+
+        return notebook_page(self)
+
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The lab's tables by the names of their files."""
@@ -108,3 +120,10 @@ def numbers_of(chosen: np.ndarray) -> str:
     runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
     parts = [f"{run[0]}–{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs]
     return ", ".join(parts) or "none"
+
+
+def how_many_and_which(chosen: np.ndarray, noun: str = "neuron") -> str:
+    """Such as "2 of 8 (neurons 3, 7)". A number alone could be either a count or a neuron."""
+    if not (count := int(chosen.sum())):
+        return "none"
+    return f"{count} of {len(chosen)} ({noun}{'s' * (count > 1)} {numbers_of(chosen)})"

@@ -14,9 +14,11 @@ from kartta.atlas.options import FitOptions
 from kartta.course import parsing
 from kartta.course.catalogue import OwnData
 from kartta.course.generators import CLASS
+from kartta.course.result import Groups
 from kartta.errors import DataError, UsageError
 from kartta.limits import MAX_CATEGORY_LEVELS, MAX_LAB_ROWS
-from kartta.plot.models import coded
+from kartta.plot.canvas import MARKERS
+from kartta.plot.models import coded, row_classes
 from kartta.tables import ReadOptions, Table, open_table
 from kartta.wording import listed, option
 
@@ -77,6 +79,20 @@ class Samples:
     @property
     def class_names(self) -> list[str]:
         return [] if self.labels is None else coded(self.labels)[1]
+
+    @property
+    def groups(self) -> Groups:
+        """The classes as `plot.mesh` colours them; none if all samples are of one class."""
+        if self.labels is None or len(self.class_names) < 2:
+            return Groups(np.full(len(self.rows), -1), [])
+        codes, names = row_classes(self.labels, len(self.rows), len(MARKERS))
+        return Groups(codes, [self.titled(name) for name in names])
+
+    def titled(self, class_name: str) -> str:
+        """A class for a legend: one that is only a number gets its column's name."""
+        if self.labels is None or not parsing.is_number(class_name):
+            return class_name
+        return f"{self.labels.name} {class_name}"
 
     def complete(self) -> "Samples":
         """These samples without those that miss a value, and with a note of that."""

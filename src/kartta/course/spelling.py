@@ -1,7 +1,7 @@
 """Tables, measures and settings as text, the same in the terminal and on the page."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
@@ -37,6 +37,20 @@ class Spelled:
         numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
         return cls([list(row) for row in zip(*columns, strict=True)], numeric, omitted)
 
+    @property
+    def columns(self) -> list[tuple[str, ...]]:
+        return list(zip(*self.rows, strict=True))
+
+
+def blocks(widths: Sequence[float], room: float) -> list[list[int]]:
+    """The columns of a table in as many blocks as the room needs, each led by the first column."""
+    found = [[0]]
+    for column in range(1, len(widths)):
+        if len(found[-1]) > 1 and sum(widths[each] for each in (*found[-1], column)) > room:
+            found.append([0])
+        found[-1].append(column)
+    return found
+
 
 def measure(value: float | str) -> str:
     if isinstance(value, Share):
@@ -67,7 +81,7 @@ def parameters(settings: Settings, origins: Mapping[str, str]) -> list[dict[str,
 
 
 def command(settings: Settings) -> str:
-    """The command that repeats a run, with files by their names alone."""
+    """The command that repeats a run."""
     words = ["kartta", "lab", settings.name]
     for field, _ in settings.options():
         value = getattr(settings, field.name)
@@ -78,6 +92,11 @@ def command(settings: Settings) -> str:
     return " ".join(map(shell_word, words))
 
 
+def file_name(path: Path) -> str:
+    """A path within the working folder as it was typed. Any other loses its folders, which may be private."""
+    return path.name if path.anchor or ".." in path.parts else path.as_posix()
+
+
 def _words(value: Any) -> list[str]:
     if isinstance(value, tuple):
         return [str(each) for each in value]
@@ -85,7 +104,7 @@ def _words(value: Any) -> list[str]:
         return ["on" if value else "off"]
     if isinstance(value, float):
         return [parsing.spelled(value)]
-    return [] if value is None else [value.name if isinstance(value, Path) else str(value)]
+    return [] if value is None else [file_name(value) if isinstance(value, Path) else str(value)]
 
 
 def _column(name: str, values: pd.Series) -> list[str]:

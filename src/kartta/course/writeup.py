@@ -1,7 +1,10 @@
 """A lab's result as files: its figures, its tables, and one page that holds them all."""
 
+import html
 import os
-from collections.abc import Callable, Mapping, Sequence
+import re
+import tempfile
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -10,20 +13,26 @@ import pandas as pd
 
 from kartta import plot
 from kartta.course import spelling
+from kartta.course.catalogue import LABS
+from kartta.course.columns import column_blocks
 from kartta.course.replay import replay_data
 from kartta.course.result import Figure, Result, Table
 from kartta.output import output_file
 from kartta.report.page import render
 from kartta.tables import write_table
 
-PAGE = "report.html"
-_MOST_ROWS, _MOST_COLUMNS = 400, 60
-_LETTER, _HALF, _THIRD = 7, 580, 490  # pixels: of a table's letter, and what fits two or three abreast
+PAGE, INDEX = "report.html", "index.html"
+_MOST_ROWS, _MOST_CELLS = 400, 24_000
+_THIRD = 490  # pixels of a figure that still reads three abreast
 _DPI, _SCREEN_DPI, _PNG_WIDTH = 200, 112, slice(16, 20)
 
 
 def write_lab(
-    result: Result, folder: str | os.PathLike[str], origins: Mapping[str, str] | None = None
+    result: Result,
+    folder: str | os.PathLike[str],
+    origins: Mapping[str, str] | None = None,
+    *,
+    indexed: bool = False,
 ) -> Path:
     """Write a lab's figures, its tables, and one page that holds them all.
 
@@ -35,6 +44,8 @@ def write_lab(
         Where to write. Files of the same names are replaced once all are ready, but never the lab's data.
     origins : mapping of str to str, optional
         The parameter file of each setting that came from one.
+    indexed : bool, default=False
+        Whether the page links to an index.html in the folder above.
 
     Returns
     -------
@@ -62,9 +73,8 @@ def write_lab(
                 counts[type(item)] += 1
                 written = _figure(item, staged) if isinstance(item, Figure) else _table(item, staged)
                 items.append({**vars(item), **written, "number": counts[type(item)]})
-            narrow = len(items) > 2 and all(
-                item["width"] < _THIRD for item in items if item["kind"] == "Figure"
-            )
+            widths = [item["width"] for item in items if item["kind"] == "Figure"]
+            narrow = len(items) > 2 and len(widths) > 1 and max(widths) < _THIRD
             sections.append({**vars(section), "parts": items, "narrow": narrow})
         page = render(
             "kartta.course",
@@ -74,6 +84,8 @@ def write_lab(
             measures=_measures(result),
             parameters=spelling.parameters(result.settings, origins or {}),
             command=spelling.command(result.settings),
+            files=[spelling.file_name(path) for path in result.settings.inputs],
+            indexed=indexed,
             sections=sections,
             replays=[replay_data(replay) for replay in result.replays],
         )
@@ -81,21 +93,23 @@ def write_lab(
     return Path(folder, PAGE)
 
 
-def index_page(results: Sequence[Result], folder: Path) -> str:
-    """A page that leads to labs in the folder's subfolders, which are named after them."""
-    labs = [
-        {
-            "lab": result.settings,
-            "measures": _measures(result),
-            "png": (folder / result.settings.name / f"{_cover(result).name}.png").read_bytes(),
-        }
-        for result in results
-    ]
-    return render("kartta.course", "index.html", labs=labs)
+def notebook_page(result: Result) -> str:
+    """The lab's page in a sandboxed frame, so that it and a notebook cannot disturb each other."""
+    with tempfile.TemporaryDirectory() as folder:
+        page = html.escape(write_lab(result, folder).read_text(encoding="utf-8"))
+    style = "width: 100%; height: 46rem; border: 0"
+    return f'<iframe title="kartta lab" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
 
-def _cover(result: Result) -> Figure:
-    return next(item for section in result.sections for item in section.items if isinstance(item, Figure))
+def index_page(folder: Path) -> str:
+    """A page that leads to the labs in the folder's subfolders, and describes each as its own page does."""
+    labs = []
+    for name, kind in LABS.items():
+        path = folder / name / PAGE
+        page = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+        if found := re.search(r'<p class="eyebrow">(.*?)</p>.*?<img src="(.*?)"', page, re.DOTALL):
+            labs.append({"lab": kind, "run": html.unescape(found[1]), "cover": found[2]})
+    return render("kartta.course", INDEX, labs=labs)
 
 
 def _measures(result: Result) -> dict[str, str]:
@@ -112,12 +126,9 @@ def _figure(figure: Figure, staged: Callable[[str], Path]) -> dict[str, Any]:
 
 def _table(table: Table, staged: Callable[[str], Path]) -> dict[str, Any]:
     write_table(_turned(table.frame) if table.sideways else table.frame, staged(f"{table.name}.csv"))
-    text = spelling.Spelled.of(table, _MOST_ROWS, _MOST_COLUMNS)
-    letters = sum(
-        3 + max(*map(len, [*column[0].split(), ""]), *(min(len(cell), 30) for cell in column[1:]))
-        for column in zip(*text.rows, strict=True)
-    )
-    return {"kind": "Table", "text": text, "width": _LETTER * letters, "wide": _LETTER * letters > _HALF}
+    n_rows = min(table.frame.shape[table.sideways], _MOST_ROWS)
+    text = spelling.Spelled.of(table, _MOST_ROWS, _MOST_CELLS // max(n_rows, 1))
+    return {"kind": "Table", "blocks": column_blocks(text), "n_rows": n_rows, "omitted": text.omitted}
 
 
 def _turned(frame: pd.DataFrame) -> pd.DataFrame:

@@ -11,8 +11,14 @@ from kartta.analysis.quality import edge_lengths
 from kartta.course import drawing, generators
 from kartta.course.catalogue import Classes
 from kartta.course.labs import parts
-from kartta.course.labs.newsom import MOST_SNAPSHOTS, describe_newsom, slow_start_replay, train_newsom
-from kartta.course.result import Figure, Result, Section, Share, Table, numbers_of
+from kartta.course.labs.newsom import (
+    MOST_SNAPSHOTS,
+    describe_newsom,
+    schedule_of,
+    slow_start_replay,
+    train_newsom,
+)
+from kartta.course.result import Figure, Result, Section, Share, Table, how_many_and_which, numbers_of
 from kartta.course.samples import Samples, new_samples
 from kartta.course.settings import map_size
 from kartta.errors import UsageError
@@ -44,8 +50,8 @@ def classes(settings: Classes) -> Result:
         samples.describe(),
         describe_newsom(settings, som),
         {
-            "Neurons shared by classes": numbers_of(table.mixed),
-            "Dead neurons": numbers_of(table.dead),
+            "Neurons shared by classes": how_many_and_which(table.mixed),
+            "Dead neurons": how_many_and_which(table.dead),
             "Bad share": Share(table.bad_share),
             "Mean weight distance between neighbours": edge_lengths(som.weights_, som.grid_).mean(),
         },
@@ -53,7 +59,7 @@ def classes(settings: Classes) -> Result:
         [slow_start_replay(som, samples)],
         [
             "Does each class take up one connected region of the map?",
-            "Where do the shared and the dead neurons lie, and why there?",
+            "Where do any shared and dead neurons lie, and why there?",
         ],
         samples.notes,
     )
@@ -82,7 +88,7 @@ def _map(som: SOM, samples: Samples, between_lines: int) -> Section:
     )
     return Section(
         "The map",
-        "The map orders itself in the first 1,000 steps, and spends the rest of training on fine adjustment.",
+        f"Ordering gives a map its shape, and tuning adjusts it. A step is one sample. {schedule_of(som)}",
         items,
     )
 
@@ -97,11 +103,12 @@ def neurons_by_class(table: ClassTable, class_names: Sequence[str]) -> pd.DataFr
 def _borders(som: SOM, samples: Samples, table: ClassTable) -> Section:
     cells = partial(drawing.class_map, som, samples)
     figure = Figure("borders", "The numbered map with class borders", cells)
+    neurons = neurons_by_class(table, samples.class_names)
     return Section(
         "Classes",
         "A neuron belongs to every class for whose samples it wins. Lines run between neurons whose "
         "commonest classes differ.",
-        [figure, Table("classes", "The neurons of each class", neurons_by_class(table, samples.class_names))],
+        [figure, Table("classes", "The neurons of each class, by their numbers", neurons)],
     )
 
 
@@ -113,8 +120,10 @@ def _new_samples(som: SOM, samples: Samples, queries: pd.DataFrame) -> Section:
         "distance": match.distance,
         "classes of the neuron": [", ".join(names[holds[:, unit]]) or "none" for unit in match.unit],
     }
-    points = partial(drawing.test_points, som, samples, queries.to_numpy(), match.unit)
+    points = partial(drawing.test_points, som, samples, queries.to_numpy(), match.unit, "sample")
     figure = Figure("new-samples", "New samples and their winners", points)
     table = Table("new-samples", "New samples", parts.sample_table(queries, found))
+    distances = parts.distance_table(som.transform(queries.to_numpy()))
+    tables = [table, Table("distances", "Distance to every neuron", distances)]
     figures = [figure] if len(samples.names) == 2 else []
-    return Section("New samples", "Each new sample goes to the neuron nearest to it.", [*figures, table])
+    return Section("New samples", "Each new sample goes to the neuron nearest to it.", [*figures, *tables])

@@ -12,9 +12,10 @@ from kartta.course.catalogue import Effects
 from kartta.course.labs import parts
 from kartta.course.labs.layer import cluster_samples, describe_layer, train_layer
 from kartta.course.measures import OSCILLATING, Faults
-from kartta.course.result import Figure, Result, Section, Table, numbers_of
+from kartta.course.result import Figure, Result, Section, Table, how_many_and_which
 from kartta.course.samples import Samples
 from kartta.estimators.competitive import CompetitiveLayer
+from kartta.wording import counted
 
 _SPREADS_APART = 12
 
@@ -68,36 +69,40 @@ def effects(settings: Effects) -> Result:
 
 def _experiments(settings: Effects, samples: Samples) -> list[_Experiment]:
     distinct, n_clusters, high = _distinct_clusters(settings), settings.clusters, settings.high_rate
-    matched = {f"Control: {n_clusters} neurons": {"neurons": n_clusters}}
+
+    def neurons_for(count: int) -> str:
+        return f"{counted(count, 'neuron')} for {counted(n_clusters, 'cluster')}"
+
+    matched = {f"Control: {neurons_for(n_clusters)}": {"neurons": n_clusters}}
     few, many, crowd = (n_clusters + 1) // 2, 2 * n_clusters, 2 * settings.neurons
     brief, slow = max(1, settings.neurons // 2), settings.rate / 1000
     return [
         _Experiment(
             "merged",
             "Merged clusters",
-            "Clusters are merged when the same neuron holds most points of each. Overlapping clusters "
-            "merge and split at any setting, so here and in the next experiment they are narrow and apart.",
+            "Clusters are merged when the same neuron holds most points of each. Overlap can also merge "
+            "or split clusters, so here and in the next experiment they are drawn narrow and apart.",
             distinct,
-            {f"Too few neurons: {few}": {"neurons": few}, **matched},
+            {neurons_for(few): {"neurons": few}, **matched},
         ),
         _Experiment(
             "split",
             "Split clusters",
             "A cluster is split when several neurons draw most of their points from it.",
             distinct,
-            {f"Too many neurons: {many}": {"neurons": many}, **matched},
+            {neurons_for(many): {"neurons": many}, **matched},
         ),
         _Experiment(
             "dead",
             "Dead neurons",
             "A neuron that never won is still at its start, and counts as dead. One that holds no rows "
-            "may have won, but ends up nearest to no point. The last two runs starve a layer that has "
-            "conscience, with very few steps and with a tiny rate.",
+            "may have won, but ends up nearest to no point. The last two runs try to starve a layer that "
+            "has conscience, with very few steps and with a tiny rate.",
             samples,
             {
                 f"{crowd} neurons, no conscience": {"neurons": crowd, "conscience": False},
                 f"Control: {crowd} neurons, conscience": {"neurons": crowd},
-                f"Conscience, only {brief} steps": {"steps": brief},
+                f"Conscience, {counted(brief, 'step')}": {"steps": brief},
                 f"Conscience, rate {slow:g}": {"rate": slow},
             },
         ),
@@ -137,9 +142,12 @@ def _verdict(detected: bool) -> str:
 
 def _findings(faults: Faults) -> dict[str, dict[str, Any]]:
     return {
-        "merged": {"merged clusters": numbers_of(faults.merged)},
-        "split": {"split clusters": numbers_of(faults.split)},
-        "dead": {"never won": numbers_of(faults.never_won), "holds no rows": numbers_of(faults.empty)},
+        "merged": {"merged clusters": how_many_and_which(faults.merged, "cluster")},
+        "split": {"split clusters": how_many_and_which(faults.split, "cluster")},
+        "dead": {
+            "never won": how_many_and_which(faults.never_won),
+            "holds no rows": how_many_and_which(faults.empty),
+        },
         "oscillation": {"swing": faults.swing},
     }
 
@@ -165,5 +173,4 @@ def _plain_section(run: _Run) -> Section:
 
 def _draw(run: _Run, late_trails: bool) -> Any:
     trails = measures.last_part(measures.paths(run.layer.snapshots_)) if late_trails else None
-    dead = run.faults.never_won  # these all lie on one spot, with no room for their numbers
-    return drawing.network(run.layer, run.samples, numbers=not dead.any(), trails=trails, dead=dead)
+    return drawing.network(run.layer, run.samples, trails=trails, dead=run.faults.never_won)

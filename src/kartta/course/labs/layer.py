@@ -10,7 +10,7 @@ import pandas as pd
 from kartta.course import drawing, generators, measures, parsing, rules
 from kartta.course.catalogue import Classify, ClusterData, Clusters, Density
 from kartta.course.labs import parts
-from kartta.course.result import Figure, Result, Section, Share, Table, numbered, numbers_of
+from kartta.course.result import Figure, Result, Section, Share, Table, how_many_and_which, numbered
 from kartta.course.samples import Samples
 from kartta.estimators.competitive import CompetitiveLayer
 from kartta.estimators.layer import KohonenLayer
@@ -59,13 +59,18 @@ def classify(settings: Classify) -> Result:
     result, layer, samples = _clusters(settings)
     points = np.reshape([parsing.point(text, samples.names) for text in settings.query], (-1, 2))
     table = classification(layer, points)
-    figure = partial(drawing.test_points, layer, samples, points, table["nclass"].to_numpy() - 1)
-    text = "Each test point goes to the neuron nearest to it. Conscience plays no part once training is over."
-    marks = "Crosses are test points, and circles mark their winners."
-    layout = "A column for each point; nclass is its winner."
+    figure = partial(drawing.test_points, layer, samples, points, table["nclass"].to_numpy() - 1, "point")
+    text = "Each test point goes to the neuron nearest to it, by Euclidean distance."
+    text += " Conscience plays no part once training is over." * settings.conscience
+    marks = "Crosses are test points, with P1 for point 1. Circles mark their winners."
+    layout = (
+        "A column for each point; nclass is the number of its winner, and wx, wy are that neuron's weights."
+    )
+    distances = parts.distance_table(layer.transform(points), "point")
     items = (
         Figure("test-points", "Test points and their winners", figure, marks),
         Table("classes", "Classes of the test points", table, layout, sideways=True),
+        Table("distances", "Distance to every centre", distances, "The least in a column is the winner's."),
     )
     return replace(
         result,
@@ -102,7 +107,10 @@ def _clusters(settings: Clusters) -> tuple[Result, CompetitiveLayer, Samples]:
     figure = partial(drawing.network, layer, samples, trails=measures.paths(replay.snapshots))
     text = "After training, each neuron's weights are the centre of the points that it wins."
     colours = "Points are coloured by their true cluster, which the layer never sees."
-    counts = "Wins are counted in training; rows are the points nearest to the neuron at the end."
+    counts = (
+        "Wins are counted in training; rows are the points nearest to the neuron at the end. The last "
+        "column gives the number of the closest other neuron."
+    )
     items = (
         Figure("centres", "The neurons and their paths", figure, colours),
         Table("centres", "Centres", centres, counts),
@@ -113,8 +121,8 @@ def _clusters(settings: Clusters) -> tuple[Result, CompetitiveLayer, Samples]:
         describe_layer(layer),
         {
             "Mean distance to the winner": layer.quantization_error(samples.values),
-            "Neurons that never won": numbers_of(wins == 0),
-            "Neurons that hold no rows": numbers_of(rows == 0),
+            "Neurons that never won": how_many_and_which(wins == 0),
+            "Neurons that hold no rows": how_many_and_which(rows == 0),
             "Nearest neuron has an adjacent number": f"{np.sum(abs(nearest - np.arange(n)) == 1)} of {n}",
         },
         [Section("Centres", text, items)],
@@ -122,7 +130,7 @@ def _clusters(settings: Clusters) -> tuple[Result, CompetitiveLayer, Samples]:
         [
             "How do the centres that the layer found relate to the true clusters?",
             "Do neurons with close numbers stand for close clusters?",
-            "What changes when the rate falls during training, as with `--rate 0.8 --end-rate 0`?",
+            "How does a falling rate, such as `--rate 0.8 --end-rate 0`, differ from a constant one?",
         ],
     )
     return result, layer, samples
@@ -157,6 +165,6 @@ def density(settings: Density) -> Result:
         [parts.replay(layer, samples, settings.redraw)],
         [
             "How does the spacing of the neurons follow the density of the data?",
-            "How equal are the shares with `--no-conscience`?",
+            "How equal are the shares with `--conscience`, and with `--no-conscience`?",
         ],
     )

@@ -18,6 +18,7 @@ from kartta.estimators.som import SOM
 from kartta.grid import Grid
 
 _CLASS_CENTRES = (0.5, 0.5, 0.5), (0.9, 1.5, 1.5)
+_SMALL = 3.2, 1.9  # inches
 _DECLARED_RANGES = np.array([(0, 2), (0, 2), (0, 1)])
 
 
@@ -31,43 +32,44 @@ def map_size(settings: MapSize) -> Result:
     two_classes = generators.clusters_around(_CLASS_CENTRES, 100, 0.25, seed=settings.seed)
     pair = Samples.generated(two_classes, "classes")
     in_space = _train(settings, pair, options.map_size(settings.size), _DECLARED_RANGES, replayed=True)
-    shown = sizes[(len(sizes) - 1) // 2]
-    maps = {
-        size: _train(settings, samples, size, np.array(generators.UNIT_SQUARE), size == shown)
-        for size in sizes
-    }
+    square = np.array(generators.UNIT_SQUARE)
+    maps = {size: _train(settings, samples, size, square, replayed=False) for size in sizes}
     table = pd.DataFrame(_line(size, som, samples) for size, som in maps.items())
     colouring, lowest = parts.class_table(in_space, pair), table["bad share %"].min()
+    best = list(maps)[table["bad share %"].argmin()]
+    replayed = _train(settings, samples, best, square, replayed=True)  # the same run, with its snapshots
     return Result(
         settings,
         samples.describe(),
-        describe_newsom(settings, maps[shown]),
+        describe_newsom(settings, maps[best])
+        | {"Describes": f"The best of the compared maps, {_named(best)}"},
         {
             "Lowest bad share": Share(lowest / 100),
             "Sizes that reach it": ", ".join(table["size"][table["bad share %"] == lowest]),
-            "Separation error, two classes": Share(colouring.separation_error),
-            "Bad share, two classes": Share(colouring.bad_share),
+            "Separation error, two classes in 3D": Share(colouring.separation_error),
+            "Bad share, two classes in 3D": Share(colouring.bad_share),
         },
         [
             _grids(settings.seed),
+            _sizes(table, maps[best], samples, _named(best)),
+            _each_size(maps, samples),
             _colouring(in_space, pair, colouring),
-            _sizes(table, maps[shown], samples, _named(shown)),
         ],
         [
-            slow_start_replay(maps[shown], samples, f"Clusters, {_named(shown)} map"),
+            slow_start_replay(replayed, samples, f"Clusters, the best map: {_named(best)}"),
             slow_start_replay(in_space, pair, "Two classes in three dimensions"),
         ],
         [
-            "Where in the data do the mixed neurons lie, and where the dead ones?",
+            "Where in the data do mixed neurons tend to lie, and where dead ones?",
             "How does the bad share depend on the size of the map, and which size would you choose?",
             "What do `--start zeros`, `--winner dot` and `--hold-back bar-last` change?",
         ],
     )
 
 
-def response_table(table: ClassTable) -> pd.DataFrame:
+def response_table(table: ClassTable, noun: str = "class") -> pd.DataFrame:
     """For each neuron, 1 under each class that it responds to, and whether it is good, mixed or dead."""
-    responses = {f"class {number}": (row > 0).astype(int) for number, row in enumerate(table.counts, 1)}
+    responses = {f"{noun} {number}": (row > 0).astype(int) for number, row in enumerate(table.counts, 1)}
     kinds = np.select([table.mixed, table.dead], ["mixed", "dead"], "good")
     return numbered("neuron", len(kinds), **responses, kind=kinds)
 
@@ -90,7 +92,7 @@ def _train(
     )
 
 
-def _named(size: tuple[int, int]) -> str:
+def _named(size: tuple[int, ...]) -> str:
     return "{} × {}".format(*size)
 
 
@@ -119,10 +121,10 @@ def _grids(seed: int) -> Section:
 def _colouring(som: SOM, samples: Samples, table: ClassTable) -> Section:
     mesh = partial(drawing.network, som, samples, numbers=False)
     return Section(
-        "Colouring a map",
-        "Two classes of 100 points, with σ 0.25 around (0.5, 0.5, 0.5) and (0.9, 1.5, 1.5). The declared "
-        "ranges are [0 2; 0 2; 0 1], and much of the data lies outside them. A neuron is good if it responds "
-        "to one class, mixed if to several, and dead if to none.",
+        "Another map: two classes in three dimensions",
+        f"This {_named(som.grid_.shape[::-1])} map learns other data, and is none of those compared above. "
+        "Its two classes have 100 points each, with σ 0.25 around (0.5, 0.5, 0.5) and (0.9, 1.5, 1.5). The "
+        "declared ranges are [0 2; 0 2; 0 1], and much of the data lies outside them.",
         [
             Figure("two-classes", "The map among the two classes", mesh),
             Figure("two-classes-map", "The map coloured by class", partial(drawing.class_map, som, samples)),
@@ -131,15 +133,30 @@ def _colouring(som: SOM, samples: Samples, table: ClassTable) -> Section:
     )
 
 
-def _sizes(table: pd.DataFrame, som: SOM, samples: Samples, size: str) -> Section:
-    cells = partial(drawing.class_map, som, samples)
+def _sizes(table: pd.DataFrame, best: SOM, samples: Samples, size: str) -> Section:
+    mesh, which = partial(drawing.network, best, samples), "It is the first size with the lowest bad share."
     return Section(
         "Bad share by map size",
+        "A neuron is good if it responds to one cluster, mixed if to several, and dead if to none. "
         "Separation error is mixed / all neurons, and the bad share is (mixed + dead) / all.",
         [
             Figure("bad-share", "Mixed and dead neurons", partial(drawing.bad_shares, table)),
+            Figure("clusters", f"The best map, {size}, over the clusters", mesh, which),
             Table("bad-share", "Bad share by map size", table),
-            Figure("clusters", f"The {size} map over the clusters", partial(drawing.network, som, samples)),
-            Figure("clusters-map", f"The {size} map coloured by cluster", cells),
         ],
     )
+
+
+def _each_size(maps: dict[tuple[int, int], SOM], samples: Samples) -> Section:
+    figures, tables = [], []
+    for (across, up), som in maps.items():
+        name, size, table = f"{across}x{up}", _named((across, up)), parts.class_table(som, samples)
+        cells = partial(drawing.class_map, som, samples, _SMALL)
+        figures.append(Figure(f"map-{name}", f"The {size} map", cells))
+        share = f"Bad share: ({table.mixed.sum()} mixed + {table.dead.sum()} dead) / {across * up}."
+        responses = response_table(table, "cluster")
+        tables.append(Table(f"responses-{name}", f"The {size} map", responses, share, sideways=True))
+    text = (
+        "Each compared map, coloured by cluster. In its table, 1 marks a cluster that a neuron responds to."
+    )
+    return Section("Colouring the maps", text, [*figures, *tables])

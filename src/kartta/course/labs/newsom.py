@@ -12,9 +12,15 @@ from kartta.course.result import Replay
 from kartta.course.samples import Samples
 from kartta.estimators.som import SOM
 from kartta.grid import Grid
+from kartta.wording import counted
 
 MOST_SNAPSHOTS = 3000
 _FRAMES = 150
+_HELD_BACK: dict[str | None, str] = {
+    None: "",
+    "bar-last": ". No neuron wins twice running",
+    "conscience": ". Conscience holds back frequent winners",
+}
 
 
 def train_newsom(
@@ -36,15 +42,25 @@ def train_newsom(
 
 def describe_newsom(settings: Newsom, som: SOM) -> dict[str, str]:
     up, across = som.grid_.shape
-    learning = (
-        "Ordering for 1,000 steps, as the rate falls from 0.9 to 0.02 and the radius to 1; then tuning at "
-        "a slowly falling rate. Neighbours move at half the winner's rate"
-    )
+    learning = f"{schedule_of(som)} Neighbours move at half the winner's rate{_HELD_BACK[som.fairness]}"
     activation = parts.NEAREST
     if som.metric == "dot":
         activation = activation.replace("nearest to", "with the largest dot product with")
     neurons = f"{across} × {up}, {settings.topology}, {settings.distance}"
     return parts.architecture(som, neurons, learning, activation)
+
+
+def schedule_of(som: SOM) -> str:
+    """The phases as they ran: few epochs, or weights that settle, cut them short."""
+    ordered, last = [at for at in som.history_ if at.phase == 0][-1], som.history_[-1]
+    ordering = (
+        f"Ordering took {counted(ordered.step, 'step')}, and ended at rate {ordered.learning_rate:.2g} "
+        f"and radius {ordered.radius:.2g}."
+    )
+    if last.phase == 0:
+        return f"{ordering} Training stopped before tuning began."
+    tuned = last.step - ordered.step
+    return f"{ordering} Tuning took {tuned:,} more, and ended at rate {last.learning_rate:.2g}."
 
 
 def slow_start_replay(som: SOM, samples: Samples, title: str = "Training") -> Replay:

@@ -11,6 +11,7 @@ from kartta.course.result import Replay, numbered
 from kartta.course.samples import Samples
 from kartta.estimators.layer import KohonenLayer
 from kartta.estimators.som import SOM
+from kartta.grid import Grid
 
 NEAREST = "Competitive: 1 for the neuron nearest to the sample, 0 for the others"
 
@@ -48,7 +49,7 @@ def replay(network: KohonenLayer, samples: Samples, every: int = 1, title: str =
     """A replay of every so many of the network's snapshots, and its last."""
     snapshots = [*network.snapshots_[:-1:every], network.snapshots_[-1]]
     edges = network.grid_.edges if isinstance(network, SOM) else None
-    return Replay(title, samples.rows, snapshots, samples.classes, edges)
+    return Replay(title, samples.rows, snapshots, samples.groups, edges)
 
 
 def progress_table(som: SOM, samples: Samples, every: int) -> pd.DataFrame:
@@ -63,3 +64,18 @@ def progress_table(som: SOM, samples: Samples, every: int) -> pd.DataFrame:
 def sample_table(samples: pd.DataFrame, found: dict[str, Any]) -> pd.DataFrame:
     """New samples by number, with what was found for each and then their values."""
     return pd.concat([numbered("sample", len(samples), **found), samples], axis=1)
+
+
+def distance_table(distances: np.ndarray, noun: str = "sample", **about: Any) -> pd.DataFrame:
+    """A row for each neuron, with what is known `about` it and its distance from each new sample."""
+    to_each = {f"{noun} {number}": row for number, row in enumerate(distances, 1)}
+    return numbered("neuron", distances.shape[1], **about, **to_each)
+
+
+def topographic_error_is(grid: Grid) -> str:
+    """The definition, with what counts as neighbours on this grid."""
+    rule = (
+        "Topographic error is the share of samples whose two nearest neurons are not neighbours on the grid."
+    )
+    has_corners = grid.topology == "rect" and grid.n_units > max(grid.shape)
+    return rule + " Here diagonal neighbours count too, so a neuron has up to eight." * has_corners

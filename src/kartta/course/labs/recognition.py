@@ -11,7 +11,7 @@ import pandas as pd
 from kartta.course import drawing, generators, measures, parsing
 from kartta.course.catalogue import Curves, Recognition, Situations
 from kartta.course.labs import parts
-from kartta.course.result import Figure, Replay, Result, Section, Table, numbered, numbers_of
+from kartta.course.result import Figure, Groups, Replay, Result, Section, Share, Table, how_many_and_which
 from kartta.course.rules import statistica_phase
 from kartta.course.samples import Samples, new_samples
 from kartta.errors import UsageError
@@ -72,33 +72,42 @@ def _recognise(
     rows = (samples.values - low) / width
     som, snapshots = _train(settings, rows, neurons)
     centres, distance = som.weights_ * width + low, "scaled distance" if settings.scale else "distance"
-    figure = partial(draw, samples, som.labels_, centres, queries.to_numpy())
+    classes = _classes(som, samples)
+    names = [f"neuron {number}" for number in range(1, neurons + 1)]
+    if samples.labels is not None:
+        names = [f"{name}: {samples.titled(each)}" for name, each in zip(names, classes, strict=True)]
+    winners = Groups(som.labels_, names)
+    figure = partial(draw, samples, winners, centres, queries.to_numpy())
     sections = [_centres(som, samples, centres, figure)]
     if not queries.empty:
         distances = som.transform((queries.to_numpy() - low) / width)
-        sections.append(_new_samples(queries, distances, distance, settings.accept))
+        sections.append(_new_samples(queries, distances, classes, distance, settings.accept))
     found: dict[str, float | str] = {}
     if samples.labels is not None:
-        each = measures.classes_found(parts.class_table(som, samples))
+        table = parts.class_table(som, samples)
+        each = measures.classes_found(table)
+        found["Rows of their neuron's class"] = Share(table.counts.max(axis=0).sum() / table.counts.sum())
         found["True classes with a neuron of their own"] = f"{each.sum()} of {len(each)}"
-    found["Neurons that hold no rows"] = numbers_of(som.hits(rows) == 0)
+    found["Neurons that hold no rows"] = how_many_and_which(som.hits(rows) == 0)
     found[f"Mean {distance} to the winner"] = som.quantization_error(rows)
     snapshots = [snapshot._replace(weights=snapshot.weights * width + low) for snapshot in snapshots]
+    again = f", and then {settings.more_epochs:,} more" if settings.more_epochs else ""
     return Result(
         settings,
         samples.describe() | {"Scaling": "each input to [0, 1]" if settings.scale else "none"},
         parts.architecture(
             som,
             f"{neurons} in a chain, starting at random samples",
-            "Two phases of full passes. The winner and all neurons within the radius move at the same rate",
+            f"Two phases of full passes{again}. "
+            "The winner and all neurons within the radius move at the same rate",
         ),
         found,
         sections,
-        [Replay("Training", samples.rows, snapshots, som.labels_, som.grid_.edges, to_scale=False)],
+        [Replay("Training", samples.rows, snapshots, winners, som.grid_.edges, to_scale=False)],
         [
             "What does each class stand for, in the original units?",
             "How sure is the class of a new sample, going by its two smallest distances?",
-            "Are all classes still found with `--radius 0 --end-radius 0 --restarts 1`?",
+            "How many classes are found with `--radius 0 --end-radius 0 --restarts 1`?",
         ],
         samples.notes,
     )
@@ -128,29 +137,46 @@ def _train(settings: Recognition, rows: np.ndarray, neurons: int) -> tuple[SOM, 
     return som, snapshots
 
 
+def _classes(som: SOM, samples: Samples) -> np.ndarray:
+    """Each neuron's class: the commonest label among its rows or, without labels, its own number."""
+    if samples.labels is None:
+        return np.arange(1, len(som.weights_) + 1).astype(str)
+    return np.array([*samples.class_names, "none"])[parts.class_table(som, samples).majority]
+
+
 def _centres(som: SOM, samples: Samples, centres: np.ndarray, figure: Callable[[], Any]) -> Section:
-    columns: dict[str, Any] = {"rows": np.bincount(som.labels_, minlength=len(centres))}
+    table = parts.weight_table(centres, samples.names, rows=np.bincount(som.labels_, minlength=len(centres)))
+    text = "Each neuron is a class, and its weights are the centre of that class."
     if samples.labels is not None:
-        holds, names = parts.class_table(som, samples).counts.T > 0, np.array(samples.class_names)
-        columns["true_class"] = [", ".join(names[row]) or "none" for row in holds]
+        table.insert(1, "class", _classes(som, samples), allow_duplicates=True)
+        text = (
+            "A neuron's weights are the centre of the rows that it wins. Its class is their commonest label."
+        )
+        if (held := parts.class_table(som, samples)).mixed.any():
+            mixes = [
+                ", ".join(
+                    f"{row[n]} of {samples.titled(samples.class_names[n])}" for n in np.flatnonzero(row)
+                )
+                for row in held.counts.T
+            ]
+            table["rows by label"] = mixes
     caption = "Samples are marked by the neuron that wins them."
     items = (
         Figure("classes", "The classes and their centres", figure, caption, wide=len(samples.names) > 3),
-        Table("centres", "Centres, in original units", parts.weight_table(centres, samples.names, **columns)),
+        Table("centres", "Centres, in original units", table),
     )
-    return Section("Classes", "Each neuron is a class, and its weights are the centre of that class.", items)
+    return Section("Classes", text, items)
 
 
 def _new_samples(
-    queries: pd.DataFrame, distances: np.ndarray, distance: str, accept: float | None
+    queries: pd.DataFrame, distances: np.ndarray, classes: np.ndarray, distance: str, accept: float | None
 ) -> Section:
-    least, nearest = distances.min(axis=1), (distances.argmin(axis=1) + 1).astype(str)
-    classes = nearest if accept is None else np.where(least > accept, "unknown", nearest)
-    found = parts.sample_table(queries, {"class": classes, distance: least})
-    to_each = {f"sample {number}": row for number, row in enumerate(distances, 1)}
-    table = numbered("neuron", distances.shape[1], **to_each)
+    least, nearest = distances.min(axis=1), distances.argmin(axis=1)
+    answers = classes[nearest] if accept is None else np.where(least > accept, "unknown", classes[nearest])
+    found = parts.sample_table(queries, {"neuron": nearest + 1, "class": answers, distance: least})
+    table = parts.distance_table(distances, "sample", **{"class": classes})
     limit = "" if accept is None else f' Beyond a {distance} of {accept:g}, the class is "unknown".'
-    text = f"A new sample belongs to the class whose centre is nearest, by Euclidean distance.{limit}"
+    text = f"A new sample takes the class of the neuron nearest to it, by Euclidean distance.{limit}"
     items = (
         Table("distances", f"{distance.capitalize()} to every centre", table),
         Table("new-samples", "The class of each new sample", found),

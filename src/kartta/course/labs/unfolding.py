@@ -62,14 +62,14 @@ def _result(settings: Sheet | Chain, samples: Samples, som: SOM, neurons: str, o
     weights = parts.weight_table(som.weights_, parts.weight_names(samples), rows=som.hits(rows))
     every = max(1, (len(som.snapshots_) - 1) // _LINES_OF_PROGRESS)
     mesh, grid = partial(drawing.network, som, samples), partial(drawing.grid, som.grid_.positions)
-    links = "Lines join the neurons that are neighbours on the grid."
+    links = "Lines join the neurons that are one step apart on the grid."
     items = (
         Figure("mesh", "The trained map over the data", mesh, links),
         Figure("grid", "The grid by itself", grid, "The grid never changes; only the weights do."),
         Table("progress", "Rate and radius in training", parts.progress_table(som, samples, every)),
         Table("weights", "Weights", weights),
     )
-    text = "Neighbours on the grid learn together, and so end up close in the data."
+    text = "Neurons within the radius learn together, which draws neighbours on the grid close in the data."
     learning = "The winner moves at the full rate, and neurons within the radius at half of it"
     return Result(
         settings,
@@ -81,11 +81,14 @@ def _result(settings: Sheet | Chain, samples: Samples, som: SOM, neurons: str, o
             "Mean distance to the winner": som.quantization_error(rows),
             "Topographic error": Share(som.topographic_error(rows)),
         },
-        [Section("The map", text, items), _comparison(settings, samples, som)],
+        [
+            Section("The map", f"{text} {parts.topographic_error_is(som.grid_)}", items),
+            _comparison(settings, samples, som),
+        ],
         [parts.replay(som, samples)],
         [
             "What happens while the radius is wide, and what once it is narrow?",
-            "Does the map still come out ordered with `--radius 1`?",
+            "How wide must the first `--radius` be for the map to come out ordered?",
             "What does the map give that the competitive layer does not, and at what cost?",
         ],
     )
@@ -108,7 +111,7 @@ def _comparison(settings: Sheet | Chain, samples: Samples, som: SOM) -> Section:
     )
     mesh = partial(drawing.network, linked, samples)
     figure = Figure("layer", "The layer, linked as if it were the map", mesh)
-    caption = "Topographic error is the share of points whose two nearest neurons are not neighbours."
+    caption = parts.topographic_error_is(grid)
     return Section(
         "The layer beside the map",
         "A competitive layer of as many neurons, trained on the same data for as many steps at the same "

@@ -7,6 +7,7 @@ const [stage, slider, play] = ["stage", "slider", "play"].map(byId);
 const buttons = [...document.querySelectorAll(".runs button")];
 const MARGIN = { left: 56, right: 16, top: 14, bottom: 44 };
 const MOST_NUMBERED = 40;
+const MOST_KEYS = 27;
 const TRAIL = 8; // frames
 const SECONDS = 10;
 
@@ -21,6 +22,7 @@ function add(parent, tag, attributes = {}, text = "") {
 }
 
 const line = (points) => "M" + points.map(([x, y]) => `${x.toFixed(1)} ${y.toFixed(1)}`).join("L");
+const colorOf = (group) => run.colors[run.names.length ? group : 0] ?? "#999";
 const spelled = (value, digits) => String(Number(value.toPrecision(digits))).replace("-", "−");
 
 // Each sample or neuron is a list of points in the data's coordinates: one, or those of its curve.
@@ -88,7 +90,7 @@ function drawSamples(shapes) {
   const group = add(stage, "g", { class: "samples" });
   const r = Math.min(4.5, Math.max(2, 50 / Math.sqrt(shapes.length)));
   shapes.forEach((shape, n) => {
-    const color = run.colors[run.classes[n]] ?? "#999";
+    const color = colorOf(run.classes[n]);
     if (run.kind === "curves") add(group, "path", { d: line(shape), stroke: color });
     else add(group, "circle", { cx: shape[0][0], cy: shape[0][1], r, fill: color });
   });
@@ -121,6 +123,22 @@ function drawNeurons(frames) {
       neuron.setAttribute("transform", `translate(${shapes[n][onCurve]})`);
     });
   };
+}
+
+function drawLegend() {
+  const keys = run.names.slice(0, MOST_KEYS).map((name, n) => [name, "dot", colorOf(n)]);
+  if (run.names.length > MOST_KEYS) keys.push([`and ${run.names.length - MOST_KEYS} more`, ""]);
+  if (run.classes.includes(-1)) keys.push([keys.length ? "no label" : "data", "dot", colorOf(-1)]);
+  keys.push(["neurons", "disc", "var(--ink)"]);
+  if (run.kind === "curves") keys.push(["their weights", "dash", "var(--ink)"]);
+  else if (run.edges) keys.push(["links on the grid", "dash", "var(--ink)"]);
+  else keys.push(["their latest moves", "dash", "var(--muted)"]);
+  const items = keys.map(([textContent, className, color = ""]) => {
+    const item = Object.assign(document.createElement("li"), { textContent, className });
+    item.style.setProperty("--key", color);
+    return item;
+  });
+  byId("legend").replaceChildren(...items);
 }
 
 // A small chart of the rate or the radius over the frames. Returns the function that moves its dot.
@@ -193,6 +211,7 @@ function choose(number) {
   byId("counting").textContent = run.counting[0].toUpperCase() + run.counting.slice(1);
   byId("last").textContent = `of ${run.steps.at(-1).toLocaleString("en")}`;
   slider.value = slider.max = run.frames.length - 1;
+  drawLegend();
   draw();
 }
 
