@@ -9,7 +9,7 @@ from kartta import SOM, CompetitiveLayer, Grid, Phase
 from kartta.engine import METRICS
 from kartta.grid import DISTANCES, TOPOLOGIES
 from kartta.training.neighborhood import NEIGHBORHOODS
-from kartta.training.smoothing import smooth
+from kartta.training.smoothing import smoother
 
 SHAPES = [(1,), (9,), (2, 3), (6, 13), (14, 17), (2, 4, 3)]
 
@@ -93,7 +93,7 @@ def test_smoothing_equals_the_dense_product(shape, topology, neighborhood):
     grid = Grid(shape, topology, wrap=shape[0] % 2 == 0)
     values = np.random.default_rng(0).normal(size=(grid.n_units, 3))
     expected = reference.influence(grid.distances(), 2, neighborhood) @ values
-    assert_allclose(smooth(values, grid, NEIGHBORHOODS[neighborhood], 2), expected, atol=1e-10)
+    assert_allclose(smoother(grid, NEIGHBORHOODS[neighborhood], 2, 3).spread(values), expected, atol=1e-10)
 
 
 @pytest.mark.parametrize("fairness", ["conscience", "bar-last", None])

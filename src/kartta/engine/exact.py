@@ -30,7 +30,7 @@ def _cells(rows: np.ndarray, row: int, column: int) -> np.ndarray:
 
 
 @inlined
-def _coverage(rows: np.ndarray, row: int, ruler: Ruler) -> float:
+def coverage_of(rows: np.ndarray, row: int, ruler: Ruler) -> float:
     """The share of the feature weights that a row has values for."""
     present = absent = fill(0.0, WIDE_LANES)
     for k in range(0, rows.shape[1], WIDE_LANES):
@@ -64,7 +64,7 @@ def _score(rows: np.ndarray, row: int, weights: np.ndarray, unit: int, ruler: Ru
 
 
 @inlined
-def _distance(
+def distance(
     rows: np.ndarray, row: int, weights: np.ndarray, unit: int, ruler: Ruler, coverage: float
 ) -> float:
     if ruler.kind in (EUCLIDEAN, DOT):
@@ -84,12 +84,20 @@ def exact_winner(
         if abs(rows[row, k]) == np.inf:
             return INFINITE
     best, winner = np.inf, len(weights)
-    if _coverage(rows, row, ruler) > 0:
+    if coverage_of(rows, row, ruler) > 0:
         for unit in candidates:
             score = _score(rows, row, weights, unit, ruler, ruler.kind)
             if unit != barred and (score < best or (score == best and unit < winner)):
                 best, winner = score, unit
     return winner if winner < len(weights) else UNASSIGNED
+
+
+@outlined
+def beats(rows: np.ndarray, row: int, weights: np.ndarray, ruler: Ruler, unit: int, other: int) -> bool:
+    """Whether a row prefers `unit` to `other`."""
+    score = _score(rows, row, weights, unit, ruler, ruler.kind)
+    rival = _score(rows, row, weights, other, ruler, ruler.kind)
+    return score < rival or (score == rival and unit < other)
 
 
 @kernel
@@ -109,11 +117,11 @@ def search_exactly(
 def measure(rows: np.ndarray, weights: np.ndarray, ruler: Ruler, units: np.ndarray, out: np.ndarray) -> None:
     """Fill `out` with each row's distances to the units in its row of `units`, or in the only one."""
     for row in range(len(rows)):
-        coverage = _coverage(rows, row, ruler)
+        coverage = coverage_of(rows, row, ruler)
         for n in range(units.shape[1]):
             unit = units[min(row, len(units) - 1), n]
             known = unit >= 0 and coverage > 0
-            out[row, n] = _distance(rows, row, weights, unit, ruler, coverage) if known else np.nan
+            out[row, n] = distance(rows, row, weights, unit, ruler, coverage) if known else np.nan
 
 
 @kernel

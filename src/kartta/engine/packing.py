@@ -43,11 +43,11 @@ class Frame(NamedTuple):
         return cls(points, centre, zoomed, centre, zoomed, ruler.scale * zoom)
 
 
-def pack(weights: np.ndarray, ruler: Ruler, balls: Balls | None) -> Screen:
+def pack(frame: Frame, kind: int, balls: Balls | None) -> Screen:
     """Give slots to any balls' centres, and then to the units, group by group."""
-    n_units, n_features = weights.shape
+    n_units, n_features = frame.points.shape
     groups = np.arange(n_units) // _PLAIN_GROUP if balls is None else balls.of_units
-    centres = weights[:0] if balls is None else balls.centres
+    centres = frame.points[:0] if balls is None else balls.centres
     sizes = np.bincount(groups)
     starts = np.cumsum(-(-np.append(len(centres), sizes) // QUAD) * QUAD)
     gaps_before = starts[:-1] - (sizes.cumsum() - sizes)
@@ -56,13 +56,10 @@ def pack(weights: np.ndarray, ruler: Ruler, balls: Balls | None) -> Screen:
     units = np.full(starts[-1], -1, np.float32)
     units[slots] = np.arange(n_units)
 
-    frame = Frame.around(weights, ruler)
     coefficients = np.zeros((starts[-1] // QUAD, 2 * n_features, QUAD), np.float32)
     biases = np.full((2, starts[-1]), np.inf, np.float32)
     for points, places in (centres, np.arange(len(centres))), (frame.points, slots):
-        write_slots(
-            kernel_rows(points), frame.centre, frame.factors, ruler.kind, places, coefficients, biases
-        )
+        write_slots(kernel_rows(points), frame.centre, frame.factors, kind, places, coefficients, biases)
     radii = np.zeros(len(sizes)) if balls is None else balls.radii * frame.zoom * (1 + 1e-5)
     layout = coefficients, biases, units, starts, radii.astype(np.float32)
     return Screen(frame.row_centre, frame.row_factors, *layout, frame.zoom)

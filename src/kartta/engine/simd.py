@@ -5,16 +5,21 @@ stands for the same value in every lane, and `a * b + c` fuses. Offsets count el
 C-contiguous array of any shape, and nothing is bounds-checked.
 """
 
+import math
 import operator
 import platform
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils, codegen
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+MULTIPLIES_BYTES = "+avx512vnni" in _FEATURES
 
 
 def _register_file() -> tuple[int, int]:
@@ -22,10 +27,9 @@ def _register_file() -> tuple[int, int]:
 
     Four tiles of sums, one of data and a weight must fit in the 32 or 16 registers together.
     """
-    features = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-    if "+avx512f" in features:
+    if "+avx512f" in _FEATURES:
         return 16, 4
-    if "+avx" in features:
+    if "+avx" in _FEATURES:
         return 8, 3
     return (4, 4) if platform.machine().lower() in ("arm64", "aarch64") else (4, 2)
 
@@ -33,8 +37,14 @@ def _register_file() -> tuple[int, int]:
 LANES, _REGISTERS = _register_file()
 WIDE_LANES = max(4, LANES // 2)  # float64 lanes
 TILE = _REGISTERS * LANES
-_INDEX = ir.IntType(32)
+INDEX = ir.IntType(32)
 Typed = tuple[Any, Callable[..., Any]]  # a signature, and the function that emits its code
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """An array that begins on a cache line."""
+    room = np.zeros(math.prod(shape) + 64, dtype)
+    return room[-room.ctypes.data % 64 // room.itemsize :][: math.prod(shape)].reshape(shape)
 
 
 class Vector(types.Type):
@@ -60,39 +70,37 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, len(lanes)), lanes))
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(INDEX, len(lanes)), lanes))
 
 
-def _broadcast(builder: Any, scalar: Any, lanes: int) -> Any:
-    single = builder.insert_element(ir.VectorType(scalar.type, lanes)(None), scalar, _INDEX(0))
+def broadcast(builder: Any, scalar: Any, lanes: int) -> Any:
+    single = builder.insert_element(ir.VectorType(scalar.type, lanes)(None), scalar, INDEX(0))
     return _shuffle(builder, single, single, [0] * lanes)
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
-def _parts(context: Any, builder: Any, vector: Vector, kind: Any, value: Any) -> list[Any]:
+def parts(context: Any, builder: Any, vector: Vector, kind: Any, value: Any) -> list[Any]:
     if isinstance(kind, Vector):
         return cgutils.unpack_tuple(builder, value, vector.n_parts)
     return [
-        _broadcast(builder, context.cast(builder, value, kind, vector.dtype), vector.lanes)
+        broadcast(builder, context.cast(builder, value, kind, vector.dtype), vector.lanes)
     ] * vector.n_parts
 
 
-def _address(
-    context: Any, builder: Any, kind: Any, array: Any, offset: Any, vector: Vector, part: int
-) -> Any:
+def address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, vector: Vector, part: int) -> Any:
     start = builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
-    return builder.bitcast(builder.gep(start, [_INDEX(part * vector.lanes)]), vector.part.as_pointer())
+    return builder.bitcast(builder.gep(start, [INDEX(part * vector.lanes)]), vector.part.as_pointer())
 
 
-def _lanewise(operation: Callable[..., Any], *kinds: Any, result: Vector | None = None) -> Typed:
+def lanewise(operation: Callable[..., Any], *kinds: Any, result: Vector | None = None) -> Typed:
     vector = result or next(kind for kind in kinds if isinstance(kind, Vector))
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        operands = [_parts(context, builder, vector, *pair) for pair in zip(kinds, values, strict=True)]
+        operands = [parts(context, builder, vector, *pair) for pair in zip(kinds, values, strict=True)]
         return cgutils.pack_array(
             builder, [operation(builder, *part) for part in zip(*operands, strict=True)]
         )
@@ -102,12 +110,12 @@ def _lanewise(operation: Callable[..., Any], *kinds: Any, result: Vector | None 
 
 def _folded(operation: Callable[..., Any], vector: Vector) -> Typed:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        parts = _parts(context, builder, vector, vector, values[0])
-        value = reduce(lambda a, b: operation(builder, a, b), parts)
+        pieces = parts(context, builder, vector, vector, values[0])
+        value = reduce(lambda a, b: operation(builder, a, b), pieces)
         while (half := value.type.count // 2) > 0:
             halves = (_shuffle(builder, value, value, [*range(start, start + half)]) for start in (0, half))
             value = operation(builder, *halves)
-        return builder.extract_element(value, _INDEX(0))
+        return builder.extract_element(value, INDEX(0))
 
     return vector.dtype(vector), emit
 
@@ -120,7 +128,7 @@ def _define_operator(symbol: Any, instruction: str) -> None:
         return next((kind for kind in (a, b) if isinstance(kind, Vector)), None)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _lanewise(operation, *signature.args)[1](context, builder, signature, values)
+        return lanewise(operation, *signature.args)[1](context, builder, signature, values)
 
     type_callable(symbol)(lambda _: typer)
     for kinds in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
@@ -150,7 +158,7 @@ def _greater(builder: Any, a: Any, b: Any) -> Any:
 @intrinsic(prefer_literal=True)
 def fill(_: Any, value: Any, size: Any) -> Typed:
     """`size` lanes of one value, in the value's own precision."""
-    return _lanewise(lambda _, part, __: part, value, size, result=Vector(value, size.literal_value))
+    return lanewise(lambda _, part, __: part, value, size, result=Vector(value, size.literal_value))
 
 
 @intrinsic(prefer_literal=True)
@@ -159,9 +167,9 @@ def load(_: Any, array: Any, offset: Any, size: Any) -> Typed:
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         addresses = [
-            _address(context, builder, array, values[0], values[1], vector, n) for n in range(vector.n_parts)
+            address(context, builder, array, values[0], values[1], vector, n) for n in range(vector.n_parts)
         ]
-        return cgutils.pack_array(builder, [builder.load(address, align=4) for address in addresses])
+        return cgutils.pack_array(builder, [builder.load(place, align=4) for place in addresses])
 
     return vector(array, types.intp, size), emit
 
@@ -172,11 +180,11 @@ def load_wide(_: Any, array: Any, offset: Any, count: Any, size: Any) -> Typed:
     stored, wide = Vector(array.dtype, size.literal_value), Vector(types.float64, size.literal_value)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        lane = ir.Constant(ir.VectorType(_INDEX, stored.lanes), list(range(stored.lanes)))
-        wanted = builder.icmp_signed("<", lane, _broadcast(builder, values[2], stored.lanes))
-        address = _address(context, builder, array, values[0], values[1], stored, 0)
+        lane = ir.Constant(ir.VectorType(INDEX, stored.lanes), list(range(stored.lanes)))
+        wanted = builder.icmp_signed("<", lane, broadcast(builder, values[2], stored.lanes))
+        place = address(context, builder, array, values[0], values[1], stored, 0)
         name = f"llvm.masked.load.{stored.suffix}.p0"
-        part = _call(builder, name, stored.part, address, _INDEX(4), wanted, stored.part(None))
+        part = call(builder, name, stored.part, place, INDEX(4), wanted, stored.part(None))
         return cgutils.pack_array(builder, [builder.fpext(part, wide.part)])
 
     return wide(array, types.intp, types.int32, size), emit
@@ -188,10 +196,10 @@ def prefetch(_: Any, array: Any, offset: Any, size: Any) -> Typed:
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         start = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
-        read, keep, data = _INDEX(0), _INDEX(3), _INDEX(1)
+        read, keep, data = INDEX(0), INDEX(3), INDEX(1)
         for line in range(0, size.literal_value * array.dtype.bitwidth // 8, 64):
-            address = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [_INDEX(line)])
-            _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep, data)
+            place = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [INDEX(line)])
+            call(builder, "llvm.prefetch.p0", ir.VoidType(), place, read, keep, data)
 
     return types.void(array, types.intp, size), emit
 
@@ -202,9 +210,9 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Typed:
     stored = Vector(array.dtype, vector.size)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        for n, part in enumerate(_parts(context, builder, vector, vector, values[2])):
-            address = _address(context, builder, array, values[0], values[1], stored, n)
-            builder.store(builder.fptrunc(part, stored.part), address, align=4)
+        for n, part in enumerate(parts(context, builder, vector, vector, values[2])):
+            place = address(context, builder, array, values[0], values[1], stored, n)
+            builder.store(builder.fptrunc(part, stored.part), place, align=4)
 
     return types.void(array, types.intp, vector), emit
 
@@ -215,16 +223,14 @@ def transpose(_: Any, square: Any, target: Any, offset: Any) -> Typed:
     vector, half = Vector(types.float32, LANES), LANES // 2
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        addresses = [
-            _address(context, builder, square, values[0], _INDEX(0), vector, n) for n in range(LANES)
-        ]
-        rows = [builder.load(address, align=4) for address in addresses]
+        addresses = [address(context, builder, square, values[0], INDEX(0), vector, n) for n in range(LANES)]
+        rows = [builder.load(place, align=4) for place in addresses]
         zips = [[side + lane // 2 + lane % 2 * LANES for lane in range(LANES)] for side in (0, half)]
         for _round in range(LANES.bit_length() - 1):
             rows = [_shuffle(builder, rows[n], rows[n + half], lanes) for n in range(half) for lanes in zips]
         for n, row in enumerate(rows):
             builder.store(
-                row, _address(context, builder, target, values[1], values[2], vector, n * _REGISTERS), align=4
+                row, address(context, builder, target, values[1], values[2], vector, n * _REGISTERS), align=4
             )
 
     return types.void(square, target, types.intp), emit
@@ -232,34 +238,34 @@ def transpose(_: Any, square: Any, target: Any, offset: Any) -> Typed:
 
 @intrinsic
 def absolute(_: Any, a: Any) -> Typed:
-    return _lanewise(lambda builder, part: _call(builder, f"llvm.fabs.{a.suffix}", a.part, part), a)
+    return lanewise(lambda builder, part: call(builder, f"llvm.fabs.{a.suffix}", a.part, part), a)
 
 
 @intrinsic
 def root(_: Any, a: Any) -> Typed:
-    return _lanewise(lambda builder, part: _call(builder, f"llvm.sqrt.{a.suffix}", a.part, part), a)
+    return lanewise(lambda builder, part: call(builder, f"llvm.sqrt.{a.suffix}", a.part, part), a)
 
 
 @intrinsic
 def lesser(_: Any, a: Any, b: Any) -> Typed:
     """The minimum; `b` where either is NaN."""
-    return _lanewise(_lesser, a, b)
+    return lanewise(_lesser, a, b)
 
 
 @intrinsic
 def greater(_: Any, a: Any, b: Any) -> Typed:
     """The maximum; `b` where either is NaN."""
-    return _lanewise(_greater, a, b)
+    return lanewise(_greater, a, b)
 
 
 @intrinsic
 def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Typed:
-    return _lanewise(_select("<"), a, b, then, otherwise)
+    return lanewise(_select("<"), a, b, then, otherwise)
 
 
 @intrinsic
 def if_equal(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Typed:
-    return _lanewise(_select("=="), a, b, then, otherwise)
+    return lanewise(_select("=="), a, b, then, otherwise)
 
 
 @intrinsic
@@ -269,8 +275,8 @@ def all_less(_: Any, a: Any, b: Any) -> Typed:
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         left, right = (
-            _parts(context, builder, vector, a, values[0]),
-            _parts(context, builder, vector, b, values[1]),
+            parts(context, builder, vector, a, values[0]),
+            parts(context, builder, vector, b, values[1]),
         )
         flags = reduce(
             builder.and_, [builder.fcmp_ordered("<", *pair) for pair in zip(left, right, strict=True)]

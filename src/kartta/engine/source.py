@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial, reduce
 from operator import add
 from typing import Any, Self, TypeVar
@@ -13,18 +13,23 @@ from kartta.engine.codebook import Codebook, Match
 from kartta.engine.compiling import kernel_rows
 from kartta.engine.metric import Metric
 from kartta.engine.threads import Workers
-from kartta.engine.totals import Totals
+from kartta.engine.totals import Sums, Totals
 
 T = TypeVar("T")
 _LARGEST_COPY = 2**27  # bytes; a larger array in another layout is converted block by block
 _BLOCK_CELLS = 2**21
-_DISTANCE_COST = 256  # of an exact distance that is stored, in screened ones, for wide or narrow rows
+_WIDE, _WIDE_CELLS = (
+    128,
+    2**25,
+)  # from so many columns, threads share one set of sums, for so many cells at a time
+_DISTANCE_COST = 16  # of an exact distance that is stored, in screened ones
 
 
 class AnySource(ABC):
     """Rows, with optional weights, wherever they are held. Use as a context manager."""
 
     n_features: int
+    dense = True  # whether `Source.project` suits its parts
 
     def __enter__(self) -> Self:
         return self
@@ -46,6 +51,14 @@ class AnySource(ABC):
     def _weight_sums(self) -> np.ndarray:
         return self.add_up(_sum_weights)
 
+    def share_out(self, job: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
+        """Run a job on each item, on the source's threads if it has any."""
+        return map(job, items)
+
+    def beside(self, rows: np.ndarray, row_weights: np.ndarray | None) -> "Source":
+        """Other rows, in memory, that borrow this source's threads and so need no closing."""
+        return Source(rows, row_weights, n_jobs=1)
+
     @abstractmethod
     def close(self) -> None: ...
 
@@ -55,7 +68,7 @@ class AnySource(ABC):
 
     @abstractmethod
     def sample(self, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """A random share of the rows that have any weight, as float64, and their weights."""
+        """A random share of the rows that have any weight, as a float64 copy, and their weights."""
 
     @abstractmethod
     def totals(
@@ -95,6 +108,32 @@ class Source(AnySource):
     def add_up(self, job: Callable[..., T], *arguments: Any) -> T:
         return job(self, *arguments)
 
+    def share_out(self, job: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
+        return self._workers.map(job, items)
+
+    def beside(self, rows: np.ndarray, row_weights: np.ndarray | None) -> "Source":
+        other = super().beside(rows, row_weights)
+        other._workers = self._workers
+        return other
+
+    def project(
+        self, centre: np.ndarray, basis: np.ndarray, share: float, seed: int
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Blocks of (rows - centre) @ basis for a random share of the rows, and their weights. A gap is 0."""
+        chosen, dtype = stratified_indices(self.n_rows, share, seed), self._select(slice(0)).dtype
+        centre, basis = centre.astype(dtype), basis.astype(dtype)
+
+        def job(block: slice) -> tuple[np.ndarray, np.ndarray]:
+            which = chosen[block]
+            with np.errstate(all="ignore"):  # the caller looks for what is not finite
+                offsets = self._select(block if len(chosen) == self.n_rows else which) - centre
+                np.copyto(offsets, 0, where=np.isnan(offsets))
+                return offsets @ basis, np.ones(len(which)) if self.row_weights is None else self.row_weights[
+                    which
+                ]
+
+        return list(self._workers.map(job, slices(len(chosen), max(64, 2**18 // self.n_features))))
+
     def blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The rows and their weights, a bounded number at a time."""
         step = max(1, _BLOCK_CELLS // self.n_features)
@@ -107,10 +146,11 @@ class Source(AnySource):
         return rows, np.ones(len(rows)) if self.row_weights is None else self.row_weights[which]
 
     def sample(self, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        if self.row_weights is None:
-            return self.take(stratified_indices(self.n_rows, share, seed))
-        counted = np.flatnonzero(self.row_weights)
-        return self.take(counted[stratified_indices(len(counted), share, seed)])
+        counted = None if self.row_weights is None else np.flatnonzero(self.row_weights)
+        chosen = stratified_indices(self.n_rows if counted is None else len(counted), share, seed)
+        rows, weights = self.take(chosen if counted is None else counted[chosen])
+        rows.flags.writeable = True
+        return rows, weights
 
     def totals(
         self, weights: np.ndarray, metric: Metric, origin: np.ndarray, share: float = 1, seed: int = 0
@@ -119,12 +159,38 @@ class Source(AnySource):
         n_rows = self.n_rows if chosen is None else len(chosen)
         codebook = Codebook(weights, metric, n_rows)
 
-        def job(block: slice) -> Totals:
+        def select(block: slice) -> tuple[np.ndarray, np.ndarray | None]:
             which = block if chosen is None else chosen[block]
-            row_weights = None if self.row_weights is None else self.row_weights[which]
-            return codebook.totals(self._select(which), row_weights, origin)
+            return self._select(which), None if self.row_weights is None else self.row_weights[which]
 
-        return reduce(add, self._workers.map(job, _split(n_rows, *weights.shape)))
+        if self.n_features < _WIDE:
+            blocks = _split(n_rows, *weights.shape)
+            return reduce(
+                add, self._workers.map(lambda block: codebook.totals(*select(block), origin), blocks)
+            )
+        sums, blocks = Sums(len(weights), origin), slices(n_rows, max(256, _WIDE_CELLS // self.n_features))
+        return sums.totals(*np.sum([self._add_wide(codebook, *select(block), sums) for block in blocks], 0))
+
+    def _add_wide(
+        self, codebook: Codebook, rows: np.ndarray, row_weights: np.ndarray | None, sums: Sums
+    ) -> np.ndarray:
+        """Search by blocks of rows, and add by sets of units. Returns the error and the weight.
+
+        Sums for each block would outweigh its rows. A unit takes its rows in order, whatever the sets.
+        """
+
+        def search(block: slice) -> tuple[np.ndarray, bool, tuple[float, float]]:
+            found, counts = codebook.search(rows[block]), None if row_weights is None else row_weights[block]
+            return found.winners, found.gaps, codebook.error(rows[block], counts, found)
+
+        parts, gaps, errors = zip(
+            *self._workers.map(search, _split(len(rows), *codebook.weights.shape)), strict=True
+        )
+        winners, n_sets = np.concatenate(parts), self._workers.n_threads
+        sums.expect_gaps(any(gaps))
+        sets = [np.where(winners % n_sets == n, winners, -1) for n in range(n_sets)]
+        list(self._workers.map(partial(sums.add, rows, row_weights), sets))
+        return np.sum(errors, axis=0)
 
     def winners(self, weights: np.ndarray, metric: Metric) -> np.ndarray:
         winners = np.empty(self.n_rows, np.int32)
@@ -142,8 +208,12 @@ class Source(AnySource):
 
     def distances(self, weights: np.ndarray, metric: Metric) -> np.ndarray:
         distances = np.empty((self.n_rows, len(weights)))
-        for block, part in self._each(Codebook(weights, metric, 0).distances, _DISTANCE_COST * len(weights)):
-            distances[block] = part
+        codebook = Codebook(weights, metric, self.n_rows)
+
+        def job(block: slice) -> None:
+            codebook.measure_all(self._select(block), distances[block])
+
+        list(self._workers.map(job, _split(self.n_rows, _DISTANCE_COST * len(weights), self.n_features)))
         return distances
 
     def _each(self, job: Callable[[np.ndarray], T], cost: int) -> Iterator[tuple[slice, T]]:
@@ -166,6 +236,12 @@ def stratified_indices(n_rows: int, share: float, seed: int) -> np.ndarray:
     return starts[:-1] + (np.random.default_rng(seed).random(size) * np.diff(starts)).astype(np.intp)
 
 
+def slices(length: int, step: int) -> list[slice]:
+    """Stretches of about equal length, none longer than `step`."""
+    count = -(-length // max(1, step))
+    return [slice(length * n // count, length * (n + 1) // count) for n in range(count)]
+
+
 def _sum_weights(part: Source) -> np.ndarray:
     weights = part.row_weights
     if weights is None:
@@ -178,6 +254,8 @@ def _split(n_rows: int, n_units: int, n_features: int) -> list[slice]:
     row_cost = (n_units + 64) * (n_features + 4)  # multiply-adds; a core does 2**26 in a millisecond
     shortest = max(2**27 // row_cost, 256 * math.isqrt(n_units))
     longest = min(2**33 // row_cost, 2 * _BLOCK_CELLS // n_features, 2**16)
+    if n_features >= _WIDE:  # blocks have no sums of their own, but should fill a tile
+        shortest, longest = max(2**27 // row_cost, 256), max(longest, 64)
     size = max(1, min(max(n_rows // 32, shortest), longest))
     count = max(1, -(-n_rows // size))
     count += count % 2 if n_rows * row_cost > 2**26 else 0

@@ -47,6 +47,18 @@ class Workers:
             self._pool.shutdown(cancel_futures=True)
 
 
+def shared_property(make: Callable[[Any], T]) -> Any:
+    """A cached property that one thread makes while the others wait for their object's `lock`."""
+
+    def get(owner: Any) -> T:
+        with owner.lock:
+            if make.__name__ not in vars(owner):
+                vars(owner)[make.__name__] = make(owner)
+            return vars(owner)[make.__name__]
+
+    return property(get)
+
+
 @cache
 def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")

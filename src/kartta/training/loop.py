@@ -16,6 +16,7 @@ from kartta.training.empty_columns import empty_columns, searchable
 from kartta.training.online import Fairness, OnlineLearner
 from kartta.training.order import RowOrder
 from kartta.training.phase import Phase
+from kartta.training.stats import DataStats
 
 Learner = BatchLearner | OnlineLearner
 
@@ -56,6 +57,7 @@ class Training:
     tol: float | None = None
     callback: Callable[[Snapshot], object] | None = None
     snapshot_every: int | None = None
+    stats: DataStats | None = None  # of the source, if the start has worked them out already
     history: list[Record] = field(default_factory=list, init=False)
     snapshots: list[Snapshot] = field(default_factory=list, init=False)
     stopped: bool = field(default=False, init=False)  # by the callback
@@ -76,6 +78,7 @@ class Training:
                 if length and not self.stopped:
                     learner = self._learner(phase)
                     self._run_phase(learner, number, phase, length, last=not any(lengths[number + 1 :]))
+                    self.weights = learner.weights
                     self.memory = learner.memory() if isinstance(learner, BatchLearner) else None
         if self.snapshot_every and self.snapshots[-1].step < self._step:
             self._keep_snapshot(self.weights, self.history[-1].radius, self.history[-1].learning_rate)
@@ -95,13 +98,13 @@ class Training:
                 error, weight, self._step = error + errors, weight + weights, self._step + count
                 if self.snapshot_every and self._step % self.snapshot_every == 0:
                     self._keep_snapshot(learner.weights, radii[-1], rates[-1])
-            shift = self._adopt(learner.weights)
+            shift = learner.shift()
             mean_error = float(error / weight) if weight else np.nan
             self.history.append(
                 Record(self._step, number, float(radii[-1]), float(rates[-1]), mean_error, shift)
             )
             if self.callback is not None:
-                self.stopped = bool(self.callback(self._snapshot(self.weights, radii[-1], rates[-1])))
+                self.stopped = bool(self.callback(self._snapshot(learner.weights, radii[-1], rates[-1])))
             # Weights that settle under a wide radius are not done: go to the end radius and settle there.
             settled = self.tol is not None and shift <= self.tol
             if self.stopped or (settled and radii[0] == end_radius):
@@ -129,17 +132,11 @@ class Training:
     def _learner(self, phase: Phase) -> Learner:
         shared = self.grid, self.metric, self.weights, phase
         if phase.method == "batch":
-            return BatchLearner(self.source, *shared, self.rng, self.subsample)
+            return BatchLearner(self.source, *shared, self.rng, self.subsample, self.stats)
         return OnlineLearner(self._local_source, *shared, self._order, self.fairness)
 
     def _steps_to_snapshot(self, otherwise: int) -> int:
         return self.snapshot_every - self._step % self.snapshot_every if self.snapshot_every else otherwise
-
-    def _adopt(self, weights: np.ndarray) -> float:
-        moves, extent = weights - self.weights, np.ptp(weights, axis=0).max()
-        self.weights = weights
-        moved = max(moves.max(), -moves.min())
-        return float(moved / max(extent, moved)) if moved else 0.0
 
     def _snapshot(self, weights: np.ndarray, radius: float, rate: float) -> Snapshot:
         error = self.history[-1].error if self.history else np.nan
@@ -148,7 +145,7 @@ class Training:
         )
 
     def _published(self, weights: np.ndarray) -> np.ndarray:
-        return np.where(self._empty, np.nan, weights)
+        return np.where(self._empty, np.nan, weights) if self._empty.any() else weights.copy()
 
     def _keep_snapshot(self, weights: np.ndarray, radius: float, rate: float) -> None:
         self.snapshots.append(self._snapshot(weights, radius, rate))

@@ -9,12 +9,13 @@ from kartta.engine import Metric, Source
 from kartta.engine.codebook import refuse_infinity
 from kartta.engine.metric import COSINE, DOT, EUCLIDEAN, inverse_power_of_two
 from kartta.engine.packing import typical
-from kartta.engine.simd import LANES, TILE
+from kartta.engine.simd import LANES, TILE, aligned_zeros
 from kartta.engine.steps import Layer, Rule, Steps, learn
 from kartta.grid import Grid
 from kartta.training.neighborhood import NEIGHBORHOODS
 from kartta.training.order import RowOrder
 from kartta.training.phase import Phase
+from kartta.training.shift import movement, shift_of
 
 FAIRNESS = ("conscience", "bar-last", None)
 _BELL_RADII = 6  # beyond this a Gaussian is under 2e-8
@@ -66,12 +67,17 @@ class OnlineLearner:
         self._scale = inverse_power_of_two(np.abs(np.vstack([points, weights]) - self._centre).max())
         self._start, self._bars_last = weights, fairness.rule == "bar-last" and len(weights) > 1
         self._layer = self._build_layer(grid)
-        self._untouched = self._unpacked()
+        self._untouched, self._recorded = self._unpacked(), weights
 
     @property
     def weights(self) -> np.ndarray:
         current = self._unpacked()
         return np.where(current == self._untouched, self._start, current)  # not even rounded, if never moved
+
+    def shift(self) -> float:
+        """The `Record.shift` since this was last asked."""
+        before, self._recorded = self._recorded, self.weights
+        return shift_of(*movement(before, self._recorded))
 
     def advance(self, radii: np.ndarray, rates: np.ndarray, final: bool) -> tuple[float, float]:
         """One step for each radius and rate. Returns the summed error and the number of rows shown."""
@@ -124,7 +130,8 @@ class OnlineLearner:
         n_slots = -(-n_units // TILE) * TILE
         slots = np.zeros((n_slots, n_features), dtype)
         slots[:n_units] = (self._start - self._centre) * self._scale
-        tiles = _on_cache_line(slots.reshape(-1, TILE, n_features).transpose(0, 2, 1))
+        tiles = aligned_zeros((n_slots // TILE, n_features, TILE), dtype)
+        tiles[...] = slots.reshape(-1, TILE, n_features).transpose(0, 2, 1)
         handicaps, frequencies = np.full(n_slots, np.inf, dtype), np.ones(n_slots, dtype)
         handicaps[:n_units], frequencies[:n_units] = 0, self._fairness.frequencies
         if self._bars_last and self._fairness.last_winner >= 0:
@@ -144,10 +151,3 @@ class OnlineLearner:
     def _unpacked(self) -> np.ndarray:
         slots = self._layer.tiles.transpose(0, 2, 1).reshape(-1, self._start.shape[1])
         return slots[: len(self._start)].astype(float) / self._scale + self._centre
-
-
-def _on_cache_line(values: np.ndarray) -> np.ndarray:
-    room = np.empty(values.size + 64, values.dtype)
-    aligned = room[-room.ctypes.data % 64 // room.itemsize :][: values.size].reshape(values.shape)
-    aligned[...] = values
-    return aligned

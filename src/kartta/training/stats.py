@@ -1,6 +1,6 @@
 """What starts and defaults need to know about the data, mostly from a bounded sample."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property, reduce
 from operator import add
 
@@ -9,9 +9,11 @@ import numpy as np
 from kartta.engine import AnySource, Metric, Source
 from kartta.engine.codebook import refuse_infinity
 from kartta.engine.metric import inverse_power_of_two
+from kartta.engine.source import slices
 
 _SAMPLE_CELLS, _SAMPLE_ROWS = 2**18, (500, 5000)
-_N_AXES, _SUBSPACE = 4, 8
+_N_AXES, _MOST_AXES = 4, 32
+_BLOCK_CELLS = 2**16
 _WILD = 10  # times the span of the middle 96%
 _WIDEST_EXACT = 100  # columns; beyond, the leading axes come from subspace iteration
 
@@ -28,11 +30,15 @@ class ColumnTotals:
     @classmethod
     def of(cls, rows: np.ndarray, weights: np.ndarray) -> "ColumnTotals":
         refuse_infinity(rows)
-        rows, weights = rows[weights > 0], weights[weights > 0]
+        if not weights.all():
+            rows, weights = rows[weights > 0], weights[weights > 0]
         low, high = np.fmin.reduce(rows, initial=np.inf), np.fmax.reduce(rows, initial=-np.inf)
-        mass = weights @ ~np.isnan(rows)
+        gaps = np.isnan(rows)
+        mass = weights @ ~gaps if gaps.any() else np.full(len(low), weights.sum())
         base = np.where(mass > 0, low, 0)
-        return cls(low, high, base + weights @ np.fmax(rows - base, 0) / np.where(mass > 0, mass, 1), mass)
+        above = rows - base
+        np.copyto(above, 0, where=gaps)
+        return cls(low, high, base + weights @ above / np.where(mass > 0, mass, 1), mass)
 
     @property
     def extremes(self) -> np.ndarray:
@@ -49,13 +55,15 @@ def _columns_of(source: Source) -> ColumnTotals:
     return reduce(add, (ColumnTotals.of(*block) for block in source.blocks()))
 
 
-def _winsorized(rows: np.ndarray) -> np.ndarray:
-    """Rows with wild values pulled in, so that a stray one decides neither the shape nor the start."""
-    ordered = np.sort(rows, axis=0)  # NaN sorts last
-    counts, columns = np.count_nonzero(~np.isnan(rows), axis=0), np.arange(rows.shape[1])
-    low, high = ordered[counts // 50, columns], ordered[counts - 1 - counts // 50, columns]
+def _winsorize(rows: np.ndarray) -> None:
+    """Pull in wild values, so that a stray one decides neither the shape nor the start."""
+    ordered = rows.T.copy()
+    ordered.sort()  # NaN sorts last
+    counts, columns = np.count_nonzero(~np.isnan(ordered), axis=1), np.arange(rows.shape[1])
+    low, high = ordered[columns, counts // 50], ordered[columns, counts - 1 - counts // 50]
     margin = np.where(high > low, _WILD * (high - low), np.inf)
-    return np.clip(rows, np.fmax(low - margin, -np.inf), np.fmin(high + margin, np.inf))
+    wild = np.flatnonzero((ordered[:, 0] < low - margin) | (ordered[columns, counts - 1] > high + margin))
+    rows[:, wild] = np.clip(rows[:, wild], (low - margin)[wild], (high + margin)[wild])
 
 
 class DataStats:
@@ -73,15 +81,21 @@ class DataStats:
     @cached_property
     def mean(self) -> np.ndarray:
         """NaN for a column with no values."""
-        sampled = ColumnTotals.of(*self._sample)
+        sampled = self._sample[2]
         totals = sampled if sampled.mass.all() else self.columns
         return np.where(totals.mass > 0, totals.mean, np.nan)
 
     @cached_property
     def deviations(self) -> np.ndarray:
         """Each column's standard deviation."""
-        offsets, shares, scale = self._offsets
-        return np.sqrt(shares @ offsets**2) / scale
+        offsets, scale = self._offsets
+        return np.sqrt(np.einsum("rk,rk->k", offsets, offsets)) / scale
+
+    @cached_property
+    def share_of_gaps(self) -> float:
+        """Among the cells of the columns that have values."""
+        _, weights, totals = self._sample
+        return float(1 - totals.mass[totals.mass > 0].mean() / weights.sum())
 
     @cached_property
     def spread(self) -> float:
@@ -91,23 +105,30 @@ class DataStats:
     @cached_property
     def principal_axes(self) -> tuple[np.ndarray, np.ndarray]:
         """The relative deviations along four leading axes, and a step of one deviation along each."""
-        offsets, shares, scale = self._offsets
-        offsets = offsets * np.sqrt(shares)[:, None]
-        points = offsets * (self._factors / self._factors.max())
-        if points.shape[1] > _WIDEST_EXACT:
-            # scikit-learn's randomized_svd takes 1.4 to 2.4 times as long here, for maps that fit no better.
-            basis = np.random.default_rng(0).normal(size=(points.shape[1], _SUBSPACE))
-            for _ in range(3):
-                basis = np.linalg.qr(points.T @ (points @ basis))[0]
-            points = points @ basis
-        variances, directions = np.linalg.eigh(points.T @ points)
-        sizes, steps = np.zeros(_N_AXES), np.zeros((_N_AXES, offsets.shape[1]))
-        for axis, n in enumerate(np.flatnonzero(variances > 1e-12 * variances[-1])[::-1][:_N_AXES]):
-            sizes[axis] = np.sqrt(variances[n])
+        sizes, steps = (leading[:_N_AXES] for leading in self.leading_axes)
+        return np.pad(sizes, (0, _N_AXES - len(sizes))), np.pad(steps, ((0, _N_AXES - len(sizes)), (0, 0)))
+
+    @cached_property
+    def leading_axes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The same for up to 32 axes, leaving out those along which the rows do not vary."""
+        (offsets, scale), factors = self._offsets, self._factors / self._factors.max()
+        if len(factors) > _WIDEST_EXACT:
+            # scikit-learn's randomized_svd is slower here, and copies the sample.
+            sketch = np.random.default_rng(0).normal(size=(_MOST_AXES, len(factors))) * factors
+            for _ in range(2):
+                loadings = np.linalg.qr(offsets @ sketch.T)[0].T @ offsets
+                sketch = loadings * factors**2
+            variances, turn = np.linalg.eigh(sketch @ loadings.T)
+        else:
+            points = offsets * factors
+            variances, turn = np.linalg.eigh(points.T @ points)
             # By regression on the scores, which also places columns that have no feature weight.
-            step = (points @ directions[:, n]) @ offsets / sizes[axis] / scale
-            steps[axis] = step * np.sign(step[np.argmax(np.abs(step) >= 0.99 * np.abs(step).max())])
-        return sizes, steps
+            loadings, turn = points.T @ offsets, turn / np.sqrt(np.where(variances > 0, variances, np.inf))
+        kept = np.flatnonzero(variances > 1e-12 * variances[-1])[::-1][:_MOST_AXES]
+        steps = turn[:, kept].T @ loadings / scale
+        for step in steps:
+            step *= np.sign(step[np.argmax(np.abs(step) >= 0.99 * np.abs(step).max())])
+        return np.sqrt(variances[kept]), steps
 
     def draw_rows(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Random rows, all different where there are enough, with gaps filled by the mean."""
@@ -119,20 +140,39 @@ class DataStats:
         return rows[np.resize(distinct, count)]
 
     @cached_property
-    def _sample(self) -> tuple[np.ndarray, np.ndarray]:
+    def _sample(self) -> tuple[np.ndarray, np.ndarray, ColumnTotals]:
+        """Some rows, their weights and their totals. `_offsets` writes over the rows."""
         size = np.clip(_SAMPLE_CELLS // self._source.n_features, *_SAMPLE_ROWS)
         rows, weights = self._source.sample(size / self._source.n_counted, self._seed)
         refuse_infinity(rows)
-        if not (np.fmin.reduce(rows) < np.fmax.reduce(rows)).any():  # the rows that differ, if any, are rare
-            extremes = self.columns.extremes
-            return np.vstack([rows, *extremes]), np.append(weights, [weights.mean()] * 2)
-        return _winsorized(rows), weights
+
+        def job(block: slice) -> tuple[np.ndarray, ...]:
+            _winsorize(rows[:, block])
+            return astuple(ColumnTotals.of(rows[:, block], weights))
+
+        blocks = slices(self.n_features, max(32, _BLOCK_CELLS // len(rows)))
+        totals = ColumnTotals(*np.hstack(list(self._source.share_out(job, blocks))))
+        if not (totals.low < totals.high).any():  # the rows that differ, if any, are rare
+            rows, weights = (
+                np.vstack([rows, *self.columns.extremes]),
+                np.append(weights, [weights.mean()] * 2),
+            )
+            totals = ColumnTotals.of(rows, weights)
+        return rows, weights, totals
 
     @cached_property
-    def _offsets(self) -> tuple[np.ndarray, np.ndarray, float]:
-        """The sample less its mean, gaps as 0, times a scale that keeps squares in range."""
-        rows, weights = self._sample
-        offsets = rows - self.mean
-        offsets[np.isnan(offsets)] = 0
-        scale = inverse_power_of_two(np.abs(offsets).max())
-        return offsets * scale, weights / weights.sum(), scale
+    def _offsets(self) -> tuple[np.ndarray, float]:
+        """The sample less its mean, gaps as 0, times the roots of its shares and a scale; and that scale."""
+        (rows, weights, totals), mean = self._sample, self.mean
+        # Keeps squares in range.
+        scale = inverse_power_of_two(np.nan_to_num(np.abs(totals.extremes - mean)).max())
+        roots = np.sqrt(weights / weights.sum())[:, None] * scale
+
+        def job(block: slice) -> None:
+            part = rows[block]
+            part -= mean
+            part *= roots[block]
+            np.copyto(part, 0, where=np.isnan(part))
+
+        list(self._source.share_out(job, slices(len(rows), _BLOCK_CELLS // self.n_features)))
+        return rows, scale
