@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -86,7 +88,8 @@ def test_streamed_rows_are_never_judged_by_a_map_that_saw_them(monkeypatch):
     calibrated = calibrate_novelty(rows[::2], lambda seen, _: seen, 0.1, row_numbers=np.arange(0, 600, 2))
     whole = calibrated.check(rows)
     assert np.flatnonzero(~(whole.score > 0)).tolist() == [7]
-    assert 80 < (calibrated.novelty.check(rows).score == 0).sum() <= 100
+    by_map = replace(calibrated.novelty, relations=None)
+    assert 80 < (by_map.check(rows).score == 0).sum() <= 100
     chunks = [calibrated.check(rows[start : start + 70], start) for start in range(0, 600, 70)]
     assert [reason for chunk in chunks for reason in chunk.reasons("abc")] == whole.reasons("abc").tolist()
     np.testing.assert_array_equal(whole.observed[:, 0], rows[whole.novel, whole.columns[:, 0]])

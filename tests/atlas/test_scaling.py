@@ -101,7 +101,7 @@ def test_an_absurd_cell_is_placed_as_a_blank_and_named_as_novel():
     for assigned in (atlas.sample.assigned, atlas.assign(spoiled)):
         assert assigned["unit"].tolist() == expected.sample.assigned["unit"].tolist()
         assert assigned["novel_because"][5].startswith("mass -")
-    assert atlas.sample.notes[-1] == "Placed 1 row as if one absurdly far value were missing."
+    assert atlas.sample.notes[-1] == "Placed 1 row as if absurdly far values were missing."
 
 
 @pytest.mark.parametrize("n_columns", [1, 3])

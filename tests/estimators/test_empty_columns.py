@@ -13,6 +13,7 @@ from kartta import (
     SOMClassifier,
     SOMClusterer,
     SOMImputer,
+    SOMNoveltyDetector,
     SOMRegressor,
     plot,
 )
@@ -108,3 +109,12 @@ def test_a_fill_value_is_refused_and_large_measurements_are_not(fill, method):
     with pytest.raises(DataError, match="fill value such as 1e20 in column 2"):
         SOM(method=method).fit(rows)
     same(SOM(method=method).fit(SEA * 2.0**70).labels_, SOM(method=method).fit(SEA).labels_)
+
+
+@pytest.mark.parametrize("threshold", [None, 3])
+def test_the_detector_passes_over_it(threshold):
+    detector, faulty = SOMNoveltyDetector(threshold=threshold).fit(FIELD), FLOODED + 0.01
+    faulty[0, 4] += 50
+    assert np.isnan(detector.som_.weights_[:, ~WET]).all()
+    assert (detector.predict(faulty[1:]) < 0).mean() < 0.05
+    assert detector.explain(faulty[:1])[0].startswith("x4 ")

@@ -5,10 +5,14 @@ from .clusters import cluster_units as cluster_units
 from .clusters import seat_rare_groups as seat_rare_groups
 from .comparisons import Comparison as Comparison
 from .comparisons import compare_columns as compare_columns
+from .dependence import Dependence as Dependence
+from .dependence import find_dependence as find_dependence
+from .episodes import find_episodes as find_episodes
 from .gradients import Gradient as Gradient
 from .novelty import Calibration as Calibration
 from .novelty import Findings as Findings
 from .novelty import Novelty as Novelty
+from .novelty import Past as Past
 from .novelty import calibrate_novelty as calibrate_novelty
 from .profiles import Profile as Profile
 from .profiles import Trait as Trait

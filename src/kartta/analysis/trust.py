@@ -1,5 +1,6 @@
 """Checks on a map and its clusters: train again without some of the rows, and see what holds."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from itertools import islice
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kartta.analysis.clusters import Clustering, cluster_units
+from kartta.analysis.dependence import Dependence, find_dependence
 from kartta.analysis.gradients import principal_axes
 from kartta.analysis.quality import MapErrors, match_rows
 from kartta.analysis.resampling import (
@@ -18,7 +20,6 @@ from kartta.analysis.resampling import (
     Subsample,
     Train,
     refit_by_fold,
-    shuffled_folds,
 )
 from kartta.analysis.silhouettes import mean_silhouettes
 from kartta.analysis.stability import Resamples
@@ -53,7 +54,9 @@ def assess_trust(
     n_clusters: int | None = None,
     metric: Metric | None = None,
     method: str = "density",
-    splitter: Splitter = shuffled_folds,
+    splitter: Splitter | None = None,
+    dependence: Dependence | None = None,
+    names: Sequence[str] | None = None,
     seed: int = 0,
     n_jobs: int | None = -1,
 ) -> Trust:
@@ -69,7 +72,7 @@ def assess_trust(
     grid : Grid
         The map's grid.
     rows : ndarray of shape (n_rows, n_features)
-        The training rows. Their order does not matter.
+        The training rows.
     row_weights : ndarray of shape (n_rows,), optional
         How much each row counts.
     clustering : Clustering
@@ -80,8 +83,12 @@ def assess_trust(
         As `clustering` was made with.
     method : str, default="density"
         As `clustering` was made with.
-    splitter : callable, default=shuffled_folds
-        Makes the folds; see also `contiguous_folds` and `group_folds`.
+    splitter : callable, optional
+        Makes the folds, as `group_folds` does. By default they follow from `dependence`.
+    dependence : Dependence, optional
+        How the rows depend on each other. By default it is found.
+    names : sequence of str, optional
+        The features' names, for those that drift.
     seed : int, default=0
         Chooses the sample and the folds.
     n_jobs : int, default=-1
@@ -94,7 +101,8 @@ def assess_trust(
     """
     metric = metric or Metric()
     k = int(clustering.cut(n_clusters).max()) + 1
-    drawn = Subsample.draw(rows, row_weights, TRUST_BUDGET, seed)
+    dependence = dependence or find_dependence(rows, row_weights)
+    drawn = Subsample.draw(rows, dependence.weighted(row_weights), TRUST_BUDGET, seed)
     match = match_rows(drawn.rows, weights, metric, n_jobs, second=True)
     fit, assigned = MapErrors.of(match, grid, drawn.mass), match.unit >= 0
     sample, winners = drawn.where(assigned), match.unit[assigned]
@@ -111,7 +119,7 @@ def assess_trust(
     replicas, cuts, silhouettes, axes = [], {}, {}, None
     if n_checked >= _FEWEST_ROWS:
         is_large = n_checked * grid.n_units >= _LARGE
-        refits = refit_by_fold(train, sample, sample.split(splitter, _FOLDS))
+        refits = refit_by_fold(train, sample, sample.split(splitter or dependence.split, _FOLDS))
         maps = list(islice(refits, _FOLDS_RUN_ON_LARGE if is_large else _FOLDS))
         # A small search spends its time in Python, where threads only wait for each other.
         with closing(Workers(n_jobs if is_large else 1)) as workers:
@@ -140,4 +148,6 @@ def assess_trust(
         stabilities={n: resamples.stability(cut) for n, cut in cuts.items()},
         silhouettes=silhouettes,
         axes=axes,
+        dependence=dependence.kind,
+        drifting=tuple(dict.fromkeys(f"x{j}" if names is None else names[j] for j in dependence.drifting)),
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kartta.analysis.dependence import INDEPENDENT, REPEATED, SERIAL
 from kartta.analysis.gradients import Axes
 from kartta.analysis.stability import FEWEST_SAMPLED, Stability
 from kartta.analysis.structure import Structure
@@ -15,6 +16,7 @@ from kartta.wording import listed
 
 LEVELS = ("good", "caution", "poor")
 MOST_CLUSTERS_CHECKED = 500  # pairing clusters takes a clusters × clusters table
+DEPENDENCE_TOPICS = {REPEATED: "repeated rows", SERIAL: "order of the rows"}
 # Where each measure turns from good to caution, and from caution to poor.
 _ERROR_RATIO = (1.5, 2.5)
 _TORN_SHARE = (0.2, 0.4)
@@ -63,6 +65,10 @@ class Trust:
         Whether overlapping groups were looked for. In a model of format version 1, they were not.
     lone_columns : dict of int to str, optional
         For each checked cut whose clusters differ in one column alone, its name. `kartta.fit` fills it in.
+    dependence : {"independent", "repeated", "serial"}, default "independent"
+        How the rows depend on each other, which the folds of these checks and of novelty respect.
+    drifting : tuple of str, optional
+        The columns whose range a series was too short to show, the worst first.
     """
 
     n_rows: int
@@ -80,6 +86,8 @@ class Trust:
     axes: Axes | None
     overlap_sought: bool = True
     lone_columns: Mapping[int, str] = field(default_factory=dict)
+    dependence: str = INDEPENDENT
+    drifting: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return "\n".join([self.headline, *(f"  {level}: {text}" for _, level, text in self.findings)])
@@ -138,7 +146,7 @@ class Trust:
             text = f"Too few rows ({self.n_checked}) to check the map on rows that it did not train on."
             return [self._number(), Finding("held-out error", "poor", text), self._folding()]
         cut = [*self._stability_findings(), *self._unchecked()]
-        return [self._number(), *cut, self._held_out(), self._folding()]
+        return [self._number(), *cut, self._held_out(), *self._dependence(), self._folding()]
 
     @property
     def level(self) -> str:
@@ -243,9 +251,29 @@ class Trust:
         if self.n_checked < self.n_rows:
             text += f" (on a sample of {self.n_checked:,})"
         if level == "good":
-            return Finding("held-out error", level, f"{text}, so the map carries over to new rows.")
+            where = "within this period" if self.drifting else "to new rows"
+            return Finding("held-out error", level, f"{text}, so the map carries over {where}.")
         advice = "single units reflect single rows, and a smaller map would carry over better"
+        if self.dependence == SERIAL:
+            advice = "the map follows the path of this period, and other periods take other paths"
         return Finding("held-out error", level, f"{text}: {advice}.")
+
+    def _dependence(self) -> list[Finding]:
+        if self.dependence == REPEATED:
+            text = "Many rows are copies of others, so checks and novelty limits hold copies out together."
+            return [Finding(DEPENDENCE_TOPICS[REPEATED], "good", text)]
+        if self.dependence != SERIAL:
+            return []
+        text = "Each row resembles the one before, so checks and novelty limits hold out whole stretches."
+        findings = [Finding(DEPENDENCE_TOPICS[SERIAL], "good", text)]
+        if self.drifting:
+            text = (
+                "This period is too short, or drifts too much, to show the range of "
+                f"{listed(self.drifting, 5)}. The novelty limits are wider there, so small faults pass, and "
+                "the false-alarm rate cannot be promised. Train on a longer period if you can."
+            )
+            findings.append(Finding("drift", "caution", text))
+        return findings
 
     def _folding(self) -> Finding:
         level = _level(self.topographic_error, _TORN_SHARE)

@@ -3,22 +3,26 @@
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from kartta.analysis import Calibration, Findings, Novelty, Trust, UnitMeans
+from kartta.analysis import Calibration, Findings, Novelty, Past, Trust, UnitMeans
 from kartta.analysis.summaries import group_sums, ratio
 from kartta.atlas.columns import RESULT_COLUMNS, Roles
+from kartta.atlas.episodes import Episodes
 from kartta.atlas.missing_codes import CodeCounts, code_notes
 from kartta.atlas.names import Names, cluster_names
 from kartta.atlas.opening import MatchedTable, tracked
-from kartta.atlas.options import Progress, check_option
+from kartta.atlas.options import Progress, check_option, silent
 from kartta.atlas.persistence.disclosure import without_lone_values
-from kartta.atlas.preprocessing import Preprocessor, level_codes
+from kartta.atlas.preprocessing import Preprocessor
+from kartta.atlas.reasons import Explainer
 from kartta.atlas.sample import RowSample, Sampler
+from kartta.atlas.series import Series
+from kartta.atlas.timeline import Timeline
 from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.days import dates_of
 from kartta.engine import Source
@@ -65,16 +69,53 @@ class Assigner:
     def with_unit_columns(self, assigned: pd.DataFrame) -> pd.DataFrame:
         """The columns that belong to each row alone, joined with those of its unit, in their fixed order."""
         by_unit = self.by_unit.take(assigned["unit"].to_numpy()).set_axis(assigned.index)
-        joined = pd.concat([assigned[["distance", "novel", "novel_because"]], by_unit], axis=1)
+        joined = pd.concat(
+            [assigned[["distance", "novel", "novelty_score", "novel_because"]], by_unit], axis=1
+        )
         return joined[[*RESULT_COLUMNS, *(name for name in joined.columns if name not in RESULT_COLUMNS)]]
 
+    def series_of(self, matched: MatchedTable, time: str | None, progress: Progress) -> Series | None:
+        """A table in the order of `time`, or else of the fit's time if it has that column, and judged."""
+        time = time or (self.roles.time and Names(matched.table.columns).find(self.roles.time))
+        return self.judged(Series.of(matched, time, self.preprocessor, progress)) if time else None
+
+    def judged(self, series: Series, past: Past | None = None) -> Series:
+        """A series with its findings. It goes on from `past`, or else starts afresh."""
+        return series.judged(partial(self._judge, past=past or Past(self.preprocessor.n_features)))
+
+    def table(self, matched: MatchedTable, distances: str | None, series: Series | None) -> pd.DataFrame:
+        """The assignments of all rows, with the notes in `attrs`."""
+        parts: list[pd.DataFrame] = []
+        notes = self.run(matched, distances, parts, silent, series).notes
+        assigned = pd.concat(parts)
+        assigned.attrs["notes"] = list(notes)
+        return assigned
+
     def run(
-        self, matched: MatchedTable, distances: str | None, to: Path | list | None, progress: Progress
+        self,
+        matched: MatchedTable,
+        distances: str | None,
+        to: Path | list | None,
+        progress: Progress,
+        series: Series | None,
     ) -> RowSample:
-        """Go over a table once. Assignments go `to` a file, after the table's columns, or to a list."""
+        """Go over a table once. Assignments go `to` a file, after the table's columns, or to a list.
+
+        If the rows have a time, `series` has been `judged` already.
+        """
         check_option("distances", distances)
         table, centres = matched.table, self._centres(distances)
-        sampler = Sampler(matched, self.roles, self.som.grid_)
+        episodes = series and Episodes(series.findings)
+        peaks = series.positions[episodes.peaks] if series and episodes else np.empty(0, int)
+        sampler = Sampler(
+            matched,
+            self.roles,
+            self.som.grid_,
+            series and series.column,
+            peaks[episodes.largest] if episodes else peaks,
+        )
+        units: list[np.ndarray] = []
+        at_peaks: list[pd.Series] = []
         step = max(1, _MOST_CELLS // (self.preprocessor.n_features + len(centres)))
         unseen: dict[str, Counter[str]] = {name: Counter() for name in self.preprocessor.levels}
         n_masked: list[int] = []
@@ -84,16 +125,28 @@ class Assigner:
             trained = matched.as_trained(chunk)
             unmasked = self.preprocessor.scale(self.preprocessor.extract(trained))
             scaled, count = self.preprocessor.mask_extreme(unmasked)
-            match, findings = self.som.match(scaled, second=True), self._judge(unmasked, chunk.index[0])
-            because = pd.array(findings.reasons(self._quantities), dtype="string")
-            own = {"unit": match.unit, "distance": match.distance, "novel": findings.novel}
+            match, new = self.som.match(scaled, second=True), self.preprocessor.unseen(trained)
+            if series:
+                findings = series.findings.take(series.places[chunk.index])
+            else:
+                findings = self._judge(unmasked, new, chunk.index[0])
+            because = pd.array(self._explainer.reasons(findings, match.unit, trained), dtype="string")
+            score = findings.score if self.novelty else np.nan
+            own = {
+                "unit": match.unit,
+                "distance": match.distance,
+                "novel": findings.novel,
+                "novelty_score": score,
+            }
             assigned = self.with_unit_columns(pd.DataFrame({**own, "novel_because": because}, chunk.index))
             sampler.add(chunk, assigned, scaled, match, findings.score)
             n_masked.append(count)
             self.preprocessor.count_codes(trained, codes)
-            for name, levels in self.preprocessor.levels.items():
-                cells = trained[name][level_codes(trained[name], levels) < 0]
-                unseen[name].update(cells.value_counts().head(20).to_dict())
+            for name, is_new in zip(unseen, new.T, strict=True):
+                unseen[name].update(trained[name][is_new].value_counts().head(20).to_dict())
+            if series:
+                units.append(match.unit)
+                at_peaks.append(assigned["novel_because"][chunk.index.isin(peaks)])
             if distances:
                 names = [f"distance_to_{distances[:-1]}_{n}" for n in range(len(centres))]
                 with Source(scaled, n_jobs=self.som.n_jobs) as source:
@@ -113,17 +166,44 @@ class Assigner:
             (deque(maxlen=0) if to is None else to).extend(map(assign, chunks))
         sample = sampler.sample()
         notes = [*sample.notes, *code_notes(codes), *self._notes(sample, unseen, sum(n_masked))]
-        return replace(sample, notes=notes)
+        if series and episodes:
+            timeline = self._timeline(series, episodes, np.concatenate(units), pd.concat(at_peaks).loc[peaks])
+            return replace(sample, notes=notes, timeline=timeline)
+        return replace(sample, notes=notes + self._untimed_note())
+
+    def _timeline(
+        self, series: Series, episodes: Episodes, units: np.ndarray, reasons: pd.Series
+    ) -> Timeline:
+        units, relations = units[series.positions], self._limits.relations if self._limits else None
+        table = episodes.table(series.times, self.preprocessor.owners, reasons.tolist())
+        rows = series.times, series.positions, series.findings.score, units
+        traces = episodes.traces(series, units, self._explainer, relations)
+        return Timeline(series.column, *rows, table, episodes.spans, traces)
+
+    def _untimed_note(self) -> list[str]:
+        time = self.roles.time
+        return (
+            [f"There is no column {time!r}, so each row is judged without its recent past."] if time else []
+        )
 
     def _unplaced(self) -> pd.DataFrame:
         """The assignment of a row that is no data, such as a total."""
-        own = {"unit": [-1], "distance": np.nan, "novel": False, "novel_because": pd.array([None], "string")}
+        own = {"unit": [-1], "distance": np.nan, "novel": False, "novelty_score": np.nan}
+        own["novel_because"] = pd.array([None], "string")
         return self.with_unit_columns(pd.DataFrame(own))
 
+    @property
+    def _limits(self) -> Novelty | None:
+        return self.novelty.novelty if isinstance(self.novelty, Calibration) else self.novelty
+
     @cached_property
-    def _quantities(self) -> list[str]:
-        shares, names = set(self.preprocessor.shares), self.preprocessor.feature_names(self.roles.by_column)
-        return [f"share of {name}" if name in shares else name for name in names]
+    def _explainer(self) -> Explainer:
+        names, totals = (
+            self.preprocessor.feature_names(self.roles.by_column),
+            self.unit_stats.means.sums.sum(axis=0),
+        )
+        rate = self._limits.false_alarm_rate if self._limits else np.nan
+        return Explainer(self.som, self.preprocessor, names, totals, rate)
 
     def _predicted(self, label: Coloring) -> pd.Series:
         """The value that each unit predicts. An empty unit follows the nearest one with rows."""
@@ -142,17 +222,17 @@ class Assigner:
         mass = (hits if hits.any() else np.ones(len(weights)))[:, None]
         return ratio(group_sums(weights * mass, self.unit_clusters), group_sums(mass, self.unit_clusters))
 
-    def _judge(self, scaled: np.ndarray, start: int) -> Findings:
+    def _judge(
+        self, scaled: np.ndarray, unseen: np.ndarray, start: int, past: Past | None = None
+    ) -> Findings:
         if self.novelty is None:
-            return Findings(np.zeros(len(scaled)), *np.empty((3, 0, 0), int))
+            return Findings.none(len(scaled))
         if isinstance(self.novelty, Calibration):
-            found = self.novelty.check(scaled, start)
+            found = self.novelty.check(scaled, start, past)
         else:
             metric, restore = self.som.weighted_metric, self.preprocessor.unscale
-            found = self.novelty.check(scaled, metric, restore, n_jobs=self.som.n_jobs)
-        shown = np.array([found.observed, found.expected])
-        observed, expected = self.preprocessor.untransform(shown, found.columns)
-        return replace(found, observed=observed, expected=expected)
+            found = self.novelty.check(scaled, metric, restore, past=past, n_jobs=self.som.n_jobs)
+        return self._explainer.with_unseen(found, unseen)
 
     def _notes(self, sample: RowSample, unseen: dict[str, Counter[str]], n_masked: int) -> Iterator[str]:
         for name, counts in unseen.items():

@@ -19,6 +19,7 @@ from kartta.atlas.columns import Roles
 from kartta.atlas.cut_table import cut_table
 from kartta.atlas.immutable import Immutable, frozen_property
 from kartta.atlas.missing_codes import code_notes
+from kartta.atlas.monitor import Monitor
 from kartta.atlas.names import Names, checked_cluster_names, cluster_names
 from kartta.atlas.opening import Output, TableLike, open_for_map, staged_rows
 from kartta.atlas.options import Progress, check_option, silent
@@ -103,7 +104,12 @@ class Atlas(Immutable, copied=["som"]):
     codes: Mapping[str, Mapping[float, int]] = field(default_factory=dict)
 
     def assign(
-        self, table: TableLike, *, distances: str | None = None, read: ReadOptions = ReadOptions()
+        self,
+        table: TableLike,
+        *,
+        time: str | None = None,
+        distances: str | None = None,
+        read: ReadOptions = ReadOptions(),
     ) -> pd.DataFrame:
         """Place each row of a table on the map.
 
@@ -111,6 +117,8 @@ class Atlas(Immutable, copied=["som"]):
         ----------
         table : path, DataFrame or ndarray
             Rows with the trained columns, in any order.
+        time : str, optional
+            The column that orders the rows. By default the one of the fit, if the table has it.
         distances : {"clusters", "units"}, optional
             Add each row's distance to every one of these.
         read : ReadOptions, optional
@@ -119,8 +127,9 @@ class Atlas(Immutable, copied=["som"]):
         Returns
         -------
         DataFrame
-            Each row's unit, unit_row, unit_col, cluster, distance and novel, then reasons and predictions,
-            with the index of a DataFrame. `attrs["notes"]` names unseen categories and unassigned rows.
+            Each row's unit, unit_row, unit_col, cluster, distance, novel and novelty_score, then reasons and
+            predictions, with the index of a DataFrame. `attrs["notes"]` names unseen categories and
+            unassigned rows.
 
         Examples
         --------
@@ -131,12 +140,9 @@ class Atlas(Immutable, copied=["som"]):
         >>> atlas.assign(wine[:1])["predicted_target"].tolist()
         [0]
         """
-        table = as_table(table)
-        parts: list[pd.DataFrame] = []
-        with open_for_map(table, self.preprocessor, read) as matched:
-            notes = self._assigner().run(matched, distances, parts, silent).notes
-        assigned = pd.concat(parts)
-        assigned.attrs["notes"] = list(notes)
+        table, assigner = as_table(table), self._assigner()
+        with open_for_map(table, self.preprocessor, read, time=time or self.roles.time) as matched:
+            assigned = assigner.table(matched, distances, assigner.series_of(matched, time, silent))
         return assigned.set_axis(table.index) if isinstance(table, pd.DataFrame) else assigned
 
     def place(
@@ -144,6 +150,7 @@ class Atlas(Immutable, copied=["som"]):
         table: TableLike,
         rows_to: Output = None,
         *,
+        time: str | None = None,
         distances: str | None = None,
         read: ReadOptions = ReadOptions(),
         progress: Progress = silent,
@@ -156,6 +163,8 @@ class Atlas(Immutable, copied=["som"]):
             Rows with the trained columns, in any order.
         rows_to : path, optional
             A file for every row with its assignment.
+        time : str, optional
+            The column that orders the rows. By default the one of the fit, if the table has it.
         distances : {"clusters", "units"}, optional
             Add each row's distance to every one of these to that file.
         read : ReadOptions, optional
@@ -169,9 +178,31 @@ class Atlas(Immutable, copied=["som"]):
             Some of the rows, and totals over all.
         """
         progress("Reading the table", None)
-        opening = open_for_map(table, self.preprocessor, read, self.roles.id)
+        opening = open_for_map(table, self.preprocessor, read, self.roles.id, time=time or self.roles.time)
         with staged_rows(table, rows_to) as path, opening as matched:
-            return self._assigner().run(matched, distances, path, progress)
+            assigner = self._assigner()
+            return assigner.run(
+                matched, distances, path, progress, assigner.series_of(matched, time, progress)
+            )
+
+    def monitor(self, *, time: str | None = None, read: ReadOptions = ReadOptions()) -> Monitor:
+        """Start to watch a series whose rows arrive a few at a time.
+
+        Parameters
+        ----------
+        time : str, optional
+            The column that orders the rows. By default the one of the fit.
+        read : ReadOptions, optional
+            How to read a file.
+
+        Returns
+        -------
+        Monitor
+            Its `feed` takes the next rows, and its `episodes` are those so far.
+        """
+        if (time := time or self.roles.time) is None:
+            raise UsageError("A monitor needs time=, since the map was fitted without it.")
+        return Monitor(self._assigner(), time, replace(read, allow_empty=True))
 
     def scaled(self, table: TableLike, *, read: ReadOptions = ReadOptions()) -> np.ndarray:
         """Put a table's rows in the map's units, as `som` takes them.
@@ -260,7 +291,7 @@ class Atlas(Immutable, copied=["som"]):
                 raise DataError("This is not the table that the map was trained on; apply the map to it.")
         dates = [name for name in roles.labels if self.colorings[name].dates]
         read = how.get("read", ReadOptions())
-        with open_for_map(table, self.preprocessor, read, dates=dates) as (opened, _, _):
+        with open_for_map(table, self.preprocessor, read, dates=dates, time=roles.time) as (opened, _, _):
             if {*roles.trained, *self.colorings} <= set(opened.columns):
                 stats = ColumnStats.of(opened, opened, roles.labels, seed_of(som))
                 known = self.preprocessor.code_bounds
@@ -525,8 +556,7 @@ class Atlas(Immutable, copied=["som"]):
         if sample:
             assigner = replace(self._assigner(), unit_clusters=cut, names=names, verdict=verdict)
             sample = replace(sample, assigned=assigner.with_unit_columns(sample.assigned))
-        old, new = cut_options(self.n_clusters, n_found, self.names), cut_options(k, n_found, names)
-        origin = with_cut(self.origin, old, new)
+        origin = with_cut(self.origin, cut_options(k, n_found, names))
         return replace(self, n_clusters=k, names=names, verdict=verdict, origin=origin, sample=sample)
 
     def __repr__(self) -> str:

@@ -53,6 +53,11 @@ class Roles:
         return [*self.numeric, *self.categorical]
 
     @property
+    def time(self) -> str | None:
+        """The column that orders the rows, if one was given."""
+        return next((name for name, role in self.others.items() if role is Role.TIME), None)
+
+    @property
     def by_column(self) -> dict[str, Role]:
         """The role of each column that is not ignored."""
         roles = dict.fromkeys(self.numeric, Role.NUMERIC) | dict.fromkeys(self.categorical, Role.CATEGORICAL)
@@ -68,17 +73,19 @@ def choose_roles(table: Table, stats: ColumnStats, options: FitOptions) -> Roles
     """Give the roles that the user asked for, and infer the rest."""
     names, numbers = Names(table.columns), {*table.numeric, *table.dates}
     id_column = None if options.id is None else names.one(option("id"), options.id)
+    time = None if options.time is None else names.one(option("time"), options.time)
+    id_column = None if id_column == time else id_column  # the time names rows that have no id
     labels = list(names.select(option("label"), options.label))
     ignored, used = names.select(option("ignore"), options.ignore), used_columns(names, options)
     categorical = [names.one(option("categorical"), name) for name in options.text_columns]
     named = [name for name, outright in used.items() if outright]
     asked = {"preprocessor" if options.preprocessor else "use": named, "categorical": categorical}
-    _refuse_clashes({"ignore": list(ignored), "id": [id_column], "label": labels}, asked)
-    labels += [name for name in table.labels if name not in {*labels, *ignored, *named, *categorical}]
+    _refuse_clashes({"ignore": list(ignored), "id": [id_column], "label": labels, "time": [time]}, asked)
+    labels += [name for name in table.labels if name not in {*labels, *ignored, *named, *categorical, time}]
 
     trained, others = [], {}
     taken, wanted = {id_column, *labels, *ignored}, {*named, *categorical}
-    inferred = _untrained_by_default(table, stats)
+    inferred = _untrained_by_default(table, stats) | ({time: Role.TIME} if time else {})
     for name in (name for name in table.columns if name not in taken):
         if name in wanted and inferred.get(name) is Role.EMPTY:
             raise DataError(f"Column {name!r} has no values, so it cannot be trained on.")
@@ -106,8 +113,14 @@ def used_columns(names: Names, options: FitOptions) -> dict[str, bool]:
 def _refuse_clashes(apart: Mapping[str, Sequence], trained: Mapping[str, Sequence]) -> None:
     """A column that is set apart cannot be trained on, and an ignored one can have no role at all."""
     given = {**apart, **trained}
-    for first, second in [("ignore", "id"), ("ignore", "label"), *product(apart, trained)]:
-        if both := [column for column in given[second] if column in given[first]]:
+    for first, second in [
+        ("ignore", "id"),
+        ("ignore", "label"),
+        ("ignore", "time"),
+        ("label", "time"),
+        *product(apart, trained),
+    ]:
+        if both := [column for column in given[second] if column and column in given[first]]:
             options = f"{option(first)} and {option(second)}"
             raise UsageError(f"Column {both[0]!r} is named by both {options}; choose one.")
 

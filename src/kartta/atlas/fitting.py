@@ -5,9 +5,10 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate, NamedTuple, ParamSpec
 
 import numpy as np
+import pandas as pd
 
 from kartta import analysis
 from kartta.analysis.profiles import lone_column
@@ -22,6 +23,7 @@ from kartta.atlas.options import OPTIONS, FitOptions
 from kartta.atlas.origin import cut_options, fit_command, origin_of
 from kartta.atlas.preprocessing import NumericBlock, Preprocessor
 from kartta.atlas.row_errors import numbered_as_in
+from kartta.atlas.series import Series
 from kartta.atlas.store import connected
 from kartta.atlas.training import make_som, train
 from kartta.atlas.unit_stats import UnitStats
@@ -96,17 +98,23 @@ def fit(table: TableLike, options: FitOptions) -> Atlas:
         numbered_as_in(opened),
     ):
         stats, roles, preprocessor = _prepare(opened, options, som.metric, seed)
+        matched = MatchedTable(opened, {column: column for column in roles.trained}, name)
+        series = Series.of(matched, roles.time, preprocessor, progress) if roles.time else None
         rows = train(som, table, opened, preprocessor, options)
         rare = seat_on(som, preprocessor.transform(stats.sample) if rows is None else rows, None, seed)
         del rows
         unit_stats = UnitStats.of(tracked(opened, "Counting", progress), stats, roles, preprocessor, som)
-        clustering, names, verdict = _cluster(som, stats, preprocessor, unit_stats.hits, rare, options, seed)
+        checked = _Checked.of(stats, preprocessor, series)
+        clustering, names, verdict = _cluster(
+            som, checked, preprocessor, unit_stats.hits, rare, options, seed
+        )
         verdict = replace(verdict, lone_columns=_lone_columns(verdict, clustering, unit_stats, preprocessor))
-        judge = _calibrate(som, stats, preprocessor, unit_stats.hits, options, seed)
+        judge = _calibrate(som, checked, preprocessor, unit_stats.hits, options, seed)
         k, parts = verdict.n_clusters, (som, roles, preprocessor, unit_stats)
         assigner = Assigner(*parts, clustering.cut(k), names, verdict, judge)
-        matched = MatchedTable(opened, {column: column for column in roles.trained}, name)
-        sample = assigner.run(matched, options.distances, rows_to, progress)
+        sample = assigner.run(
+            matched, options.distances, rows_to, progress, series and assigner.judged(series)
+        )
     origin = origin_of(name, fit_command(name, options, cut_options(k, clustering.n_found, names)))
     novelty = judge.novelty if isinstance(judge, analysis.Calibration) else judge
     totals = sample.n_rows, sample.n_novel, sample.errors.quantization_error, sample.errors.topographic_error
@@ -156,9 +164,30 @@ def _column_factors(roles: Roles, options: FitOptions, metric: str) -> dict[str,
     return factors
 
 
+class _Checked(NamedTuple):
+    """The sampled rows, extreme cells and all, with their places in the table or in its `series`."""
+
+    rows: np.ndarray
+    places: np.ndarray
+    dependence: analysis.Dependence
+    series: np.ndarray | None
+
+    @classmethod
+    def of(cls, stats: ColumnStats, preprocessor: Preprocessor, series: Series | None) -> "_Checked":
+        if series:
+            places = np.sort(series.places[stats.sample.index])
+            rows = np.asarray(series.rows[places])
+        else:
+            places, rows = (
+                stats.sample.index.to_numpy(),
+                preprocessor.scale(preprocessor.extract(stats.sample)),
+            )
+        return cls(rows, places, analysis.find_dependence(rows, in_time=bool(series)), series and series.rows)
+
+
 def _cluster(
     som: SOM,
-    stats: ColumnStats,
+    checked: _Checked,
     preprocessor: Preprocessor,
     hits: np.ndarray,
     rare: list[np.ndarray],
@@ -167,13 +196,18 @@ def _cluster(
 ) -> tuple[analysis.Clustering, dict[int, str], analysis.Trust]:
     """Every cut of the map, the names for the chosen one, and the verdict on it."""
     options.progress("Finding clusters", None)
-    subject = som.weights_, som.grid_, preprocessor.transform(stats.sample)
+    subject = som.weights_, som.grid_, preprocessor.mask_extreme(checked.rows)[0]
     how: dict[str, Any] = _running(som, seed) | {"method": options.cluster_method}
     clustering = analysis.cluster_units(*subject, hits=hits, rare=rare, **how)
     k = options.clusters or clustering.n_found
     names = checked_cluster_names({}, {} if options.names is None else options.names, k)
     options.progress("Checking the map", None)
-    how |= {"clustering": clustering, "n_clusters": k}
+    how |= {
+        "clustering": clustering,
+        "n_clusters": k,
+        "dependence": checked.dependence,
+        "names": preprocessor.owners,
+    }
     return clustering, names, analysis.assess_trust(refitter(som, som.grid_.shape), *subject, **how)
 
 
@@ -181,14 +215,13 @@ def _lone_columns(
     verdict: analysis.Trust, clustering: analysis.Clustering, stats: UnitStats, preprocessor: Preprocessor
 ) -> dict[int, str]:
     """For each checked cut whose clusters differ in one column alone, that column."""
-    columns, levels = preprocessor.columns, preprocessor.levels
-    owners = np.repeat(np.arange(len(columns)), [len(levels.get(name, [name])) for name in columns])
+    columns, owners = preprocessor.columns, pd.Index(preprocessor.columns).get_indexer(preprocessor.owners)
     found = {k: lone_column(stats.trained, clustering.cut(k), owners) for k in verdict.stabilities}
     return {k: columns[j] for k, j in found.items() if j is not None}
 
 
 def _calibrate(
-    som: SOM, stats: ColumnStats, preprocessor: Preprocessor, hits: np.ndarray, options: FitOptions, seed: int
+    som: SOM, checked: _Checked, preprocessor: Preprocessor, hits: np.ndarray, options: FitOptions, seed: int
 ) -> analysis.Calibration | analysis.Novelty | None:
     if options.threshold is not None:
         return analysis.Novelty.fixed(som.weights_, options.threshold)
@@ -198,9 +231,9 @@ def _calibrate(
     # A map sized for a large table would be too large for the sample of it that calibrates.
     resize = hits.sum() > NOVELTY_BUDGET.most_rows and isinstance(som.init, str) and np.ndim(som.wrap) == 0
     retrain, how = refitter(som, None if resize else som.grid_.shape), _running(som, seed)
-    how |= {"row_numbers": stats.sample.index.to_numpy(), "restore": preprocessor.unscale}
-    unmasked = preprocessor.scale(preprocessor.extract(stats.sample))
-    return analysis.calibrate_novelty(unmasked, retrain, options.false_alarm_rate, **how)
+    how |= {"row_numbers": checked.places, "dependence": checked.dependence, "series": checked.series}
+    how["restore"] = preprocessor.unscale
+    return analysis.calibrate_novelty(checked.rows, retrain, options.false_alarm_rate, **how)
 
 
 def _running(som: SOM, seed: int) -> dict[str, Any]:

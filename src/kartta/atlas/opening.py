@@ -66,7 +66,8 @@ def staged_rows(source: TableLike, rows_to: Output) -> AbstractContextManager[Pa
 
 def open_for_training(source: TableLike, options: FitOptions) -> Table:
     """A stray cell in a column of numbers is an error only if the column could be trained on."""
-    ids, given = [options.id] if options.id else [], options.preprocessor
+    time, given = [options.time] if options.time else [], options.preprocessor
+    ids = [options.id] if options.id and name_key(options.id) not in map(name_key, time) else []
 
     def untrained(columns: list[str]) -> list[str]:
         used = used_columns(names := Names(columns), options)
@@ -86,8 +87,12 @@ def open_for_training(source: TableLike, options: FitOptions) -> Table:
         lenient=untrained,
         ignorable=True,
         verbatim=ids,
-        dates=lambda columns: [*named(columns), *Names(columns).select(option("label"), options.label)],
-        convert=named,
+        dates=lambda columns: [
+            *named(columns),
+            *Names(columns).select(option("label"), options.label),
+            *time,
+        ],
+        convert=lambda columns: [*named(columns), *time],
         gaps=_all_but([*ids, *_with_gap_levels(given)]),
         below_limit=given.below_limit if given else None,
     )
@@ -100,17 +105,18 @@ def open_for_map(
     read: ReadOptions,
     id: str | None = None,
     dates: Sequence[str] = (),
+    time: str | None = None,
 ) -> Iterator[MatchedTable]:
     """A table that has the trained columns: by name or, if the map's have none, by position.
 
-    The `id` column is read as written, and `dates` are untrained columns that must be dates too.
+    The `id` column is read as written, and `dates` and `time` are untrained columns whose dates are needed.
     """
     trained, text = preprocessor.columns, list(preprocessor.levels)
-    dates, unnamed = [*preprocessor.dates, *dates], all(map(is_unnamed, trained))
+    dates, unnamed = [*preprocessor.dates, *dates, *([time] if time else [])], all(map(is_unnamed, trained))
     with open_table(
         _with_row_names(source),
         _with_missing(read, preprocessor),
-        numeric=[name for name in trained if name not in text and name not in dates],
+        numeric=[name for name in trained if name not in text],
         text=text,
         verbatim=[id] if id else [],
         dates=dates,

@@ -57,6 +57,8 @@ class FitOptions:
     ----------
     id : str, default detected
         The column that names each row.
+    time : str, default none
+        A column of dates or numbers that orders the rows, to find episodes in them.
     label : str or list of str, default none
         Columns that colour the map and are predicted for new rows, but are not trained on.
     ignore : str or list of str, default none
@@ -120,6 +122,7 @@ class FitOptions:
     """
 
     id: str | None = _option(None, Flag(COLUMNS, "COL"))
+    time: str | None = _option(None, Flag(COLUMNS, "COL"))
     label: Sequence[str] = _option((), Flag(COLUMNS, "COLS", TEXTS))
     ignore: Sequence[str] = _option((), Flag(COLUMNS, "COLS", TEXTS), private=True)
     use: Sequence[str] = _option((), Flag(COLUMNS, "COLS", TEXTS))
@@ -151,7 +154,7 @@ class FitOptions:
 
     def __post_init__(self) -> None:
         values = vars(self)
-        values["id"] = None if self.id is None else str(self.id)
+        values.update({name: str(values[name]) for name in ("id", "time") if values[name] is not None})
         values["clusters"] = None if self.clusters == "auto" else self.clusters
         for name, declared in OPTIONS.items():
             if declared.default == ():

@@ -1,7 +1,7 @@
 """What made an atlas: the table's name, the command that would make it again, and versions."""
 
 import platform
-import shlex
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from importlib.metadata import version
@@ -11,9 +11,10 @@ from kartta import __version__
 from kartta.atlas.options import OPTIONS, FitOptions
 from kartta.atlas.syntax import spelled
 from kartta.tables import ReadOptions
-from kartta.wording import flag
+from kartta.wording import flag, shell_word
 
 _COMMENT = "  # in Python, with "
+_CUT = re.compile(" --(?:clusters|name) ")
 _OBJECTS = {"som": "SOM(...)", "preprocessor": "...", "start": "..."}  # which no command can spell
 
 
@@ -32,19 +33,24 @@ def fit_command(table: str, options: FitOptions, cut: str) -> str:
         for entry in value if isinstance(value, tuple) else [value] * (value != getattr(ReadOptions, name)):
             words += flag(name), str(entry)
     objects = ", ".join(f"{name}={text}" for name, text in _OBJECTS.items() if getattr(options, name))
-    return shlex.join(words) + " --ignore ..." * bool(options.ignore) + cut + (objects and _COMMENT + objects)
+    return (
+        " ".join(map(shell_word, words))
+        + " --ignore ..." * bool(options.ignore)
+        + cut
+        + (objects and _COMMENT + objects)
+    )
 
 
 def cut_options(n_clusters: int, n_found: int, names: Mapping[int, str]) -> str:
     """The end of the command: the options that can change after the fit."""
     words = _words({"clusters": None if n_clusters == n_found else n_clusters, "names": names})
-    return "".join(f" {shlex.quote(word)}" for word in words)
+    return "".join(f" {shell_word(word)}" for word in words)
 
 
-def with_cut(origin: Mapping[str, Any], old: str, new: str) -> dict[str, Any]:
-    """The origin with one cut's options in place of another's."""
+def with_cut(origin: Mapping[str, Any], cut: str) -> dict[str, Any]:
+    """The origin with other options for the cut. The old ones may be quoted for another shell."""
     command, mark, objects = origin["command"].partition(_COMMENT)
-    return {**origin, "command": command and command.removesuffix(old) + new + mark + objects}
+    return {**origin, "command": command and _CUT.split(command)[0] + cut + mark + objects}
 
 
 def _words(values: Mapping[str, Any]) -> Iterator[str]:

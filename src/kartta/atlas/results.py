@@ -20,6 +20,9 @@ def write_results(atlas: Atlas, folder: Path, suffix: str) -> None:
     for name, table in tables.items():
         if len(table):
             write_table(table, folder / f"{name}.{suffix}", dialect)
+    if atlas.sample and (timeline := atlas.sample.timeline):
+        write_table(timeline.episodes, folder / f"episodes.{suffix}", dialect)
+        write_table(timeline.state_table(atlas.unit_clusters), folder / f"states.{suffix}", dialect)
 
 
 def _classes(atlas: Atlas) -> pd.DataFrame:

@@ -17,6 +17,7 @@ class Role(StrEnum):
     CATEGORICAL = auto(), "categories"
     ID = auto(), "names each row"
     LABEL = auto(), "colours the map"
+    TIME = auto(), "orders the rows"
     TEXT = auto(), "text"
     DATE = auto(), "dates"
     ROW_NAMES = auto(), "row names"

@@ -13,6 +13,7 @@ from kartta.atlas.columns import Roles
 from kartta.atlas.immutable import Immutable
 from kartta.atlas.names import Names, is_unnamed
 from kartta.atlas.opening import MatchedTable
+from kartta.atlas.timeline import Timeline
 from kartta.engine import Match
 from kartta.grid import Grid
 from kartta.tables import Dialect
@@ -48,6 +49,8 @@ class RowSample(Immutable, copied=["table", "assigned"]):
         What reading and placing it showed. They can quote any cell, so no file that is shared has them.
     row_numbers : ndarray of int
         The number that each sampled row has in the file; from 1 for a table in memory.
+    timeline : Timeline or None
+        Every row's score and unit in time order, and the episodes, if the rows have a time.
     """
 
     table: pd.DataFrame
@@ -62,6 +65,7 @@ class RowSample(Immutable, copied=["table", "assigned"]):
     dialect: Dialect
     notes: list[str]
     row_numbers: np.ndarray
+    timeline: Timeline | None = None
 
     @property
     def hits(self) -> np.ndarray:
@@ -146,13 +150,15 @@ class RowSample(Immutable, copied=["table", "assigned"]):
 class Sampler:
     """Gathers a `RowSample` while the chunks of a table go by."""
 
-    def __init__(self, matched: MatchedTable, roles: Roles, grid: Grid) -> None:
+    def __init__(
+        self, matched: MatchedTable, roles: Roles, grid: Grid, time: str | None, wanted: np.ndarray
+    ) -> None:
         table, names = matched.table, Names(matched.table.columns)
         # The model does not know the ignored names, so only columns that it does know are kept.
-        known = {*table.labels, *(matched.column_map.get(c) or names.find(c) for c in roles.by_column)}
+        known = {time, *table.labels, *(matched.column_map.get(c) or names.find(c) for c in roles.by_column)}
         self._columns = [column for column in table.columns if column in known]
-        self._matched, self._grid, self._id = matched, grid, names.find(roles.id) if roles.id else None
-        self._even = DISPLAY_BUDGET.positions(table.n_rows, len(table.columns), seed=0)
+        self._matched, self._grid, self._id = matched, grid, (roles.id and names.find(roles.id)) or time
+        self._even = np.union1d(DISPLAY_BUDGET.positions(table.n_rows, len(table.columns), seed=0), wanted)
         self._worst, self._unassigned = pd.Series(index=pd.Index([], int), dtype=float), np.empty(0, int)
         self._errors, self._n_novel = MapErrors(np.zeros(grid.n_units, np.int64), 0, 0), 0
         self._parts: list[tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]] = []

@@ -21,18 +21,18 @@ MEMORY_BYTES = 200 * 2**20
 _CONNECT_SECONDS = 10
 
 
-def stored_rows(chunks: Iterable[pd.DataFrame], n_rows: int, preprocessor: Preprocessor) -> np.ndarray:
-    """The scaled rows: an array or, past `MEMORY_BYTES`, a map of a nameless file that goes with it."""
-    shape = n_rows, preprocessor.n_features
+def stored(parts: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    """Scaled rows in one array or, past `MEMORY_BYTES`, in a map of a nameless file that goes with it."""
     if 8 * shape[0] * shape[1] <= MEMORY_BYTES:
-        rows = np.empty(shape)
-        for chunk in chunks:
-            rows[chunk.index[0] : chunk.index[-1] + 1] = preprocessor.transform(chunk)
+        rows, start = np.empty(shape), 0
+        for part in parts:
+            rows[start : start + len(part)] = part
+            start += len(part)
         return rows
     # Writing through the map would turn a full disk into a crash.
     with needing_room("the scaled rows"), tempfile.TemporaryFile() as file:
-        for chunk in chunks:
-            file.write(preprocessor.transform(chunk).data)
+        for part in parts:
+            file.write(part.data)
         file.flush()
         return np.memmap(file, float, "r", shape=shape)
 

@@ -6,7 +6,7 @@ from sklearn.base import clone
 from kartta.atlas.opening import TableLike, files_of, tracked
 from kartta.atlas.options import FitOptions
 from kartta.atlas.preprocessing import Preprocessor
-from kartta.atlas.store import remote_rows, stored_rows
+from kartta.atlas.store import remote_rows, stored
 from kartta.engine import METRICS
 from kartta.errors import UsageError
 from kartta.estimators.inputs import array_source
@@ -58,7 +58,8 @@ def train(
     if options.scheduler:
         rows = remote_rows(files_of(source)[0], preprocessor, options.read)
     else:
-        rows = stored_rows(tracked(table, "Scaling", progress), table.n_rows, preprocessor)
+        chunks = tracked(table, "Scaling", progress)
+        rows = stored(map(preprocessor.transform, chunks), (table.n_rows, preprocessor.n_features))
 
     def report(snapshot: Snapshot) -> object:
         progress("Training", snapshot.step / snapshot.n_steps)
@@ -66,6 +67,7 @@ def train(
 
     progress("Training", 0)
     som.set_params(callback=report).fit(rows)
+    som.weights_ = som.finite_weights  # a transform can take away a column's last value
     som.set_params(callback=callback, device="cpu")  # so that the atlas works wherever it is taken
     if options.scheduler:
         del som.labels_  # the workers' order of rows need not be the table's

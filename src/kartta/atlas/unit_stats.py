@@ -16,7 +16,7 @@ from kartta.estimators.som import SOM
 
 _MOST_CLASSES = 30  # of a whole-number label, or of a text column that was not named as a label
 # The other untrained columns say nothing of a row's kind.
-_TELLING = Role.TEXT, Role.DATE, Role.YEAR_LIKE, Role.CALENDAR, Role.UNUSED
+_TELLING = Role.TIME, Role.TEXT, Role.DATE, Role.YEAR_LIKE, Role.CALENDAR, Role.UNUSED
 _CODES = Role.ID_LIKE, Role.CODE_LIKE, Role.POSTCODE_LIKE  # a mean of these is no value
 
 

@@ -15,7 +15,7 @@ from kartta.output import Provenance, guarded_file
 from kartta.tables import ReadOptions
 
 
-@o.with_groups(options=o.fit_options("distances", "threshold"), read=o.read_options)
+@o.with_groups(options=o.fit_options("time", "distances", "threshold"), read=o.read_options)
 def apply(
     model: o.Model,
     table: o.Table,
@@ -27,7 +27,7 @@ def apply(
 ) -> None:
     """Place new rows on a saved map: unit, cluster, novelty and predicted labels."""
     from kartta.cli.summary import print_apply
-    from kartta.tables import check_writable_table
+    from kartta.tables import check_writable_table, write_table
     from kartta.tables.formats import table_stem
 
     read = replace(read, allow_empty=allow_empty)
@@ -40,6 +40,10 @@ def apply(
         atlas = kartta.load(model, encoding=read.encoding)
         atlas = atlas.with_threshold(options.pop("threshold")) if "threshold" in options else atlas
         rows = atlas.place(table, staged[0], read=read, progress=progress, **options)
+        if rows.timeline:
+            paths.append(output.with_stem(f"{output.stem}-episodes"))
+            episodes = stack.enter_context(guarded_file(paths[-1], [model, table], provenance))
+            write_table(rows.timeline.episodes, episodes, rows.dialect)
         if report:
             atlas.report(staged[1], rows=rows)
     print_apply(atlas, rows, paths)

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from kartta.analysis.gradients import NO_GRADIENT
+from kartta.analysis.verdict import DEPENDENCE_TOPICS
 from kartta.atlas import Atlas, RowSample
 from kartta.atlas.cut_table import written_cuts
 from kartta.cli.terminal import plain, say, say_beside
 from kartta.limits import MOST_CUTS
-from kartta.wording import counted, listed, option
+from kartta.wording import counted, joined, listed, option
 
 _MOST_NOVEL, _WIDEST_NAME = 3, 32
 Line = tuple[str, str]
@@ -31,6 +33,7 @@ def print_fit(atlas: Atlas, folder: Path, figures: bool) -> None:
         _print_cuts(written_cuts(verdict))
     findings = verdict.findings if verdict else []
     doubts = [(level.capitalize(), text) for _, level, text in findings if level != "good"]
+    doubts += [("Rows", text) for topic, _, text in findings if topic in DEPENDENCE_TOPICS.values()]
     _print_lines([*_lone_column(atlas), *_overlap(atlas), *doubts, *_differences(atlas), *_novel(rows)])
     notes = list(dict.fromkeys([*(rows.notes if rows else ()), *atlas.notes]))
     notes += [f"If those codes are real values, pass {option('keep_codes', True)}."] * bool(atlas.codes)
@@ -51,7 +54,7 @@ def print_apply(atlas: Atlas, rows: RowSample, paths: Sequence[Path]) -> None:
         lines.append(("Distance", f"{rows.errors.quantization_error:.3g} to the unit on average{trained}"))
     _print_lines([*lines, *(("Note", note) for note in rows.notes)])
     say()
-    say(f"Wrote {' and '.join(map(str, paths))}", "bold")
+    say(f"Wrote {joined(list(map(str, paths)))}", "bold")
 
 
 def _print_clusters(atlas: Atlas, sizes: list[int]) -> None:
@@ -113,9 +116,20 @@ def _novel(rows: RowSample | None) -> Iterator[Line]:
     if rows is None:
         return
     yield "Novel", f"{counted(n, 'row')} ({n / rows.n_rows:.1%})" if (n := rows.n_novel) else "no row"
+    if rows.timeline:
+        yield from _episodes(rows.timeline.episodes)
+        return
     worst = rows.most_novel[:_MOST_NOVEL]
     for name, reason in zip(rows.ids_of(worst), rows.assigned.loc[worst, "novel_because"], strict=True):
         yield "Novel", f"{rows.id_word} {name}: {reason}"
+
+
+def _episodes(episodes: pd.DataFrame) -> Iterator[Line]:
+    longest = episodes.nlargest(_MOST_NOVEL, "length").sort_index()
+    which = "; the longest:" * (len(episodes) > len(longest))
+    yield "Episodes", f"{len(episodes):,}{which}" if len(episodes) else "none"
+    for each in longest.itertuples():
+        yield "Episodes", f"{each.start} to {each.end}, {counted(each.length, 'row')}: {each.columns}"
 
 
 def _roles(atlas: Atlas) -> Iterator[Line]:
@@ -123,9 +137,11 @@ def _roles(atlas: Atlas) -> Iterator[Line]:
     yield "Trained on", listed([*(f"{name} (categories)" for name in roles.categorical), *roles.numeric], 12)
     if roles.id:
         yield "Id", roles.id
+    if roles.time:
+        yield "Time", roles.time
     if roles.labels:
         yield "Labels", listed(roles.labels)
-    for role in dict.fromkeys(roles.others.values()):
+    for role in dict.fromkeys(role for column, role in roles.others.items() if column != roles.time):
         yield "Not trained", f"{listed([c for c in roles.others if roles.others[c] is role], 5)} ({role.why})"
     if roles.n_ignored:
         yield "Ignored", counted(roles.n_ignored, "column")

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 
+from kartta.analysis.dependence import find_dependence
 from kartta.analysis.novelty import Calibration, Findings, Novelty, calibrate_novelty
 from kartta.analysis.novelty.calibration import look_up
 from kartta.analysis.resampling import NOVELTY_BUDGET, Subsample, fingerprints
@@ -13,12 +14,14 @@ from kartta.estimators.base import MapEstimator, all_or_nothing
 from kartta.estimators.inputs import checked_rows
 from kartta.estimators.refitting import refitter, seed_of
 from kartta.estimators.som import SOM
+from kartta.training.empty_columns import empty_columns
 
 
 class SOMNoveltyDetector(OutlierMixin, MapEstimator):
     """Flag rows unlike the training rows, as -1, and name the columns responsible.
 
-    A training row, whenever it is met, is scored by a map that did not train on it.
+    A training row, whenever it is met, is scored by a map that did not train on it. Rows that repeat,
+    or that follow one another as a series does, are noticed, and the limits allow for it.
 
     Parameters
     ----------
@@ -74,24 +77,28 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
         self.som_ = som = self._new_map()
         self._calibration: Calibration | None = None
         if self.threshold is None:
-            seed = seed_of(som)
+            seed, dependence = seed_of(som), find_dependence(rows)
             # `check` knows a sampled row by its content, so calibration need not seek copies among the rest.
-            rows = Subsample.draw(rows, None, NOVELTY_BUDGET, seed).rows
+            kept = np.sort(Subsample.draw(rows, dependence.copies, NOVELTY_BUDGET, seed).positions)
+            rows = rows[kept]
             self._calibration = calibrate_novelty(
                 rows,
                 refitter(som, som.shape),
                 self.false_alarm_rate,
                 metric=som.weighted_metric,
                 train_reference=lambda some, _: som.fit(some).weights_,
+                dependence=dependence.among(kept),
                 seed=seed,
                 n_jobs=som.n_jobs,
             )
+            # Calibration trains on zeros in a column with no values.
+            som.weights_ = np.where(np.isnan(rows).all(axis=0), np.nan, som.weights_)
             keys = fingerprints(rows[self._calibration.row_numbers])
             self._seen, first = np.unique(keys, return_index=True)
             self._judges = self._calibration.row_folds[first]
             self.novelty_ = self._calibration.novelty
         else:
-            self.novelty_ = Novelty.fixed(som.fit(rows).weights_, self.threshold)
+            self.novelty_ = Novelty.fixed(som.fit(rows).finite_weights, self.threshold)
         self.offset_ = -1.0
         return self
 
@@ -109,6 +116,8 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
             The scores, and the blamed columns' observed and expected values.
         """
         rows = self._rows(X)
+        if (empty := empty_columns(self.som_.weights_)).any():
+            rows = np.where(empty, np.nan, rows)
         if self._calibration is None:
             return self.novelty_.check(rows, self.som_.weighted_metric, n_jobs=self.som_.n_jobs)
         return self._calibration.check_by(rows, look_up(rows, self._seen, self._judges))

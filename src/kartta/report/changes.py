@@ -18,8 +18,10 @@ _ONE_SIDED = 0.9  # the share of values on one side of the training mean that ma
 
 def expected_share(atlas: Atlas) -> float | None:
     """The share of rows that would be novel if nothing had changed; None if it is not known."""
-    is_calibrated = atlas.novelty is not None and np.isinf(atlas.novelty.limits[2])
-    return atlas.n_novel / atlas.n_rows if is_calibrated and atlas.n_rows else None
+    if atlas.novelty is None or np.isfinite(atlas.novelty.limits[2]):
+        return None
+    rate = atlas.novelty.false_alarm_rate  # which a model of format version 1 lacks
+    return atlas.n_novel / max(atlas.n_rows, 1) if np.isnan(rate) else rate
 
 
 def blamed_columns(atlas: Atlas, rows: RowSample) -> list[dict[str, Any]]:

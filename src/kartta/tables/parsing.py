@@ -50,7 +50,7 @@ def parse(
     decimals = [options.decimal] * len(names)
 
     def read() -> _Pass:
-        undated = overrides.verbatim | (overrides.numeric or set())
+        undated = overrides.verbatim | ((overrides.numeric or set()) - overrides.dates)
         scans = [
             ColumnScan(options, decimals[j], j in text, j in strings, name_key(name) not in undated)
             for j, name in enumerate(names)

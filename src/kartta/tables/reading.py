@@ -125,7 +125,7 @@ def open_table(
         Whether the caller has an option ``ignore``, which an error then suggests in place of `text`.
     dates : collection of str or callable, optional
         Columns whose values the caller needs if they are dates, so that a doubt about one is an error and
-        does not make it text. Together with `numeric`, they must be dates.
+        does not make it text. Those that are in `numeric` too must be dates.
     convert : collection of str or callable, optional
         Columns that are numbers if they spell numbers, even where the source stores them as strings.
     gaps : collection of str or callable, optional

@@ -1,27 +1,29 @@
 """Which rows are unlike those a map learned from, and in which columns.
 
-With z = (row - its winner) / scales, a row's score is the largest of
+Each test gives a deviation z for every cell, and has a limit for the peak, max |z|, and for the total.
+The peak finds a fault in one column among many, which the total would drown; the total finds a small
+shift in all of them. A row's score is its largest ratio to a limit, and it is novel when that passes 1.
 
-    max |z| / peak limit        root mean square of z / total limit        distance / distance limit
-
-and it is novel when that passes 1. The peak finds a fault in one column among many, which the total
-would drown; the total finds a small shift in all of them.
+    against the row's winner      z = (row - winner) / scales; it finds a row between two modes
+    against the other columns     `relations.py`; it finds ordinary values that do not go together
+    over the recent past          `recent.py`, for rows in time order
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from kartta.analysis.novelty.findings import MOST_BLAMED, Basis, Findings, blamed
+from kartta.analysis.novelty.recent import WINDOW, Recent, bounded, run_lengths
+from kartta.analysis.novelty.relations import Deviations, Relations
 from kartta.analysis.quality import match_rows
 from kartta.analysis.summaries import ratio
 from kartta.engine import Metric
 from kartta.options import check_positive
-from kartta.wording import written_apart
 
 Restore = Callable[[np.ndarray], np.ndarray]
-MOST_BLAMED = 3
 _BLOCK_CELLS = 2**16  # keeps the temporaries in the cache
 
 
@@ -34,11 +36,15 @@ class Pairs(NamedTuple):
 
 
 class Space(NamedTuple):
-    """Where residuals are taken: winners are found under `metric`, and `restore` then undoes compression."""
+    """Where residuals are taken: winners are found under `metric`, and `restore` then undoes compression.
+
+    The search multiplies the columns by `focus`, if given, so that no drifting one chooses the winner.
+    """
 
     metric: Metric
     restore: Restore | None
     n_jobs: int | None
+    focus: np.ndarray | None = None
 
     def compared(self, points: np.ndarray) -> np.ndarray:
         """Points as the metric sees them, which under cosine is as directions."""
@@ -53,7 +59,8 @@ class Space(NamedTuple):
 
     def paired(self, rows: np.ndarray, weights: np.ndarray) -> Iterator[Pairs]:
         """Each row beside its winner, a block at a time. An unassigned row's winner is all NaN."""
-        unit, distance, _ = match_rows(rows, weights, self.metric, self.n_jobs)
+        seen, units = (each if self.focus is None else each * self.focus for each in (rows, weights))
+        unit, distance, _ = match_rows(seen, units, self.metric, self.n_jobs)
         winners = np.vstack([self.restored(weights), np.full(weights.shape[1], np.nan)])
         step = max(256, _BLOCK_CELLS // weights.shape[1])
         for start in range(0, max(len(rows), 1), step):
@@ -65,78 +72,18 @@ class Space(NamedTuple):
         return np.vstack([np.abs(pairs.observed - pairs.expected) for pairs in self.paired(rows, weights)])
 
 
-@dataclass(frozen=True, eq=False)
-class Findings:
-    """A score for each row and, for the novel ones only, the columns responsible.
+class Past:
+    """What the next rows of a series need to know of those before them. Scoring rows brings it up to date.
 
-    Attributes
+    Parameters
     ----------
-    score : ndarray of shape (n_rows,)
-        Over 1 for a novel row; NaN for an unassigned one.
-    columns : ndarray of shape (n_novel, 3)
-        The columns responsible, the worst first, padded with -1.
-    observed, expected : ndarray of shape (n_novel, 3)
-        The row's values and its winner's in those columns, padded with NaN.
+    n_features : int
+        The width of the rows.
     """
 
-    score: np.ndarray
-    columns: np.ndarray
-    observed: np.ndarray
-    expected: np.ndarray
-
-    @classmethod
-    def joined(cls, parts: Sequence["Findings"], places: np.ndarray | None = None) -> "Findings":
-        """Join the findings of separate rows.
-
-        Parameters
-        ----------
-        parts : sequence of Findings
-            Of separate rows.
-        places : ndarray, optional
-            The position of each of their rows in the whole; by default one after another.
-
-        Returns
-        -------
-        Findings
-            Of all the rows.
-        """
-        score, *details = (
-            np.concatenate(field) for field in zip(*(vars(part).values() for part in parts), strict=True)
-        )
-        if places is None:
-            return cls(score, *details)
-        order = np.argsort(places[score > 1])
-        return cls(score[np.argsort(places, kind="stable")], *(detail[order] for detail in details))
-
-    @property
-    def novel(self) -> np.ndarray:
-        """For each row, whether it is novel. An unassigned row is not."""
-        return self.score > 1
-
-    def reasons(self, names: Sequence[str]) -> np.ndarray:
-        """Say why each novel row is novel.
-
-        Parameters
-        ----------
-        names : sequence of str
-            The columns' names.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            Text such as "pH 9.1 (expected 7.2)", which is empty unless the row is novel.
-        """
-        reasons = np.full(len(self.score), "", dtype=object)
-        details = zip(self.columns.tolist(), self.observed.tolist(), self.expected.tolist(), strict=True)
-        reasons[self.novel] = [
-            "; ".join(
-                "{} {} (expected {})".format(names[column], *written_apart(observed, expected))
-                for column, observed, expected in zip(*row, strict=True)
-                if column >= 0
-            )
-            for row in details
-        ]
-        return reasons
+    def __init__(self, n_features: int) -> None:
+        self.residuals = np.full((WINDOW - 1, n_features), np.nan)
+        self.last, self.runs = np.full(n_features, np.nan), np.zeros(n_features, int)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,11 +98,26 @@ class Novelty:
         The scale of each column's residuals.
     limits : ndarray of shape (3,)
         For the peak, the total and the distance; infinite where one is not used.
+    loads : ndarray of shape (n_features,), optional
+        Each column's usual part in the squared total, with a mean of 1; by default all 1.
+    focus : ndarray of shape (n_features,), optional
+        Factors for the winner search, below 1 for the columns that drift.
+    relations : Relations, optional
+        The test against the other columns. It needs 3 rows to a column, and at most 300 columns.
+    recent : Recent, optional
+        The tests of the recent past, if the rows were in time order.
+    false_alarm_rate : float, default NaN
+        The rate that the limits were set for, if it is known.
     """
 
     weights: np.ndarray
     scales: np.ndarray
     limits: np.ndarray
+    loads: np.ndarray | None = None
+    focus: np.ndarray | None = None
+    relations: Relations | None = None
+    recent: Recent | None = None
+    false_alarm_rate: float = np.nan
 
     @classmethod
     def fixed(cls, weights: np.ndarray, threshold: float) -> "Novelty":
@@ -182,6 +144,7 @@ class Novelty:
         metric: Metric | None = None,
         restore: Restore | None = None,
         *,
+        past: Past | None = None,
         n_jobs: int | None = -1,
     ) -> Findings:
         """Score fresh rows.
@@ -194,6 +157,8 @@ class Novelty:
             The map's `weighted_metric`; Euclidean by default.
         restore : callable, optional
             The one that it was calibrated with.
+        past : Past, optional
+            The rows before these, if they are a series. Without it, each row is judged by itself.
         n_jobs : int, default=-1
             Threads for the winner search; -1 is every core.
 
@@ -205,34 +170,56 @@ class Novelty:
         calibrated = np.isinf(self.limits[2])
         # An accept threshold is a distance on the map, so the columns are blamed there too.
         early, late = (restore, None) if calibrated else (None, restore)
-        blocks = Space(metric or Metric(), early, n_jobs).paired(rows, self.weights)
-        return Findings.joined([self._findings(pairs, late) for pairs in blocks])
+        blocks = Space(metric or Metric(), early, n_jobs, self.focus).paired(rows, self.weights)
+        return Findings.joined([self._findings(pairs, late, past) for pairs in blocks])
 
-    def _findings(self, pairs: Pairs, restore: Restore | None) -> Findings:
-        sizes = np.abs(pairs.observed - pairs.expected) / self.scales
-        measures = np.array([*peak_and_total(sizes), pairs.distance])
-        score = (measures / self.limits[:, None]).max(axis=0)
-        novel = score > 1
-        columns = _blamed(sizes[novel])
-        shown = (values[novel] for values in pairs[:2])
-        observed, expected = (
-            np.where(columns < 0, np.nan, np.take_along_axis(values, columns, axis=1))
-            for values in (shown if restore is None else map(restore, shown))
-        )
-        return Findings(score, columns, observed, expected)
+    def _findings(self, pairs: Pairs, restore: Restore | None, past: Past | None) -> Findings:
+        tests = sorted(self._tests(pairs, past), key=lambda test: test[0])
+        ratios = np.array([seen.measures / limits[:, None] for _, seen, limits in tests])
+        score = np.maximum(np.fmax.reduce(ratios, axis=(0, 1)), pairs.distance / self.limits[2])
+        novel = np.flatnonzero(score > 1)
+        # A total does not single out a column, so the first test whose peak is passed explains the row.
+        explaining = np.argmax(2 * (ratios[:, 0, novel] > 1) + (ratios[:, :, novel] > 1).any(axis=1), axis=0)
+        columns, shown = np.full((len(novel), MOST_BLAMED), -1), np.empty((2, len(novel), MOST_BLAMED))
+        for n in np.unique(explaining):
+            chosen, seen = explaining == n, tests[n][1]
+            columns[chosen] = blamed(seen.sizes[novel[chosen]])
+            for part, values in zip(shown, (seen.observed, seen.expected), strict=True):
+                values = values[novel[chosen]] if restore is None else restore(values[novel[chosen]])
+                part[chosen] = np.take_along_axis(values, columns[chosen], axis=1)
+        bases = np.array([basis for basis, *_ in tests], np.int8)[explaining]
+        observed, expected = np.where(columns < 0, np.nan, shown)
+        return Findings(score, columns, observed, expected, bases)
+
+    def _tests(self, pairs: Pairs, past: Past | None) -> Iterator[tuple[Basis, Deviations, np.ndarray]]:
+        points, relations, recent = pairs.observed, self.relations, self.recent
+        sizes = np.abs(points - pairs.expected) / self.scales
+        total = _total(sizes, self.loads)
+        yield Basis.CELL, Deviations(points, pairs.expected, sizes, total), self.limits[:2]
+        if relations is None:
+            return
+        baselines = relations.baselines(points)
+        yield Basis.OTHER_COLUMNS, relations.deviations(points, baselines), relations.limits
+        if recent is None or past is None or not len(points):
+            return
+        residuals = np.vstack([past.residuals, bounded(points - baselines, recent.reach)])
+        yield Basis.RECENT_ROWS, recent.deviations(residuals, baselines), recent.relations.limits
+        runs = run_lengths(points, past.last, past.runs)
+        sizes = np.where(runs > recent.longest_runs, np.sqrt(runs / recent.longest_runs), 0)
+        yield Basis.STUCK, Deviations(points, runs, sizes, np.zeros(len(points))), np.ones(2)
+        before = np.vstack([past.last, points[:-1]])
+        sizes = np.abs(points - before) / recent.largest_steps
+        sizes = np.where(sizes > 1, sizes, 0)
+        yield Basis.JUMP, Deviations(points, before, sizes, np.zeros(len(points))), np.ones(2)
+        past.residuals, past.last, past.runs = residuals[len(points) :], points[-1].copy(), runs[-1]
 
 
-def peak_and_total(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def peak_and_total(sizes: np.ndarray, loads: np.ndarray) -> np.ndarray:
     """Each row's largest value and root mean square, over the columns that it has."""
-    columns = np.ascontiguousarray(sizes.T)  # NumPy reduces short rows slowly
-    filled = np.fmin(np.fmax(columns, 0), 1e150)
-    squares = np.einsum("ij,ij->j", filled, filled)
-    return np.fmax.reduce(columns), np.sqrt(ratio(squares, len(columns) - np.isnan(columns).sum(axis=0)))
+    return np.array([np.fmax.reduce(sizes, axis=1), _total(sizes, loads)])
 
 
-def _blamed(sizes: np.ndarray) -> np.ndarray:
-    """Each row's worst columns, as far as they are at least two thirds as bad as the first."""
-    sizes = np.pad(sizes, ((0, 0), (0, MOST_BLAMED)), constant_values=np.nan)
-    columns = np.argsort(-sizes, axis=1, kind="stable")[:, :MOST_BLAMED]
-    worst = np.take_along_axis(sizes, columns, axis=1)
-    return np.where(worst >= worst[:, :1] * 2 / 3, columns, -1)
+def _total(sizes: np.ndarray, loads: np.ndarray | None) -> np.ndarray:
+    filled = np.fmin(np.fmax(sizes, 0), 1e150)
+    known = ~np.isnan(sizes) @ (np.ones(sizes.shape[1]) if loads is None else loads)
+    return np.sqrt(ratio(np.einsum("ij,ij->i", filled, filled), known))

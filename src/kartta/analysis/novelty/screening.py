@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kartta.analysis.novelty.score import Space, peak_and_total
+from kartta.analysis.novelty.score import Space
 from kartta.analysis.robust import LEAST_POWER
 from kartta.analysis.summaries import column_means, ratio, upper_quantile
 
@@ -71,7 +71,7 @@ def faulty_rows(sizes: np.ndarray, suspects: np.ndarray) -> np.ndarray:
     """
     if not suspects.any():
         return suspects
-    peaks = peak_and_total(sizes)[0]
+    peaks = np.fmax.reduce(sizes, axis=1)
     worst, columns = peaks[suspects], np.nan_to_num(sizes[suspects]).argmax(axis=1)
     chances = np.where(
         worst > _LEAST_FAULT, PowerLawTail.of(peaks).chance(worst) / _FALSE_DISCOVERIES, np.inf

@@ -26,7 +26,7 @@ def _to_version_2(old: Document) -> Document:
         ("n_found", "n_separate"), old["clustering"]["n_found"].item()
     )
     return {
-        **{key: old[key] for key in ("map", "n_clusters", "cluster_names", "novelty", "n_rows", "n_novel")},
+        **{key: old[key] for key in ("map", "n_clusters", "cluster_names", "n_rows", "n_novel")},
         **dict(zip(("quantization_error", "topographic_error"), old["errors"].tolist(), strict=True)),
         "roles": old["roles"] | {"others": others},
         "preprocessor": {"blocks": _blocks(old), "missing": old["missing"], "below_limit": []},
@@ -34,6 +34,8 @@ def _to_version_2(old: Document) -> Document:
         "clustering": clustering,
         "verdict": old["trust"] and _verdict(old["trust"], old["n_clusters"]),
         "codes": [],
+        "novelty": old["novelty"]
+        and old["novelty"] | dict.fromkeys(("loads", "focus", "relations", "recent", "false_alarm_rate")),
         "origin": _origin(old, clustering["n_found"]),
     }
 
@@ -58,6 +60,7 @@ def _verdict(trust: Document, n_clusters: int) -> Document:
         figures = {"clusters": np.array(clusters), "units": np.array(units), "rows": rows}
         stabilities.append([int(k), figures | {"agreement": None}])
     unmeasured: Document = {"overlap_sought": False, "silhouettes": [], "axes": None, "lone_columns": []}
+    unmeasured |= {"dependence": "independent", "drifting": []}
     return (
         trust
         | unmeasured

@@ -10,7 +10,10 @@ from typing import Any
 import numpy as np
 
 from kartta.analysis import ClassTable, Clustering, Novelty, Trust, UnitMeans, UnitSummary
+from kartta.analysis.dependence import KINDS
 from kartta.analysis.gradients import Axes
+from kartta.analysis.novelty.recent import Recent
+from kartta.analysis.novelty.relations import Relations
 from kartta.analysis.robust import AsinhTransform
 from kartta.analysis.stability import Stability
 from kartta.atlas.columns import Roles
@@ -117,17 +120,37 @@ _VERDICT = record(
     axes=optional(_AXES.where(lambda axes: (axes.variances >= 0).all())),
     overlap_sought=FLAG,
     lone_columns=c.mapping(COUNT, TEXT),
+    dependence=c.choice(KINDS),
+    drifting=sequence(TEXT, kind=tuple),
 ).where(
     lambda trust: (
         1 <= trust.n_separate <= trust.n_found
         and all(len(each.clusters) == k for k, each in trust.stabilities.items())
     )
 )
+_RELATIONS = record(
+    Relations,
+    centres=array("modes", "features").where(len),
+    scales=_positive("features"),
+    precision=array("features", "features"),
+    loads=_positive("features"),
+    limits=array(2, finite=False),
+)
+_RECENT = record(
+    Recent,
+    relations=_RELATIONS,
+    **dict.fromkeys(("reach", "longest_runs", "largest_steps"), array("features", finite=False)),
+)
 _NOVELTY = record(
     Novelty,
     weights=array("references", "features").where(len),
     scales=array("features", finite=False),
     limits=array(3, finite=False),
+    loads=optional(_positive("features")),
+    focus=optional(_positive("features")),
+    relations=optional(_RELATIONS),
+    recent=optional(_RECENT),
+    false_alarm_rate=NUMBER,
 )
 _MODEL = record(
     dict,

@@ -10,7 +10,7 @@ import pandas as pd
 from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.immutable import Immutable, frozen_property
 from kartta.atlas.missing_codes import CodeCounts
-from kartta.atlas.preprocessing.categorical import CategoricalBlock
+from kartta.atlas.preprocessing.categorical import CategoricalBlock, level_codes
 from kartta.atlas.preprocessing.numeric import NumericBlock
 from kartta.days import numbers_of
 from kartta.errors import DataError, UsageError
@@ -121,6 +121,11 @@ class Preprocessor(Immutable):
         return [name for block in self.numeric if block.transform == "hellinger" for name in block.columns]
 
     @frozen_property
+    def owners(self) -> list[str]:
+        """The column that each feature comes from."""
+        return [name for name in self.columns for _ in self.levels.get(name, [name])]
+
+    @frozen_property
     def dates(self) -> list[str]:
         """The columns of dates, whose features count in days since 1970-01-01."""
         return [name for block in self.numeric for name in block.dates]
@@ -170,6 +175,23 @@ class Preprocessor(Immutable):
         ndarray of shape (n_rows, n_features)
         """
         return _joined([block.extract(chunk) for block in self.blocks])
+
+    def unseen(self, chunk: pd.DataFrame) -> np.ndarray:
+        """Find the cells that hold a category which is none of the levels.
+
+        Parameters
+        ----------
+        chunk : DataFrame
+            Rows with the `columns`, under just those names.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_categorical_columns)
+        """
+        new = [
+            (level_codes(chunk[name], known) < 0) & chunk[name].notna() for name, known in self.levels.items()
+        ]
+        return np.array(new, bool).reshape(len(new), len(chunk)).T
 
     def count_codes(self, chunk: pd.DataFrame, counts: CodeCounts) -> None:
         """Count the cells that `extract` takes for missing-value codes.

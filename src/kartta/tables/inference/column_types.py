@@ -50,7 +50,7 @@ class TypeOverrides:
         """Whether a column is dates. One in doubt is text, unless the caller needs its values."""
         needed, dates, seen = name_key(name) in self.dates, scan.dates, scan.counts
         if dates is None:
-            required = needed and self.numeric is not None
+            required = needed and self.requires(name)
             if required and not scan.is_empty:
                 held = _quote(seen.stray) if seen.stray else "numbers"
                 raise DataError(f"Column {name!r} must hold dates, but it has {held}.")
