@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from kartta.analysis.robust import centres_and_spreads, fit_asinh, wild_rows
+from kartta.analysis.robust import centres_and_spreads, fit_asinh, may_need_asinh, wild_rows
 
 NORMAL = norm.ppf((np.arange(1000) + 0.5) / 1000)  # a sample without chance gaps
 
@@ -44,3 +44,16 @@ def test_the_transform_can_be_undone():
     transform = fit_asinh(np.sort(column))
     assert transform(column).max() < 10
     np.testing.assert_allclose(transform.inverse(transform(column)), column)
+
+
+@pytest.mark.parametrize("n_rows", [3, 12, 60, 600])
+def test_the_quick_look_misses_no_column(n_rows):
+    rng = np.random.default_rng(n_rows)
+    table = rng.standard_t(np.geomspace(2, 200, 300), (n_rows + 5, 300))
+    table[:, ::3] = np.exp(table[:, ::3] / 2).round(1)
+    sample = np.where(rng.random((n_rows, 300)) < 0.1, np.nan, table[:n_rows])
+    least, most = table.min(axis=0), table.max(axis=0)
+    passed = np.flatnonzero(~may_need_asinh(sample, least, most))
+    assert len(passed) > 50 or n_rows < 600
+    for j in passed:
+        assert fit_asinh(np.sort(np.r_[sample[~np.isnan(sample[:, j]), j], least[j], most[j]])) is None

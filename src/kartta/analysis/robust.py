@@ -90,6 +90,22 @@ class AsinhTransform(NamedTuple):
         return self.low - reach, self.high + reach
 
 
+def may_need_asinh(values: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:
+    """One look at all columns of a sample, given the table's extremes. `fit_asinh` leaves the others alone."""
+    # The extremes may join the sample as two more values, so each order statistic is taken at its worst.
+    ordered, counts = np.sort(values.T), np.count_nonzero(~np.isnan(values), axis=0)
+
+    def at(table: np.ndarray, share: float, slack: int) -> np.ndarray:
+        return table[np.arange(len(table)), np.clip((share * counts).astype(int) + slack, 0, len(values) - 1)]
+
+    below, above = at(ordered, 0.5, -2), at(ordered, 0.5, 2)
+    gaps = np.sort(np.fmax(below[:, None] - ordered, ordered - above[:, None]))
+    spreads = _MAD_TO_DEVIATION * at(gaps, 0.5, -2)
+    is_near = np.fmax(most - below, above - least) <= _FAR * spreads
+    is_short = np.fmax(at(ordered, 0.95, 3) - below, above - at(ordered, 0.05, -3)) <= _LONG_REACH * spreads
+    return ~(is_near & is_short)
+
+
 def fit_asinh(values: np.ndarray) -> AsinhTransform | None:
     """The transform that some sorted values need, if any."""
     median = np.median(values)

@@ -66,12 +66,12 @@ def cross_fit(
     light = weights <= _HEAVY * weights.mean()
     spreads = column_spreads(rows, space)
     wild = light & wild_rows(points)
-    suspects = wild | (light & isolated_rows(rows, spreads, space, np.random.default_rng(seed)))
+    suspects = wild | (light & isolated_rows(rows, points, spreads, space, np.random.default_rng(seed)))
 
     space = space._replace(focus=None if dependence.modes is None else widening.min() / widening)
     maps, held_out = [], np.empty(rows.shape)
     for held, units in refit_by_fold(trainers[0], sample, folds, suspects):
-        held_out[held] = space.residuals(rows[held], units)
+        held_out[held] = space.residuals(rows[held], points[held], units)
         maps.append(units)
     maps.append(refit(trainers[1], sample, np.ones(len(rows), bool), suspects))
     sound = ~(wild | faulty_rows(held_out / spreads, suspects))
@@ -84,7 +84,7 @@ def cross_fit(
     # Scales too come from taught rows alone, or a row would hide itself in a rarely non-zero column.
     scales = np.empty((len(maps), rows.shape[1]))
     for fold, (units, lesson) in enumerate(zip(maps, lessons, strict=True)):
-        residuals = space.residuals(rows[lesson.among], units)
+        residuals = space.residuals(rows[lesson.among], points[lesson.among], units)
         scales[fold] = residual_scales(residuals, column_spreads(rows[folds != fold], space), rate)
     scales *= widenings
     measures = np.full((3, 2, len(rows)), np.nan)  # of each test, the peak and the total

@@ -24,7 +24,7 @@ from kartta.engine import Metric
 from kartta.options import check_positive
 
 Restore = Callable[[np.ndarray], np.ndarray]
-_BLOCK_CELLS = 2**16  # keeps the temporaries in the cache
+_BLOCK_CELLS, _BLOCK_ROWS = 2**16, 16  # keeps the temporaries in the cache
 
 
 class Pairs(NamedTuple):
@@ -57,19 +57,26 @@ class Space(NamedTuple):
         """Points of the map's space, in the units of the residuals."""
         return self.compared(points) if self.restore is None else self.restore(self.compared(points))
 
-    def paired(self, rows: np.ndarray, weights: np.ndarray) -> Iterator[Pairs]:
-        """Each row beside its winner, a block at a time. An unassigned row's winner is all NaN."""
+    def winners(self, rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The weights in the units of the residuals, with a last of NaN, and each row's unit and distance."""
         seen, units = (each if self.focus is None else each * self.focus for each in (rows, weights))
         unit, distance, _ = match_rows(seen, units, self.metric, self.n_jobs)
-        winners = np.vstack([self.restored(weights), np.full(weights.shape[1], np.nan)])
-        step = max(256, _BLOCK_CELLS // weights.shape[1])
+        return np.vstack([self.restored(weights), np.full(weights.shape[1], np.nan)]), unit, distance
+
+    def paired(self, rows: np.ndarray, weights: np.ndarray) -> Iterator[Pairs]:
+        """Each row beside its winner, a block at a time. An unassigned row's winner is all NaN."""
+        winners, unit, distance = self.winners(rows, weights)
+        step = max(_BLOCK_ROWS, _BLOCK_CELLS // weights.shape[1])
         for start in range(0, max(len(rows), 1), step):
             block = slice(start, start + step)
             yield Pairs(self.restored(rows[block]), winners.take(unit[block], axis=0), distance[block])
 
-    def residuals(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """How far each cell lies from its winner's weight."""
-        return np.vstack([np.abs(pairs.observed - pairs.expected) for pairs in self.paired(rows, weights)])
+    def residuals(self, rows: np.ndarray, points: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """How far each cell lies from its winner's weight. `points` are the rows, restored."""
+        winners, unit, _ = self.winners(rows, weights)
+        gaps = winners.take(unit, axis=0)
+        gaps -= points
+        return np.abs(gaps, out=gaps)
 
 
 class Past:

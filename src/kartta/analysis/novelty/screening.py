@@ -39,7 +39,9 @@ class PowerLawTail:
         return self.share * np.fmin(ratio(self.level, scores), 1) ** (1 / self.power)
 
 
-def isolated_rows(rows: np.ndarray, scales: np.ndarray, space: Space, rng: np.random.Generator) -> np.ndarray:
+def isolated_rows(
+    rows: np.ndarray, points: np.ndarray, scales: np.ndarray, space: Space, rng: np.random.Generator
+) -> np.ndarray:
     """Which rows are far from the nearest row of most of several small, separate samples.
 
     Faults that resemble each other vouch for one another on a map, but seldom reach most samples.
@@ -49,15 +51,8 @@ def isolated_rows(rows: np.ndarray, scales: np.ndarray, space: Space, rng: np.ra
         return np.zeros(len(rows), bool)
     anchors = rows[rng.choice(len(rows), _DRAWS * n_anchors, replace=False)]
     anchors = np.where(np.isnan(anchors), np.nan_to_num(column_means(rows, np.ones(len(rows)))), anchors)
-    peaks = [
-        np.concatenate(
-            [
-                np.fmax.reduce(np.abs(seen - near) / scales, axis=1)
-                for seen, near, _ in space.paired(rows, draw)
-            ]
-        )
-        for draw in np.split(anchors, _DRAWS)
-    ]
+    draws = (space.residuals(rows, points, draw) for draw in np.split(anchors, _DRAWS))
+    peaks = [np.fmax.reduce(np.divide(gaps, scales, out=gaps), axis=1) for gaps in draws]
     isolation = np.median(peaks, axis=0)
     return PowerLawTail.of(isolation).chance(isolation) < _SUSPECT_CHANCE
 
