@@ -18,6 +18,7 @@ from kartta.engine.totals import Totals
 from kartta.errors import UsageError
 
 _WORKSPACE = 64  # bytes for each cell of a block, at most, while it is searched and summed
+_SCORE_BYTES, _MOST_SCORES = 32, 2**24  # for each cell of a rows × units table, and its most cells
 _PIECE = 128  # rows that one GPU thread adds up
 
 
@@ -28,7 +29,9 @@ class _Block(NamedTuple):
 
 
 class TorchSource(Source):
-    """A `Source` whose searches and sums run on a PyTorch device, with the same result in every run."""
+    """A `Source` whose searches and sums run on a PyTorch device, in a fixed order."""
+
+    dense = False  # epochs in a projection would run on the CPU
 
     def __init__(
         self, rows: np.ndarray, row_weights: np.ndarray | None, n_jobs: int | None, device: Any
@@ -36,13 +39,17 @@ class TorchSource(Source):
         super().__init__(rows, row_weights, n_jobs)
         self._device = torch.device(device)
         if self._device.type == "cuda" and (self._device.index or 0) >= torch.cuda.device_count():
-            raise UsageError(f"PyTorch finds no GPU for device={str(device)!r}; use device='cpu'.")
+            remedy = "" if torch.backends.cuda.is_built() else "install a build of PyTorch that has CUDA, or "
+            raise UsageError(f"PyTorch finds no GPU for device={str(device)!r}; {remedy}use device='cpu'.")
         total, free = _memory(self._device)
-        # From the total, not the free memory, so that blocks and their rounding are the same in every run.
-        step = max(1, min(total // 4 // _WORKSPACE, 2**28) // (self.n_features + 2))
+        # The blocks decide how sums round, so their size changes only when the device is short of memory.
+        room = min(total // 4, 2 ** (max(free, 2).bit_length() - 2))
+        step = max(1, min(room // _WORKSPACE, 2**28) // (self.n_features + 2))
+        self._table_cells = min(room // 2 // _SCORE_BYTES, _MOST_SCORES)
         self._slices = [slice(start, min(start + step, self.n_rows)) for start in range(0, self.n_rows, step)]
         row_bytes = self._select(slice(1)).nbytes + 8
-        self._rows_to_keep = (free - min(step, self.n_rows) * (self.n_features + 2) * _WORKSPACE) // row_bytes
+        busy = min(step, self.n_rows) * (self.n_features + 2) * _WORKSPACE + self._table_cells * _SCORE_BYTES
+        self._rows_to_keep = (free - busy) // row_bytes
         self._kept: dict[int, _Block] = {}
 
     def close(self) -> None:
@@ -52,7 +59,7 @@ class TorchSource(Source):
     def totals(
         self, weights: np.ndarray, metric: Metric, origin: np.ndarray, share: float = 1, seed: int = 0
     ) -> Totals:
-        codebook, centre = TorchCodebook(weights, metric, self._device), self._upload(origin)
+        codebook, centre = self._codebook(weights, metric), self._upload(origin)
         blocks = (
             self._sampled(stratified_indices(self.n_rows, share, seed))
             if share < 1
@@ -61,7 +68,7 @@ class TorchSource(Source):
         return reduce(add, (_totals(block, codebook, centre, len(weights)) for block in blocks))
 
     def winners(self, weights: np.ndarray, metric: Metric) -> np.ndarray:
-        codebook = TorchCodebook(weights, metric, self._device)
+        codebook = self._codebook(weights, metric)
         winners = torch.empty(self.n_rows, dtype=torch.int32)
         for part in self._slices:
             rows, _, gaps = self._block(part)
@@ -69,13 +76,16 @@ class TorchSource(Source):
         return winners.numpy()
 
     def matches(self, weights: np.ndarray, metric: Metric, second: bool) -> Iterator[tuple[slice, Match]]:
-        codebook = TorchCodebook(weights, metric, self._device)
+        codebook = self._codebook(weights, metric)
         for part in self._slices:
             rows, _, gaps = self._block(part)
             units = codebook.winners(rows, gaps)
             columns = [units, codebook.distances(rows, gaps, units)]
             columns += [codebook.winners(rows, gaps, units)] if second else []
             yield part, Match(*(column.cpu().numpy() for column in columns))
+
+    def _codebook(self, weights: np.ndarray, metric: Metric) -> TorchCodebook:
+        return TorchCodebook(weights, metric, self._device, self._table_cells, self._workers)
 
     def _block(self, part: slice) -> _Block:
         block = self._kept.get(part.start) or self._fetch(part)
