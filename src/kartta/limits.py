@@ -19,5 +19,7 @@ MAX_LAB_ROWS = 20_000
 MAX_LAB_STEPS = 50_000  # where a lab keeps the weights after every step
 MAX_PLANES = 300  # in one figure, or in the files of one atlas
 
+# Not a refusal: of sparse rows with up to this many columns, a bounded sample is analysed as dense ones are.
+NARROW_SPARSE = 500
 # Not a refusal: the cuts into up to this many clusters are refined, checked, saved and shown.
 MOST_CUTS = 12

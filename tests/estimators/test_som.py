@@ -18,7 +18,7 @@ def expected_failures(estimator):
         reason = "the default size of the map follows the number of rows"
     else:
         return {}
-    return {"check_sample_weight_equivalence_on_dense_data": reason}
+    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
 
 
 @parametrize_with_checks([SOM(), SOM((3, 3)), CompetitiveLayer(3)], expected_failed_checks=expected_failures)

@@ -6,17 +6,17 @@ from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from kartta.analysis.resampling import fingerprints
-from kartta.engine import Source
 from kartta.errors import DataError, UsageError
-from kartta.estimators.inputs import checked_row_weights, checked_rows, undone_on_failure
+from kartta.estimators.inputs import checked_row_weights, checked_rows, cpu_source, undone_on_failure
 from kartta.estimators.refitting import seed_of
 from kartta.estimators.som import SOM
 from kartta.training import default_shape
-from kartta.training.stats import DataStats
+from kartta.training.sparse_stats import stats_of
 
 _MOST_CELLS_TO_MERGE = 2**20
 Fit = TypeVar("Fit", bound=Callable[..., Any])
@@ -60,7 +60,7 @@ class MapEstimator(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def _new_map(self) -> SOM:
@@ -71,7 +71,7 @@ class MapEstimator(BaseEstimator):
     def _fit_map(self, X: ArrayLike, sample_weight: ArrayLike | None) -> tuple[np.ndarray, np.ndarray | None]:
         """Train `som_`, and return the checked rows and their weights."""
         rows = checked_rows(self, X, reset=True)
-        row_weights = checked_row_weights(sample_weight, len(rows))
+        row_weights = checked_row_weights(sample_weight, rows.shape[0])
         self.som_ = self._trained(rows, row_weights)
         return rows, row_weights
 
@@ -80,10 +80,10 @@ class MapEstimator(BaseEstimator):
         som = self._new_map()
         ordered = som.method == "online" or som.phases is not None  # then the order may be meant
         which, weights = (slice(None), row_weights) if ordered else distinct_rows(rows, row_weights)
-        taught = rows[which]
+        taught = rows if isinstance(which, slice) else rows[which]
         if large and som.shape is None and isinstance(som.init, str):
-            with Source(taught, weights, som.n_jobs) as source:
-                spreads = DataStats(source, som.weighted_metric, seed_of(som)).principal_axes[0]
+            with cpu_source(taught, weights, som.n_jobs) as source:
+                spreads = stats_of(source, som.weighted_metric, seed_of(som)).principal_axes[0]
                 som.shape = default_shape(source.n_counted, spreads, bool(np.any(som.wrap)), per_root=10)
         som.fit(taught, sample_weight=weights)
         if isinstance(which, np.ndarray):
@@ -100,14 +100,15 @@ class MapEstimator(BaseEstimator):
 
 
 def distinct_rows(
-    rows: np.ndarray, row_weights: np.ndarray | None, codes: np.ndarray | None = None
+    rows: Any, row_weights: np.ndarray | None, codes: np.ndarray | None = None
 ) -> tuple[np.ndarray | slice, np.ndarray | None]:
     """One of each distinct row, in a fixed order, with the summed weights. A large table stays as it is.
 
     What is then learned is the same for rows in any order, and for repeated as for weighted ones.
     """
-    if rows.size > _MOST_CELLS_TO_MERGE:
+    if rows.shape[0] * rows.shape[1] > _MOST_CELLS_TO_MERGE:
         return slice(None), row_weights
+    rows = rows.toarray() if issparse(rows) else rows
     keys = fingerprints(rows if codes is None else np.column_stack([rows, codes]))
     _, first, kinds = np.unique(keys, return_index=True, return_inverse=True)
     weights = np.bincount(kinds, row_weights).astype(float)

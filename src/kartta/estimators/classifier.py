@@ -10,10 +10,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from kartta.analysis.classes import ClassTable, neighbour_sums
-from kartta.engine import Source
 from kartta.errors import DataError, UsageError
 from kartta.estimators.base import MapEstimator, all_or_nothing, checked_targets, distinct_rows, one_row
-from kartta.estimators.inputs import checked_row_weights, checked_rows, generator
+from kartta.estimators.inputs import checked_row_weights, checked_rows, cpu_source, generator
 from kartta.estimators.som import SOM
 from kartta.options import check_choice
 from kartta.training.lvq import refine
@@ -82,8 +81,8 @@ class SOMClassifier(ClassifierMixin, MapEstimator):
         """
         check_choice("lvq", self.lvq, (True, False, np.True_, np.False_))
         rows = checked_rows(self, X, reset=True)
-        self.classes_, codes = _coded_labels(y, len(rows), self.unlabelled)
-        row_weights = checked_row_weights(sample_weight, len(rows))
+        self.classes_, codes = _coded_labels(y, rows.shape[0], self.unlabelled)
+        row_weights = checked_row_weights(sample_weight, rows.shape[0])
         som = self._trained(rows, row_weights, large=True)
         sizes = len(som.weights_), len(self.classes_)
         table = ClassTable.of(som.labels_, codes, *sizes, row_weights)
@@ -174,7 +173,7 @@ def _refined(
     around = _capped(_NEIGHBOUR_VOTE * neighbour_sums(table.counts.T, som.grid_), one_row(row_weights))
     metric, rng = som.weighted_metric, generator(som.random_state)
     unit_classes = ClassTable(table.counts + around.T).predicted(som.finite_weights, metric)
-    with Source(rows[which], row_weights, som.n_jobs) as source:
+    with cpu_source(rows[which], row_weights, som.n_jobs) as source:
         refined = refine(source, codes[which], som.finite_weights, unit_classes, metric, rng)
     return np.where(np.isnan(som.weights_), np.nan, refined)
 

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -12,6 +13,7 @@ from kartta.analysis.clusters import cluster_units
 from kartta.estimators.base import MapEstimator, all_or_nothing
 from kartta.estimators.refitting import seat_on, seed_of
 from kartta.estimators.som import SOM
+from kartta.estimators.sparse import for_clustering
 from kartta.options import CLUSTER_METHODS, check_choice, check_count
 from kartta.training.empty_columns import empty_columns
 
@@ -79,13 +81,18 @@ class SOMClusterer(ClusterMixin, MapEstimator):
         check_choice("method", self.method, CLUSTER_METHODS)
         rows, row_weights = self._fit_map(X, sample_weight)
         som, rows = _without_empty_columns(self.som_, rows)
-        how: dict[str, Any] = {"metric": som.weighted_metric, "seed": seed_of(som), "n_jobs": som.n_jobs}
-        rare = seat_on(som, rows, row_weights, how["seed"])
+        how: dict[str, Any] = {"method": self.method, "seed": seed_of(som), "n_jobs": som.n_jobs}
+        rare = [] if issparse(rows) else seat_on(som, rows, row_weights, how["seed"])
         self.som_.weights_[:, ~empty_columns(self.som_.weights_)] = som.weights_
         self.som_.labels_ = som.labels_
         hits = np.bincount(som.labels_ + 1, row_weights, som.grid_.n_units + 1)[1:]
+        weights, metric = som.weights_, som.weighted_metric
+        if issparse(rows):
+            rows, row_weights, weights, metric = for_clustering(
+                rows, row_weights, weights, metric, how["seed"]
+            )
         self.clustering_ = cluster_units(
-            som.weights_, som.grid_, rows, row_weights, hits=hits, method=self.method, rare=rare, **how
+            weights, som.grid_, rows, row_weights, hits=hits, metric=metric, rare=rare, **how
         )
         return self.recut(self.n_clusters)
 

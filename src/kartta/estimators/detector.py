@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import OutlierMixin
 
 from kartta.analysis.dependence import find_dependence
@@ -14,6 +15,9 @@ from kartta.estimators.base import MapEstimator, all_or_nothing
 from kartta.estimators.inputs import checked_rows
 from kartta.estimators.refitting import refitter, seed_of
 from kartta.estimators.som import SOM
+from kartta.estimators.sparse import dense_blocks
+from kartta.estimators.sparse_novelty import DistanceLimit
+from kartta.limits import NARROW_SPARSE
 from kartta.training.empty_columns import empty_columns
 
 
@@ -76,7 +80,17 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
         rows = checked_rows(self, X, reset=True)
         self.som_ = som = self._new_map()
         self._calibration: Calibration | None = None
-        if self.threshold is None:
+        self._limit: DistanceLimit | None = None
+        if issparse(rows) and self.threshold is None:
+            rows = rows[NOVELTY_BUDGET.positions(rows.shape[0], rows.shape[1], seed_of(som))]
+            rows = rows.toarray() if rows.shape[1] <= NARROW_SPARSE else rows
+        if self.threshold is not None:
+            self.novelty_ = Novelty.fixed(som.fit(rows).finite_weights, self.threshold)
+            self._limit = DistanceLimit(self.threshold) if issparse(rows) else None
+        elif issparse(rows):
+            self._limit = DistanceLimit.calibrate(som.fit(rows), rows, self.false_alarm_rate)
+            self.novelty_ = Novelty.fixed(som.finite_weights, self._limit.limit)
+        else:
             seed, dependence = seed_of(som), find_dependence(rows)
             # `check` knows a sampled row by its content, so calibration need not seek copies among the rest.
             kept = np.sort(Subsample.draw(rows, dependence.copies, NOVELTY_BUDGET, seed).positions)
@@ -97,8 +111,6 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
             self._seen, first = np.unique(keys, return_index=True)
             self._judges = self._calibration.row_folds[first]
             self.novelty_ = self._calibration.novelty
-        else:
-            self.novelty_ = Novelty.fixed(som.fit(rows).finite_weights, self.threshold)
         self.offset_ = -1.0
         return self
 
@@ -116,6 +128,13 @@ class SOMNoveltyDetector(OutlierMixin, MapEstimator):
             The scores, and the blamed columns' observed and expected values.
         """
         rows = self._rows(X)
+        if self._limit is not None:
+            return self._limit.check(self.som_, rows)
+        if issparse(rows):
+            return Findings.joined([self._check_dense(dense) for _, dense in dense_blocks(rows)])
+        return self._check_dense(rows)
+
+    def _check_dense(self, rows: np.ndarray) -> Findings:
         if (empty := empty_columns(self.som_.weights_)).any():
             rows = np.where(empty, np.nan, rows)
         if self._calibration is None:

@@ -85,5 +85,6 @@ class SOMImputer(OneToOneFeatureMixin, TransformerMixin, MapEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False  # sparse rows have no gaps to fill
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

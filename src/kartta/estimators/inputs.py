@@ -8,17 +8,26 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.utils.validation import validate_data
 
 from kartta.engine import AnySource, Source
+from kartta.engine.sparse_source import SparseSource, canonical
 from kartta.errors import DataError, UsageError
 from kartta.estimators.objects import Matrix, is_a, unpacked
 from kartta.options import check_count
 from kartta.wording import option
 
 
-def checked_rows(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
-    """X as a 2-D array of numbers, not copied if it is one. The kernels look for infinity as they go."""
+def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Any:
+    """X as a 2-D array of numbers or a CSR array, not copied if it is one.
+
+    In dense rows, the kernels look for infinity as they go.
+    """
+    X = X if type(X) is np.ndarray else unpacked(X, sparse=True)
+    values, names = X[:2] if isinstance(X, Matrix) else (X, None)
+    if issparse(values):
+        return _checked_sparse(estimator, values, names, reset)
     X = in_memory(X)
     plain = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind == "f" and X.size > 0
     # scikit-learn's checks take longer than the search for a few rows.
@@ -37,6 +46,20 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
         return validate_data(estimator, X, reset=reset, dtype="numeric", ensure_all_finite=False)
     except ValueError as error:
         raise DataError(str(error)) from None
+
+
+def _checked_sparse(estimator: Any, X: Any, names: Any, reset: bool) -> Any:
+    if not estimator.__sklearn_tags__().input_tags.sparse:
+        raise DataError(f"{type(estimator).__name__} does not take sparse rows; make them dense first.")
+    if X.ndim != 2 or 0 in X.shape or X.dtype.kind not in "biuf":
+        raise DataError(f"Sparse data must be rows and columns of real numbers, not {X.shape} of {X.dtype}.")
+    _check_columns(estimator, X.shape[1], names, reset)
+    return canonical(X)
+
+
+def _check_columns(estimator: Any, n_columns: int, names: Any, reset: bool) -> None:
+    row = np.zeros((1, n_columns))
+    checked_rows(estimator, row if names is None else pd.DataFrame(row, columns=names), reset=reset)
 
 
 def in_memory(X: Any) -> Any:
@@ -101,21 +124,28 @@ def open_source(
     estimator: Any, X: Any, sample_weight: Any = None, *, reset: bool = False, keep: bool = False
 ) -> AnySource:
     """Check X and its weights, and return the source that suits them. `keep` announces several passes."""
-    X = X if type(X) is np.ndarray else unpacked(X)
+    X = X if type(X) is np.ndarray else unpacked(X, sparse=True)
     values, names = X[:2] if isinstance(X, Matrix) else (X, None)
     if _is_lazy(values):
         return _dask_source(estimator, values, names, sample_weight, reset, keep)
     rows = checked_rows(estimator, X, reset=reset)
-    return array_source(estimator, rows, checked_row_weights(sample_weight, len(rows)))
+    return array_source(estimator, rows, checked_row_weights(sample_weight, rows.shape[0]))
 
 
-def array_source(estimator: Any, rows: np.ndarray, row_weights: np.ndarray | None) -> Source:
+def cpu_source(rows: Any, row_weights: np.ndarray | None, n_jobs: int | None) -> Source:
+    """Checked rows, dense or sparse, as a source on the CPU."""
+    return (SparseSource if issparse(rows) else Source)(rows, row_weights, n_jobs)
+
+
+def array_source(estimator: Any, rows: Any, row_weights: np.ndarray | None) -> Source:
     """Checked rows as a source on the estimator's device."""
     device = estimator.device
     if isinstance(device, str) and device == "cpu":
-        return Source(rows, row_weights, estimator.n_jobs)
+        return cpu_source(rows, row_weights, estimator.n_jobs)
     if not re.fullmatch(r"cpu|cuda(:\d+)?", str(device)):
         raise UsageError(f"{option('device')} must be 'cpu', 'cuda' or 'cuda:N', not {device!r}.")
+    if issparse(rows):
+        raise UsageError("Sparse rows are searched on the CPU; leave device as 'cpu'.")
     if not find_spec("torch"):
         raise UsageError(f"{option('device', device)} needs PyTorch; install kartta with its 'gpu' extra.")
     from kartta.engine.torch_source import TorchSource
@@ -137,8 +167,9 @@ def _dask_source(
     is_frame = hasattr(X, "columns")
     if any(dtype.kind not in "biuf" for dtype in (X.dtypes if is_frame else [X.dtype])):
         raise DataError("Every column of the data must hold real numbers.")
-    row, names = np.zeros((1, X.shape[1])), X.columns if is_frame else names
-    checked_rows(estimator, row if names is None else pd.DataFrame(row, columns=names), reset=reset)
+    if issparse(X._meta):
+        raise DataError("Sparse rows cannot be spread over Dask workers; compute() them first.")
+    _check_columns(estimator, X.shape[1], X.columns if is_frame else names, reset)
     if is_frame:
         X = X.astype(np.float32 if all(X.dtypes == np.float32) else float).to_dask_array()
     elif isinstance(X._meta, np.ma.MaskedArray):

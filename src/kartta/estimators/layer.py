@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -23,6 +24,7 @@ from kartta.training.defaults import default_fairness, follow_up, typical_distan
 from kartta.training.empty_columns import empty_columns, searchable, without
 from kartta.training.fill_values import refuse_fill_values
 from kartta.training.online import FAIRNESS
+from kartta.training.sparse_stats import stats_of
 from kartta.training.starts import starting_weights
 from kartta.training.stats import DataStats
 
@@ -69,7 +71,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         Parameters
         ----------
         X : array-like of shape (n_rows, n_features)
-            The rows; NaN is a missing value. Batch training also takes a Dask array or frame.
+            The rows; NaN is a missing value. Batch training also takes sparse rows or a Dask collection.
         y : None
             Ignored.
         sample_weight : array-like of shape (n_rows,), optional
@@ -88,7 +90,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             serial_blas(),
         ):
             rng = self._rng if resuming else generator(self.random_state)
-            stats = DataStats(source, self._asked_metric, int(rng.integers(2**31)))
+            stats = stats_of(source, self._asked_metric, int(rng.integers(2**31)))
             shape_for = partial(_shape_for, source, stats)
             grid = self._same_grid() if resuming else self._make_grid(shape_for)
             if grid.n_units * source.n_features > MAX_WEIGHTS:
@@ -103,7 +105,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
                 if phases[0].method == "batch" and phases[0].epochs and not (np.ptp(start, axis=0) > 0).any():
                     start = starting_weights("pca", grid, stats, rng)  # batch epochs cannot part equal units
                 fairness = self._fairness(grid, stats, resuming)
-                runs.append(self._train(source, grid, start, phases, rng, fairness))
+                runs.append(self._train(source, grid, start, phases, rng, fairness, stats))
                 stopped = runs[-1].stopped
                 if len(runs) > 1:
                     runs = [min(runs, key=lambda run: self._error_of(run, source))]
@@ -138,7 +140,7 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self._check_options()
         with open_source(self, X, sample_weight) as source, serial_blas():
             phase = follow_up(self._phases(self._same_grid(), self._n_rows, None)[-1])
-            stats = DataStats(source, self._asked_metric, 0)
+            stats = stats_of(source, self._asked_metric, 0)
             fairness = self._fairness(self.grid_, stats, resuming=True)
             start = starting_weights(self.weights_, self.grid_, stats, self._rng)
             with self._with_memory(source) if phase.method == "batch" else source as taught:
@@ -362,9 +364,11 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         phases: list[Phase],
         rng: np.random.Generator,
         fairness: Fairness,
+        stats: DataStats | None = None,
     ) -> Training:
         run = Training(source, grid, self._asked_metric, start, rng, fairness, subsample=bool(self.subsample))
         run.tol, run.callback, run.snapshot_every = self.tol, self.callback, self.snapshot_every
+        run.stats = stats
         run.run(phases)
         refuse_fill_values(source, run.weights)
         return run
@@ -385,8 +389,13 @@ class KohonenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         if not isinstance(source, Source):
             raise UsageError("partial_fit takes rows in memory; give a Dask collection to fit instead.")
         earlier, mass = self._memory or (self.weights_, np.ones(len(self.weights_)))
-        rows, row_weights = source.take(slice(None))
-        return array_source(self, np.vstack([earlier, rows]), np.concatenate([mass, row_weights]))
+        if sparse.issparse(source.rows):
+            earlier = np.where(np.isnan(earlier), self.finite_weights.mean(axis=0), earlier)
+            rows = sparse.vstack([sparse.csr_array(earlier), source.rows])
+        else:
+            rows = np.vstack([earlier, source.take(slice(None))[0]])
+        row_weights = np.ones(source.n_rows) if source.row_weights is None else source.row_weights
+        return array_source(self, rows, np.concatenate([mass, row_weights]))
 
 
 def _shape_for(source: AnySource, stats: DataStats, even_rows: bool) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from kartta.limits import MAX_DENSE_CELLS
 
 
 class Matrix(NamedTuple):
-    """Values in NumPy or Dask, the columns' names if they have any, and what describes each row."""
+    """Values in NumPy, Dask or SciPy, the columns' names if they have any, and what describes each row."""
 
     values: Any
     columns: list[str] | None
@@ -24,21 +24,32 @@ class Matrix(NamedTuple):
         return pd.DataFrame(np.asarray(self.values), self.annotations.index, self.columns, copy=False)
 
 
-def unpacked(source: Any) -> Any:
-    """xarray and AnnData as a `Matrix` or a DataFrame, Polars as Arrow, and sparse or masked data filled."""
+def unpacked(source: Any, sparse: bool = False) -> Any:
+    """xarray and AnnData as a `Matrix` or a DataFrame, Polars as Arrow, and masked data filled.
+
+    Sparse data is written out unless `sparse` is true and all that it leaves out is zero.
+    """
     if is_a(source, "xarray", "Dataset"):
         return _from_dataset(source)
     if is_a(source, "xarray", "DataArray"):
         return _from_data_array(source)
     if is_a(source, "anndata", "AnnData"):
-        return _from_anndata(source)
+        return _from_anndata(source, sparse)
     if is_a(source, "polars", "DataFrame", "LazyFrame", "Series"):
         table = source.to_frame() if is_a(source, "polars", "Series") else source
         return table.lazy().collect().to_arrow()
     if is_a(source, "pyarrow", "RecordBatch", "RecordBatchReader"):
         return sys.modules["pyarrow"].table(source)
     if isinstance(source, pd.DataFrame):
+        if sparse and source.size and all(map(_leaves_out_zeros, source.dtypes)):
+            names = list(source.columns) if all(isinstance(name, str) for name in source.columns) else None
+            return Matrix(source.sparse.to_coo(), names, pd.DataFrame(index=source.index))
         return _dense(source)
+    if issparse(source) and not sparse:
+        _check_dense(
+            source.shape, "Select some rows or columns, or give them to SOM, which keeps them sparse."
+        )
+        return source.toarray()
     if isinstance(source, np.ma.MaskedArray):
         if source.dtype.kind not in "biuf":
             return pd.DataFrame(source)
@@ -109,15 +120,26 @@ def _flat(index: pd.Index) -> pd.Index:
     return pd.Index([" ".join(map("{}={}".format, index.names, entry)) for entry in index])
 
 
-def _from_anndata(data: Any) -> Matrix:
+def _from_anndata(data: Any, sparse: bool) -> Matrix:
     values = data.X
     if values is None:
         raise DataError("The AnnData has no X; pass one of its layers or of its obsm instead.")
-    if not isinstance(values, np.ndarray):
+    sparse = sparse and (issparse(values) or hasattr(values, "to_memory"))
+    if not (sparse or isinstance(values, np.ndarray)):
         _check_dense(data.shape, "Select some columns, or pass an embedding such as obsm['X_pca'].")
     values = values.to_memory() if hasattr(values, "to_memory") else values  # a backed sparse matrix
     values = values.compute() if hasattr(values, "compute") else values
-    return Matrix(values.toarray() if issparse(values) else values, list(map(str, data.var_names)), data.obs)
+    values = values.toarray() if issparse(values) and not sparse else values
+    return Matrix(values, list(map(str, data.var_names)), data.obs)
+
+
+def _leaves_out_zeros(dtype: Any) -> bool:
+    return (
+        isinstance(dtype, pd.SparseDtype)
+        and dtype.kind in "biuf"
+        and pd.notna(fill := dtype.fill_value)
+        and not fill
+    )
 
 
 def _dense(frame: pd.DataFrame) -> pd.DataFrame:
@@ -131,7 +153,7 @@ def _dense(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _check_dense(shape: tuple[int, int], remedy: str) -> None:
-    if shape[0] * shape[1] > MAX_DENSE_CELLS:
+    if shape[0] * shape[-1] > MAX_DENSE_CELLS:
         raise DataError(
             f"Written out in memory, {shape[0]:,} rows of {shape[1]:,} columns pass the limit of "
             f"{MAX_DENSE_CELLS:,} cells. {remedy}"

@@ -4,8 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array, diags_array, issparse
+from scipy.sparse.linalg import aslinearoperator, lsqr
 from sklearn.base import RegressorMixin
 from sklearn.linear_model import ridge_regression
+from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from kartta.analysis.classes import UnitMeans, neighbour_sums
 from kartta.analysis.summaries import ratio
@@ -14,6 +17,7 @@ from kartta.estimators.base import MapEstimator, all_or_nothing, checked_targets
 from kartta.estimators.inputs import checked_row_weights, checked_rows
 from kartta.estimators.refitting import seed_of
 from kartta.estimators.som import SOM
+from kartta.estimators.sparse import unit_means
 
 _NEIGHBOUR_WEIGHTS = (0.001, 0.02, 0.06, 1 / 6)  # at most, six neighbours count as much as the unit
 _ROUNDING = 1e-6
@@ -70,11 +74,15 @@ class SOMRegressor(RegressorMixin, MapEstimator):
             The fitted estimator.
         """
         rows = checked_rows(self, X, reset=True)
-        targets = checked_targets(y, len(rows), dtype=float)
-        row_weights = checked_row_weights(sample_weight, len(rows))
+        targets = checked_targets(y, rows.shape[0], dtype=float)
+        row_weights = checked_row_weights(sample_weight, rows.shape[0])
         som = self._trained(rows, row_weights, large=True)
-        units, means = som.labels_, UnitMeans.of(som.labels_, rows, len(som.weights_), row_weights).means
-        self.som_, self.centres_ = som, np.where(np.isnan(means), som.finite_weights, means)
+        self.som_, units = som, som.labels_
+        if issparse(rows):
+            self.centres_ = unit_means(rows, units, row_weights, som.finite_weights)
+        else:
+            means = UnitMeans.of(units, rows, len(som.weights_), row_weights).means
+            self.centres_ = np.where(np.isnan(means), som.finite_weights, means)
         self.coef_ = _slopes(rows, targets, units, self.centres_, row_weights, seed_of(som))
         trend = self.centres_ @ self.coef_
         rest = _pooled_means(som, targets - trend[units] - self._corrections(rows, units), row_weights)
@@ -104,6 +112,8 @@ class SOMRegressor(RegressorMixin, MapEstimator):
         return values.clip(*self._range)
 
     def _corrections(self, rows: np.ndarray, units: np.ndarray) -> np.ndarray:
+        if issparse(rows):
+            return rows @ self.coef_ - (self.centres_ @ self.coef_)[units]
         step = max(1, _MOST_CELLS // rows.shape[1])
         blocks = (slice(start, start + step) for start in range(0, len(rows), step))
         return np.concatenate([_offsets(rows[b], self.centres_[units[b]]) @ self.coef_ for b in blocks])
@@ -129,16 +139,40 @@ def _slopes(
     """Ridge regression of the targets on the rows, both less their units' means."""
     means, row = UnitMeans.of(units, targets, len(centres), weights).means, one_row(weights)
     used = np.flatnonzero(units >= 0 if weights is None else (units >= 0) & (weights > 0))
-    used = used[stratified_indices(len(used), _MOST_CELLS / (len(used) * rows.shape[1]), seed)]
+    cells_in_row = max(1, rows.size / rows.shape[0])  # of sparse rows, those that are stored
+    used = used[stratified_indices(len(used), _MOST_CELLS / (len(used) * cells_in_row), seed)]
     counts = np.ones(len(used)) if weights is None else weights[used] / row
-    offsets, rest = _offsets(rows[used], centres[units[used]]), targets[used] - means[units[used]]
-    # The penalty is worth a row for each column. A column that varies only by rounding gets no slope.
-    filled = centres[units[used]] + offsets
-    spreads = np.sqrt(np.average((filled - np.average(filled, 0, counts)) ** 2, 0, counts))
-    spreads += _ROUNDING * np.abs(filled).max(axis=0)
-    spreads[spreads == 0] = 1
-    slopes = ridge_regression(offsets / spreads, rest, rows.shape[1], sample_weight=counts) / spreads
+    ridge = _sparse_ridge if issparse(rows) else _ridge
+    slopes = ridge(rows[used], centres, units[used], targets[used] - means[units[used]], counts)
     return slopes.T.reshape(rows.shape[1], *targets.shape[1:])
+
+
+def _ridge(rows: Any, centres: np.ndarray, units: np.ndarray, rest: np.ndarray, counts: np.ndarray) -> Any:
+    """The penalty is worth a row for each column."""
+    offsets = _offsets(rows, centres[units])
+    filled = centres[units] + offsets
+    variances = np.average((filled - np.average(filled, 0, counts)) ** 2, 0, counts)
+    spreads = _spreads(variances, np.abs(filled).max(axis=0))
+    return ridge_regression(offsets / spreads, rest, rows.shape[1], sample_weight=counts) / spreads
+
+
+def _sparse_ridge(
+    rows: Any, centres: np.ndarray, units: np.ndarray, rest: np.ndarray, counts: np.ndarray
+) -> Any:
+    """`_ridge` without the offsets, which are dense."""
+    rows, roots = rows.astype(float), np.sqrt(counts)
+    spreads = _spreads(mean_variance_axis(rows, 0, counts)[1], abs(rows).max(axis=0).toarray())
+    own = csr_array((roots, (np.arange(len(units)), units)), (len(units), len(centres)))
+    offsets = aslinearoperator(diags_array(roots) @ rows) - aslinearoperator(own) @ aslinearoperator(centres)
+    scaled, damp = offsets @ aslinearoperator(diags_array(1 / spreads)), np.sqrt(rows.shape[1])
+    slopes = [lsqr(scaled, roots * target, damp, 1e-10, 1e-10)[0] for target in np.atleast_2d(rest.T)]
+    return np.array(slopes) / spreads
+
+
+def _spreads(variances: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """What to divide the columns by, so that one that varies only by rounding gets no slope."""
+    spreads = np.sqrt(np.maximum(variances, 0)) + _ROUNDING * sizes
+    return np.where(spreads > 0, spreads, 1)
 
 
 def _pooled_means(som: SOM, targets: np.ndarray, row_weights: np.ndarray | None) -> UnitMeans:

@@ -208,6 +208,11 @@ class SOM(KohonenLayer):
         self._check_fitted()
         return u_matrix(self.finite_weights, self.grid_, self.weighted_metric)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     def _make_grid(self, default_shape: Callable[[bool], tuple[int, ...]]) -> Grid:
         if self.shape is not None:
             return self._grid_of(self.shape)

@@ -120,8 +120,8 @@ class Training:
     def _local_source(self) -> Source:
         if type(self.source) is not Source:
             raise UsageError(
-                "Online training takes one row after another, so it cannot be spread over Dask workers "
-                "or a GPU; use method='batch'."
+                "Online training takes one row after another and moves every weight, so it does not run on "
+                "Dask workers, a GPU or sparse rows; use method='batch'."
             )
         return self.source
 

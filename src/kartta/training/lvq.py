@@ -1,8 +1,12 @@
 """Learning vector quantization (LVQ1), which sharpens the borders between labelled units."""
 
+from typing import Any
+
 import numpy as np
+from scipy.sparse import issparse
 
 from kartta.engine import Metric, Source
+from kartta.engine.sparse_source import SparseSource
 from kartta.training.order import RowOrder
 
 _ROUNDS, _FIRST_RATE = 50, 0.1
@@ -24,11 +28,17 @@ def refine(
     order, weights = RowOrder(source, rng), weights.copy()
     for rate in np.linspace(_FIRST_RATE, 0, _ROUNDS, endpoint=False):
         chosen = order.take(len(weights), "shuffle")
-        rows = source.take(chosen)[0]
-        with Source(rows, n_jobs=1) as shown:
+        sparse = issparse(source.rows)
+        rows: Any = source.rows[chosen] if sparse else source.take(chosen)[0]
+        with (SparseSource if sparse else Source)(rows, n_jobs=1) as shown:
             units = shown.winners(weights, metric)
         chosen, rows, units = (column[units >= 0] for column in (chosen, rows, units))
         pulls = np.minimum(rate, 1 / np.bincount(units)[units])  # a busy unit must not overshoot
         pulls[unit_classes[units] != row_classes[chosen]] *= -1
-        np.add.at(weights, units, pulls[:, None] * np.nan_to_num(rows - weights[units]))
+        if sparse:
+            cells = rows.tocoo()
+            weights *= 1 - np.bincount(units, pulls, len(weights))[:, None]
+            np.add.at(weights, (units[cells.row], cells.col), pulls[cells.row] * cells.data)
+        else:
+            np.add.at(weights, units, pulls[:, None] * np.nan_to_num(rows - weights[units]))
     return weights
