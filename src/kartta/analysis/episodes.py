@@ -8,6 +8,7 @@ from kartta.analysis.novelty.recent import WINDOW
 _LASTING, _SEVERE = WINDOW, 2  # novel rows, or a score, that make a burst more than a flicker
 _LULL = 3 * WINDOW  # rows between two bursts of one episode
 _LEAST_VOTES = 0.5  # of the most blamed column's
+_TRACE_POINTS = 240
 
 
 def find_episodes(scores: np.ndarray) -> np.ndarray:
@@ -42,6 +43,18 @@ def find_episodes(scores: np.ndarray) -> np.ndarray:
         novel = novel[kept.repeat(sizes)]
     breaks = np.diff(novel, prepend=-np.inf, append=np.inf) > _LULL
     return np.column_stack([novel[breaks[:-1]], novel[breaks[1:]] + 1])
+
+
+def episode_sizes(scores: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Each episode's area over the limit on a logarithmic scale, which counts its length and its scores."""
+    return np.array([np.log(np.fmax(scores[start:stop], 1)).sum() for start, stop in spans])
+
+
+def places_around(scores: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """Evenly spaced places from a while before an episode to a while after, with its ends and its peak."""
+    margin = max(2 * WINDOW, (stop - start) // 3)
+    around = np.linspace(max(0, start - margin), min(len(scores), stop + margin) - 1, _TRACE_POINTS)
+    return np.union1d(around.round().astype(int), [start, start + np.nanargmax(scores[start:stop]), stop - 1])
 
 
 def responsible(findings: Findings, spans: np.ndarray) -> list[tuple[np.ndarray, int]]:

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from kartta.analysis import Findings, find_episodes
-from kartta.analysis.episodes import responsible
+from kartta.analysis.episodes import episode_sizes, places_around, responsible
 from kartta.analysis.novelty import Basis
-from kartta.analysis.novelty.recent import WINDOW
 from kartta.analysis.novelty.relations import Relations
 from kartta.analysis.novelty.score import Space
 from kartta.atlas.reasons import Explainer
@@ -17,7 +16,7 @@ from kartta.atlas.series import Series
 from kartta.atlas.timeline import Trace
 from kartta.wording import quoted_if_ambiguous
 
-_MOST_TRACED, _TRACE_POINTS = 100, 240
+_MOST_TRACED = 100
 
 
 class Episodes:
@@ -26,7 +25,7 @@ class Episodes:
     def __init__(self, findings: Findings) -> None:
         self.spans, self._scores = find_episodes(findings.score), findings.score
         self.peaks = np.array([a + np.nanargmax(findings.score[a:b]) for a, b in self.spans], int)
-        sizes = np.array([np.nansum(np.log(np.fmax(self._scores[a:b], 1))) for a, b in self.spans])
+        sizes = episode_sizes(self._scores, self.spans)
         self.largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_TRACED])
         self._blames = responsible(findings, self.spans)
 
@@ -47,10 +46,7 @@ class Episodes:
         space = Space(explainer.som.weighted_metric, preprocessor.unscale, 1)
         original = partial(preprocessor.untransform, features=np.arange(preprocessor.n_features))
         for n in self.largest.tolist():
-            (start, stop), (blamed, basis) = self.spans[n], self._blames[n]
-            margin = max(2 * WINDOW, (stop - start) // 3)
-            around = np.linspace(max(0, start - margin), min(len(units), stop + margin) - 1, _TRACE_POINTS)
-            places = np.union1d(around.round().astype(int), [start, self.peaks[n], stop - 1])
+            (blamed, basis), places = self._blames[n], places_around(self._scores, *self.spans[n])
             points = space.restored(series.rows[places])
             by_cell = basis == Basis.CELL or relations is None
             if relations is None or by_cell:

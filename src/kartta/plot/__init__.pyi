@@ -18,6 +18,13 @@ from .overlays import unit_numbers as unit_numbers
 from .paper import components as components
 from .paper import overview as overview
 from .paper import write_figures as write_figures
+from .process import control_chart as control_chart
+from .process import episode as episode
+from .process import state_band as state_band
+from .process import state_moves as state_moves
+from .process import state_times as state_times
+from .process import timeline as timeline
+from .process import trajectory as trajectory
 from .progress import animate as animate
 from .progress import history as history
 from .space import grid as grid

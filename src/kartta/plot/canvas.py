@@ -142,6 +142,14 @@ def chart_axes(ax: Axes | None, three_d: bool = False, size: tuple[float, float]
     return ax
 
 
+def stacked_axes(figure: Figure, width: float, heights: list[float]) -> np.ndarray:
+    """Fill a blank figure with panels of about these inches, one under another on one x axis."""
+    figure.set_size_inches(width, sum(heights) + 0.7)
+    figure.set_layout_engine("constrained", h_pad=0.04, w_pad=0.08)
+    axes = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)
+    return np.array([_styled(ax) for ax in axes.flat])
+
+
 def pyplot_figure(size: tuple[float, float] = CHART_SIZE) -> Figure:
     from matplotlib import pyplot
 

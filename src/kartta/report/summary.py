@@ -17,6 +17,7 @@ from kartta.report.cuts import Cut, offered_cuts
 from kartta.report.drawing import dots, drawing, palettes
 from kartta.report.method import method_of
 from kartta.report.rows import embedded_rows
+from kartta.report.timeline import episodes_of, peak_rows, series_for_script, series_for_template
 
 _MOST_NOVEL, _MOST_ON_SWITCH, _FEW_PLANES = 50, 3, 16
 
@@ -28,8 +29,12 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
         atlas = replace(atlas, preprocessor=with_rare_levels_unnamed(atlas.preprocessor, atlas.unit_stats))
     cuts = [Cut(cut, cut is atlas, rows, applied, fewest) for cut in offered_cuts(atlas)]
     planes, source = _planes(atlas, rows, applied, fewest), _source(atlas, rows)
+    timeline, atlases = rows.timeline if rows else None, [cut.atlas for cut in cuts]
     named = [*source["most_novel"], *(row for cut in cuts for typical in cut.typical for row in typical)]
+    named += peak_rows(timeline).tolist() if timeline else []
     embedded = rows and embedded_rows(atlas, rows, np.array(named, int), applied)
+    if embedded and timeline:
+        embedded["episodes"] = episodes_of(timeline, embedded["positions"])
     hits = rows.hits if rows and applied else atlas.hits
     data = {
         "map": drawing(atlas.grid),
@@ -44,6 +49,7 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
         "layers": [layer.for_script() for layer in planes["all"]],
         "telling": planes["telling"],
         "rows": embedded,
+        "series": timeline and series_for_script(atlas, timeline, atlases),
         "applied": applied,
         "ringed": np.flatnonzero(layers.novel_hits(rows)) if rows and applied else [],
     }
@@ -55,6 +61,7 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
         # From a row's position in the table to its place among the embedded rows.
         "places": {row: place for place, row in enumerate(embedded.pop("positions") if embedded else [])},
         "source": source,
+        "series": timeline and series_for_template(timeline, atlases),
         "cuts": [cut.for_template() for cut in cuts],
         "cut_table": written_cuts(atlas.verdict),
         "blamed": blamed_columns(atlas, rows) if rows and applied else [],

@@ -88,20 +88,19 @@ function isChosenClass(key) {
 
 onClick("[data-level]", (key) => update({ selection: isChosenClass(key) ? null : classOf(key) }));
 
-onClick("[data-cluster]", (button) => {
-  const cluster = Number(button.dataset.cluster);
-  update({ selection: state.selection?.cluster === cluster ? null : { cluster } });
-});
+onClick("[data-cluster]", (button) => toggle("cluster", Number(button.dataset.cluster)));
 
 onClick("#clear", () => update({ selection: null }));
 
 function selectedCount() {
+  if (selectedEpisode()) return selectedEpisode().length;
   if (isClassOfRows()) return selectedLayer().sizes[state.selection.level];
   return units.filter(isSelected).reduce((sum, unit) => sum + data.hits[unit], 0);
 }
 
 function selectionName() {
   const [{ cluster, unit, level }, layer] = [state.selection, selectedLayer()];
+  if (selectedEpisode()) return `Episode ${state.selection.episode}`;
   if (layer) return `${isClassOfRows() ? "" : "Cells of "}${layer.name}: ${layer.levels[level]}`;
   return unit === undefined ? currentCut().names[cluster] : `Cell ${unit}`;
 }

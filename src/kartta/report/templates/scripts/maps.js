@@ -37,10 +37,12 @@ function paintCells({ context, seams }, colorOf) {
   }
 }
 
+const clusterTint = (unit) => data.palettes.tints[clusterOf(unit)];
+
 /** Each cell in its cluster's tint, with a dot whose area is its number of rows. */
 function paintClusters(surface) {
   const { context, cellSize } = surface;
-  paintCells(surface, (unit) => data.palettes.tints[clusterOf(unit)]);
+  paintCells(surface, clusterTint);
   for (const unit of units) {
     context.beginPath();
     context.arc(...centres[unit], data.dots.radii[unit], 0, 2 * Math.PI);
@@ -61,6 +63,7 @@ function paint(map) {
   const layer = layerOf(map);
   if (layer)
     paintCells(surface, (unit) => (layer.colors ?? data.palettes[layer.palette])[layer.shades[unit]]);
+  else if (map.id === "path-map") paintCells(surface, clusterTint);
   else paintClusters(surface);
 }
 
@@ -91,7 +94,7 @@ const setPath = (id, path) => byId(id).setAttribute("d", path);
 watch(["k", "layer"], () => paint(mainMap));
 
 watch(["k"], () => {
-  paint(byId("cover-map"));
+  all("#cover-map, #path-map").forEach(paint);
   setPath("borders", bordersPath(currentCut().clusters));
 });
 

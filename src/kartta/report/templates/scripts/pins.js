@@ -60,7 +60,7 @@ function placePins(map) {
   map.querySelector(".pins").replaceChildren(...pins);
 }
 
-const pinned = [byId("cover-map"), mainMap];
+const pinned = all(".pins").map((pins) => pins.parentElement);
 const pinsResized = new ResizeObserver((entries) => entries.forEach(({ target }) => placePins(target)));
 pinned.forEach((map) => pinsResized.observe(map));
 watch(["k"], () => pinned.forEach(placePins));

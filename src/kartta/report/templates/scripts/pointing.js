@@ -21,13 +21,17 @@ function clusterKey(unit) {
   return [swatch, currentCut().names[clusterOf(unit)]];
 }
 
-function showTooltip(map, unit, x, y) {
-  tooltip.replaceChildren(
+function cellTooltip(map, unit) {
+  return [
     element("strong", {}, `Cell ${unit} · ${counted(data.hits[unit], data.noun)}`),
     element("p", {}, ...clusterKey(unit)),
     element("dl", { className: "values" }, ...cellValues(unit, layerOf(map))),
     element("small", {}, "Trained values are smoothed over nearby cells."),
-  );
+  ];
+}
+
+function openTooltip(content, x, y) {
+  tooltip.replaceChildren(...content);
   tooltip.hidden = false;
   const beside = (at, size, room) =>
     Math.max(0, at + TOOLTIP_GAP + size <= room ? at + TOOLTIP_GAP : at - TOOLTIP_GAP - size);
@@ -39,11 +43,7 @@ function showTooltip(map, unit, x, y) {
 function pointAt(map, unit, x, y) {
   if (unit !== state.hover) update({ hover: unit });
   if (unit === null) tooltip.hidden = true;
-  else showTooltip(map, unit, x, y);
-}
-
-function toggleCell(unit) {
-  update({ selection: unit === null || state.selection?.unit === unit ? null : { unit } });
+  else openTooltip(cellTooltip(map, unit), x, y);
 }
 
 for (const map of all(".map")) {
@@ -51,7 +51,7 @@ for (const map of all(".map")) {
     if (event.pointerType !== "touch") pointAt(map, unitAt(map, event), event.clientX, event.clientY);
   });
   map.addEventListener("pointerleave", () => pointAt(map, null));
-  map.addEventListener("click", (event) => toggleCell(unitAt(map, event)));
+  map.addEventListener("click", (event) => toggle("unit", unitAt(map, event)));
 }
 
 function pointByKey(unit) {
@@ -71,7 +71,7 @@ mainMap.addEventListener("keydown", (event) => {
     ArrowDown: unit + columns < units.length ? columns : 0,
   };
   if (event.key in moves) pointByKey(unit + moves[event.key]);
-  else if (event.key === "Enter" || event.key === " ") toggleCell(unit);
+  else if (event.key === "Enter" || event.key === " ") toggle("unit", unit);
   else return;
   event.preventDefault();
 });

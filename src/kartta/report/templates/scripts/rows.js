@@ -15,6 +15,7 @@ const pageSize = Math.max(15, Math.min(100, Math.floor(1000 / shownColumns.lengt
 
 /** The selection's rows, in the table's order. */
 function selectedRows() {
+  if (selectedEpisode()) return everyRow.filter((row) => rows.episodes[row] === state.selection.episode);
   if (!isClassOfRows()) return everyRow.filter((row) => isSelected(rows.units[row]));
   const { name, levels } = selectedLayer();
   const column = rows.columns.findIndex((each) => each.name === name);

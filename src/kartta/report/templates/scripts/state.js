@@ -6,7 +6,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const state = {
   k: data.k,
   layer: null, // an index into data.layers, or null for the clusters
-  selection: null, // {unit}, {unit, row}, {cluster}, or a class as {layer, level}
+  selection: null, // {unit}, {unit, row}, {cluster}, {episode}, or a class as {layer, level}
   filter: "", // of the planes' names
   // The browser keeps the choices with the page's place in its history, for Back and for a reload.
   ...(history.state?.key === data.key && history.state.choices),
@@ -34,13 +34,23 @@ const clusterOf = (unit) => currentCut().clusters[unit];
 /** The layer of the selected class, if a class is selected. */
 const selectedLayer = () => data.layers[state.selection?.layer];
 
+const selectedEpisode = () => data.series?.episodes[state.selection?.episode];
+
+/** Select a unit, a cluster or an episode; or nothing, if it is null or selected already. */
+function toggle(kind, value) {
+  update({ selection: value === null || state.selection?.[kind] === value ? null : { [kind]: value } });
+}
+
 let marks = new Set();
 
-watch(["selection"], () => (marks = new Set(selectedLayer()?.marks?.[state.selection.level])));
+watch(["selection"], () => {
+  marks = new Set(selectedEpisode()?.cells ?? selectedLayer()?.marks?.[state.selection.level]);
+});
 
 function isSelected(unit) {
   const { selection } = state;
   if (!selection) return false;
+  if ("episode" in selection) return marks.has(unit);
   if ("level" in selection) return marks.has(unit) || selectedLayer().shades[unit] === selection.level;
   return "cluster" in selection ? clusterOf(unit) === selection.cluster : unit === selection.unit;
 }
