@@ -93,7 +93,7 @@ def modes():
                 named = (
                     method == "kartta"
                     and len(own)
-                    and timeline.episodes["columns"][own[0]] == culprits[fault]
+                    and timeline.episodes["columns"][own[0]].startswith(culprits[fault])
                 )
                 delay = spans[own[0], 0] - start if len(own) else np.nan
                 results.append(
@@ -103,9 +103,9 @@ def modes():
             strays = sum(well[start:stop].all() for start, stop in spans)
             results.append(("healthy", method, (scores[well] > 1).mean(), strays, np.nan, False))
     table = pd.DataFrame(
-        results, columns=["rows", "method", "flagged", "one episode", "delay", "named alone"]
+        results, columns=["rows", "method", "flagged", "one episode", "delay", "named first"]
     )
-    how = {"flagged": "mean", "one episode": "sum", "delay": ["median", "max"], "named alone": "sum"}
+    how = {"flagged": "mean", "one episode": "sum", "delay": ["median", "max"], "named first": "sum"}
     print(table.groupby(["rows", "method"]).agg(how).round(3))
 
 

@@ -91,7 +91,7 @@ class AsinhTransform(NamedTuple):
 
 
 def may_need_asinh(values: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:
-    """One look at all columns of a sample, given the table's extremes. `fit_asinh` leaves the others alone."""
+    """One look at a sample's columns, given the table's extremes. `fit_asinh` leaves the others alone."""
     # The extremes may join the sample as two more values, so each order statistic is taken at its worst.
     ordered, counts = np.sort(values.T), np.count_nonzero(~np.isnan(values), axis=0)
 

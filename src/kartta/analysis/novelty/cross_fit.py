@@ -26,6 +26,7 @@ from kartta.analysis.summaries import column_means, upper_quantile
 
 _HEAVY = 10  # times the mean weight; such a row stands for many, and is no stray fault
 _LEAST_LIMIT = 1e-6  # above rounding, for a table that the map fits exactly
+_MOST_SHARED = 2.5  # of the widening, on top of what the folds themselves show
 _REACH = 4  # deviations, past which a row is scaled down in the moving mean
 # Overlapping windows give few independent means, and a healthy process wanders by more than their noise.
 _WINDOW_MARGIN = 1.6
@@ -77,7 +78,7 @@ def cross_fit(
     sound = ~(wild | faulty_rows(held_out / spreads, suspects))
 
     # The widening that most columns share is kept from the folds, whose limits would shrink to undo it.
-    widenings = [np.fmax(widening / np.median(widening), 1)] * (len(maps) - 1) + [widening]
+    widenings = [np.fmax(widening / min(np.median(widening), _MOST_SHARED), 1)] * (len(maps) - 1) + [widening]
     taught = [sound & (folds != fold) for fold in range(len(maps))]
     lessons = [_Lesson(among, weights[among], own) for among, own in zip(taught, widenings, strict=True)]
 
