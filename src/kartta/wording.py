@@ -4,7 +4,7 @@ import math
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -69,6 +69,17 @@ def written_apart(first: float, second: float) -> tuple[str, str]:
     size, gap = max(abs(first), abs(second)), abs(first - second)
     digits = int(min(max(math.log10(size / gap) + 2, 3), 12)) if 0 < gap < math.inf else 3
     return _written(first, size, digits), _written(second, size, digits)
+
+
+def written_among(value: float, others: Iterable[float]) -> str:
+    """A number with three digits, or as many more as show where it lies among the others."""
+    gap = max((abs(other - value) for other in others if not math.isnan(other)), default=0)
+    return written_apart(value, value + gap / 2)[0]
+
+
+def written_share(share: float) -> str:
+    """A percentage, with a decimal if it is small."""
+    return f"{share:.1%}" if 0 < share < 0.095 else f"{share:.0%}"
 
 
 def _written(value: float, size: float, digits: int) -> str:

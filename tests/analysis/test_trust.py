@@ -83,7 +83,7 @@ def test_a_map_that_learns_rows_by_heart_is_caught():
 
 
 def test_an_unordered_map_is_called_folded():
-    assert finding(assess(CLOUD, init="rows", neighborhood="winner")[2], "folding").level == "poor"
+    assert finding(assess(CLOUD, init="rows", neighborhood="winner")[2], "layout of the map").level == "poor"
 
 
 def test_a_large_table_is_checked_on_a_sample(monkeypatch):

@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import re
 import pickle
 import subprocess
 import sys
@@ -170,8 +171,12 @@ def test_a_model_of_any_version_gives_the_answers_that_it_gave(model, tmp_path):
         for key in said.keys() - {"verdict", "clusters", "comparisons"}:
             assert summary[key] == said[key], key
         assert summary["verdict"]["held_out_error"] == said["verdict"]["held_out_error"]
+        if "novelty_score" not in answers:  # version 1 named the same columns, but gave no numbers
+            for ours, theirs in zip(summary["clusters"], said["clusters"], strict=True):
+                words = set(re.findall(r"\w+", theirs["description"])) & set(said["features"])
+                assert words <= set(re.findall(r"\w+", ours["description"]))
         for key, facts in (
-            ("clusters", ["name", "rows", "description"]),
+            ("clusters", ["name", "rows", *["description"] * ("novelty_score" in answers)]),
             ("comparisons", ["name", "effect"]),
         ):
             ours, theirs = (pd.DataFrame(each[key], columns=facts) for each in (summary, said))

@@ -4,11 +4,15 @@ from .clusters import Clustering as Clustering
 from .clusters import cluster_units as cluster_units
 from .clusters import seat_rare_groups as seat_rare_groups
 from .comparisons import Comparison as Comparison
+from .comparisons import PairTest as PairTest
 from .comparisons import compare_columns as compare_columns
+from .comparisons import compare_pairs as compare_pairs
 from .dependence import Dependence as Dependence
 from .dependence import find_dependence as find_dependence
 from .episodes import find_episodes as find_episodes
 from .gradients import Gradient as Gradient
+from .indicators import Indicators as Indicators
+from .indicators import indicator_species as indicator_species
 from .novelty import Calibration as Calibration
 from .novelty import Findings as Findings
 from .novelty import Novelty as Novelty

@@ -8,14 +8,15 @@ small clusters and rare values.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaincc, gammaln
+from scipy.special import gammaincc, gammaln, ndtr
 
 from kartta.analysis.classes import ClassTable
 from kartta.analysis.profiles import UnitSummary
-from kartta.analysis.summaries import group_sums
+from kartta.analysis.summaries import group_sums, ratio
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,17 @@ class Comparison:
     effect : float
         From 0 to 1: η on ranks, or Cramér's V.
     p_value : float
-        The chance of so large a statistic among shuffled rows.
+        The chance of so large a statistic among shuffled rows, once it is divided by `inflation`.
     adjusted_p : float
         The same by Holm's method, for the number of columns tested.
+    independent_p : float
+        The `p_value` if the rows were independent.
+    inflation : float
+        How many rows count as one, since each resembles the one before.
+    highest, lowest : int
+        The clusters with the highest and the lowest mean rank, or share of `level`.
+    level : int or None
+        Of a text column, the position of the class that most exceeds its expected count in a cluster.
     """
 
     name: str
@@ -47,6 +56,41 @@ class Comparison:
     effect: float
     p_value: float
     adjusted_p: float
+    independent_p: float
+    inflation: float
+    highest: int
+    lowest: int
+    level: int | None = None
+
+
+class PairTest(NamedTuple):
+    """One column in two clusters.
+
+    Attributes
+    ----------
+    cluster, other : int
+        The two clusters.
+    n_rows : int
+        Their rows that have a value.
+    statistic : float
+        Dunn's z, which is positive if `cluster` is the higher, or Pearson's χ².
+    effect : float
+        The difference of the mean ranks, which run from 0 to 1, or Cramér's V.
+    p_value, adjusted_p, independent_p : float
+        As in `Comparison`. The adjustment is for the column's pairs.
+    fewest : int
+        The rows with a value in the smaller of the two.
+    """
+
+    cluster: int
+    other: int
+    n_rows: int
+    statistic: float
+    effect: float
+    p_value: float
+    adjusted_p: float
+    independent_p: float
+    fewest: int
 
 
 class _Design(NamedTuple):
@@ -65,6 +109,8 @@ def compare_columns(
     summary: UnitSummary | None = None,
     names: Sequence[str] = (),
     tables: Mapping[str, ClassTable] | None = None,
+    *,
+    inflations: Mapping[str, float] | None = None,
 ) -> list[Comparison]:
     """Test whether columns differ between the clusters.
 
@@ -80,6 +126,8 @@ def compare_columns(
         Their names.
     tables : mapping of str to ClassTable, optional
         The text columns by name, which must count rows too.
+    inflations : mapping of str to float, optional
+        By column, how many rows count as one. By default the rows are independent.
 
     Returns
     -------
@@ -93,43 +141,113 @@ def compare_columns(
     >>> round(found.effect, 2), found.p_value < 0.001
     (0.8, True)
     """
-    tests = [*_text_tests(tables or {}, unit_clusters)]
+    inflations = inflations or {}
+    found = [
+        _text_test(name, group_sums(table.counts.T, unit_clusters), inflations.get(name, 1))
+        for name, table in (tables or {}).items()
+    ]
     if summary is not None:
-        tests += _numeric_tests(summary, names, unit_clusters)
-    tests.sort(key=lambda test: (test.p_value, -test.effect))
-    adjusted = np.maximum.accumulate([test.p_value * (len(tests) - n) for n, test in enumerate(tests)])
-    return [replace(test, adjusted_p=min(float(p), 1.0)) for test, p in zip(tests, adjusted, strict=True)]
+        found += _numeric_tests(summary, names, unit_clusters, inflations)
+    tests = sorted(filter(None, found), key=lambda test: (test.p_value, -test.effect))
+    adjusted = _holm([test.p_value for test in tests])
+    return [replace(test, adjusted_p=p) for test, p in zip(tests, adjusted, strict=True)]
 
 
-def _numeric_tests(summary: UnitSummary, names: Sequence[str], clusters: np.ndarray) -> Iterator[Comparison]:
+def compare_pairs(
+    unit_clusters: np.ndarray,
+    summary: UnitSummary | None = None,
+    names: Sequence[str] = (),
+    tables: Mapping[str, ClassTable] | None = None,
+    *,
+    inflations: Mapping[str, float] | None = None,
+) -> dict[str, list[PairTest]]:
+    """Test between which clusters columns differ: by Dunn's test for numbers, and χ² for text.
+
+    Parameters
+    ----------
+    unit_clusters, summary, names, tables, inflations
+        As for `compare_columns`.
+
+    Returns
+    -------
+    dict of str to list of PairTest
+        By column, the pairs in which there is something to compare.
+    """
+    inflations, found = inflations or {}, {}
+    for name, table in (tables or {}).items():
+        found[name] = [*_text_pairs(group_sums(table.counts.T, unit_clusters), inflations.get(name, 1))]
+    if summary is not None:
+        sums = (group_sums(part, unit_clusters).T for part in (summary.mass, summary.ranks))
+        for name, sizes, ranks, second in zip(names, *sums, summary.rank_moments[0], strict=True):
+            found[name] = [*_dunn(sizes, ranks, second, inflations.get(name, 1))]
+    for pairs in found.values():
+        adjusted = _holm([pair.p_value for pair in pairs])
+        pairs[:] = [pair._replace(adjusted_p=p) for pair, p in zip(pairs, adjusted, strict=True)]
+    return found
+
+
+def _holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)[np.argsort(order)].tolist()
+
+
+def _numeric_tests(
+    summary: UnitSummary, names: Sequence[str], clusters: np.ndarray, inflations: Mapping[str, float]
+) -> Iterator[Comparison]:
     sums = (group_sums(part, clusters).T for part in (summary.mass, summary.ranks, summary.present))
     for name, sizes, ranks, present, second, fourth in zip(names, *sums, *summary.rank_moments, strict=True):
-        held, n = sizes > 0, sizes.sum()
+        held, n, inflation = sizes > 0, sizes.sum(), inflations.get(name, 1.0)
         if held.sum() < 2 or second == 0:
             continue
         explained = min(float(np.sum(ranks[held] ** 2 / sizes[held]) / (n * second)), 1)
-        column = _Design(2, (3 + fourth / second**2) / n)
-        chance = _shuffled_chance(n * explained, n, _Design.of_groups(sizes[held]), column)
+        designs = _Design.of_groups(sizes[held]), _Design(2, (3 + fourth / second**2) / n)
         # No p-value is below the chance of these very rows, with the zeros in any order.
         least = np.exp(_log_orders(sizes - present) - _log_orders(sizes))
-        p = float(max(chance, least))
-        yield Comparison(name, "numeric", int(n), float((n - 1) * explained), explained**0.5, p, adjusted_p=p)
+        p, plain = (
+            float(max(_shuffled_chance(n * explained / by, n, *designs), least)) for by in (inflation, 1)
+        )
+        figures = int(n), float((n - 1) * explained), explained**0.5, p, p, plain, float(inflation)
+        yield Comparison(name, "numeric", *figures, *_ends(ratio(ranks, sizes)))
 
 
-def _text_tests(tables: Mapping[str, ClassTable], clusters: np.ndarray) -> Iterator[Comparison]:
-    for name, table in tables.items():
-        counts = group_sums(table.counts.T, clusters)
-        counts = counts[np.ix_(counts.any(axis=1), counts.any(axis=0))]
-        if min(counts.shape) < 2:
-            continue
-        sizes, levels, n = counts.sum(axis=1), counts.sum(axis=0), counts.sum()
-        expected = np.outer(sizes, levels) / n
-        statistic = float(np.sum((counts - expected) ** 2 / expected))
-        chance = _shuffled_chance(statistic, n, _Design.of_groups(sizes), _Design.of_groups(levels))
-        least = np.exp(sum(map(_log_orders, counts)) - _log_orders(levels))  # the chance of this very table
-        effect = min(float(statistic / n / (min(counts.shape) - 1)), 1) ** 0.5
-        p = float(max(chance, least))
-        yield Comparison(name, "text", int(n), statistic, effect, p, adjusted_p=p)
+def _text_test(name: str, table: np.ndarray, inflation: float) -> Comparison | None:
+    """The test of a cluster × class table, if it has two of each."""
+    held = table.any(axis=0)
+    counts = table[np.ix_(table.any(axis=1), held)]
+    if min(counts.shape) < 2:
+        return None
+    sizes, levels, n = counts.sum(axis=1), counts.sum(axis=0), counts.sum()
+    expected = np.outer(sizes, levels) / n
+    residuals = (counts - expected) / np.sqrt(expected)
+    statistic, designs = float(np.sum(residuals**2)), (_Design.of_groups(sizes), _Design.of_groups(levels))
+    least = np.exp(sum(map(_log_orders, counts)) - _log_orders(levels))  # the chance of this very table
+    p, plain = (float(max(_shuffled_chance(statistic / by, n, *designs), least)) for by in (inflation, 1))
+    effect = min(float(statistic / n / (min(counts.shape) - 1)), 1) ** 0.5
+    level = int(np.flatnonzero(held)[residuals.max(axis=0).argmax()])
+    ends = _ends(ratio(table[:, level], table.sum(axis=1)))
+    return Comparison(name, "text", int(n), statistic, effect, p, p, plain, float(inflation), *ends, level)
+
+
+def _ends(values: np.ndarray) -> tuple[int, int]:
+    values = values.round(12)  # so that rounding does not break a tie
+    return int(np.nanargmax(values)), int(np.nanargmin(values))
+
+
+def _dunn(sizes: np.ndarray, ranks: np.ndarray, second: float, inflation: float) -> Iterator[PairTest]:
+    n, means = sizes.sum(), ratio(ranks, sizes)
+    for a, b in combinations(np.flatnonzero(sizes * second).tolist(), 2):
+        gap = float(means[a] - means[b])
+        z = gap / float(second * n / (n - 1) * (1 / sizes[a] + 1 / sizes[b])) ** 0.5
+        p, plain = (float(2 * ndtr(-abs(z) / by**0.5)) for by in (inflation, 1))
+        yield PairTest(a, b, int(sizes[a] + sizes[b]), z, gap, p, p, plain, int(min(sizes[a], sizes[b])))
+
+
+def _text_pairs(table: np.ndarray, inflation: float) -> Iterator[PairTest]:
+    for a, b in combinations(range(len(table)), 2):
+        if test := _text_test("", table[[a, b]], inflation):
+            figures = test.statistic, test.effect, test.p_value, test.p_value, test.independent_p
+            yield PairTest(a, b, test.n_rows, *figures, int(table[[a, b]].sum(axis=1).min()))
 
 
 def _shuffled_chance(statistic: float, n: float, first: _Design, second: _Design) -> float:

@@ -13,12 +13,13 @@ from scipy.sparse import csr_array
 from scipy.special import ndtri
 
 from kartta.analysis.classes import UnitMeans
+from kartta.analysis.sentences import Describer
 from kartta.analysis.summaries import column_means, group_sums, ratio, tied_ranks
 from kartta.days import written_dates
-from kartta.wording import joined, quoted_if_ambiguous, written_apart
+from kartta.wording import written_apart, written_share
 
 _LEAST_EFFECT = 1 / 3  # two of three pairs lean the same way
-_MOST_TRAITS, _MOST_NAMED = 10, 3  # in each direction
+_MOST_TRAITS = 10  # in each direction
 _OFTEN_ZERO = 0.25
 _CHANCE = 0.01  # that any column seems to set any cluster apart when none does
 _RUNNER_UP = 0.7  # of the best column's score, past which another is no less real
@@ -109,6 +110,8 @@ class Trait:
         The share of values that are not zero, likewise.
     dates : bool, default False
         Whether the means are dates, in days since 1970-01-01.
+    share : bool, default False
+        Whether the means are shares of the total of several columns, as of all species.
     """
 
     column: int
@@ -119,11 +122,14 @@ class Trait:
     present: float
     other_present: float
     dates: bool = False
+    share: bool = False
 
     @property
     def written_means(self) -> tuple[str, ...]:
         """The two means as text, with enough digits to tell them apart."""
         means = self.mean, self.other_mean
+        if self.share:
+            return tuple(map(written_share, means))
         return tuple(written_dates(means)) if self.dates else written_apart(*means)
 
     @property
@@ -132,7 +138,9 @@ class Trait:
         shares = f"{self.present:.0%} of rows against {self.other_present:.0%}"
         if self.yes_or_no:
             return f"in {shares}"
-        means = "mean {} against {}".format(*self.written_means)
+        means = ("{} of the total against {}" if self.share else "mean {} against {}").format(
+            *self.written_means
+        )
         return f"{means}, present in {shares}" if self.patchy else means
 
     @property
@@ -146,7 +154,8 @@ class Trait:
     @property
     def yes_or_no(self) -> bool:
         """Whether the column holds only 0 and 1, so that its mean is a share of the rows."""
-        return bool(np.allclose([self.mean, self.other_mean], [self.present, self.other_present]))
+        means, presence = [self.mean, self.other_mean], [self.present, self.other_present]
+        return not self.share and bool(np.allclose(means, presence))
 
     @property
     def patchy(self) -> bool:
@@ -167,7 +176,7 @@ class Profile:
     share : float
         Its share of all rows.
     sentence : str
-        The strongest traits in words.
+        The strongest traits in words and numbers; without any, where the cluster lies among the others.
     traits : tuple of Trait
         The strongest first.
     effects, means : tuple of float
@@ -191,6 +200,9 @@ def profile_clusters(
     hits: np.ndarray | None = None,
     means: UnitMeans | None = None,
     dates: Collection[str] = (),
+    owners: Sequence[str] | None = None,
+    shares: Sequence[slice] = (),
+    fewest: int = 1,
 ) -> list[Profile]:
     """Say what sets each cluster apart from all other rows.
 
@@ -208,6 +220,12 @@ def profile_clusters(
         Of all rows, to make means exact likewise.
     dates : collection of str, optional
         The columns that hold days since 1970-01-01.
+    owners : sequence of str, optional
+        For each column, the one that it comes from. The levels of a category have the same.
+    shares : sequence of slice, optional
+        Runs of columns to describe as shares of their total. `summary` should rank them so too.
+    fewest : int, default=1
+        A sentence gives no mean of fewer values.
 
     Returns
     -------
@@ -219,21 +237,32 @@ def profile_clusters(
     >>> values = np.array([[1.0, 9], [2, 8], [7, 3], [8, 2]])
     >>> summary = UnitSummary.of(np.array([0, 0, 1, 1]), values, n_units=2)
     >>> profile_clusters(summary, np.array([0, 1]), ["depth", "oxygen"])[0].sentence
-    'High oxygen; low depth.'
+    'High oxygen (8.5); low depth (1.5).'
     """
     sizes = group_sums(summary.hits if hits is None else hits, unit_clusters)
     means = means or UnitMeans(summary.sums, summary.mass)
     levels = _inside_and_outside(means.sums, means.mass, unit_clusters)
+    own_means, is_share = levels[0].copy(), np.zeros(len(names), bool)
+    for span in shares:
+        is_share[span] = True
+        for side in levels:
+            side[:, span] = ratio(side[:, span], np.nansum(side[:, span], axis=1, keepdims=True))
     presence = _inside_and_outside(summary.present, summary.mass, unit_clusters)
-    effects = 2 * np.subtract(*_inside_and_outside(summary.ranks, summary.mass, unit_clusters))
-    evidence = np.stack([effects.clip(-1, 1), *levels, *presence], axis=-1)
+    ranks = _inside_and_outside(summary.ranks, summary.mass, unit_clusters)
+    evidence = np.stack([(2 * np.subtract(*ranks)).clip(-1, 1), *levels, *presence], axis=-1)
+    families = np.unique(names if owners is None else owners, return_inverse=True)[1]
+
+    def trait(cluster: int, n: int) -> Trait:
+        return Trait(n, names[n], *[*evidence[cluster, n].tolist(), names[n] in dates, bool(is_share[n])])
+
+    traits = [tuple(trait(c, n) for n in _clear(columns, families)) for c, columns in enumerate(evidence)]
+    backed = (group_sums(means.mass, unit_clusters) >= fewest) | (fewest == 1)
+    sentences = Describer(trait, sizes, ranks[0], levels[0], backed, families).sentences(traits)
     profiles = []
-    for cluster, (size, columns) in enumerate(zip(sizes.tolist(), evidence, strict=True)):
-        traits, share = _traits(columns, names, dates), float(ratio(size, sizes.sum()))
-        size = int(size) if size == int(size) else size
-        own_effects, own_means = map(tuple, columns[:, :2].T.tolist())
-        sentence = _sentence(traits, share)
-        profiles.append(Profile(cluster, size, share, sentence, traits, own_effects, own_means))
+    for cluster, size in enumerate(sizes.tolist()):
+        share, size = float(ratio(size, sizes.sum())), int(size) if size == int(size) else size
+        figures = tuple(evidence[cluster, :, 0].tolist()), tuple(own_means[cluster].tolist())
+        profiles.append(Profile(cluster, size, share, sentences[cluster], traits[cluster], *figures))
     return profiles
 
 
@@ -293,31 +322,15 @@ def _inside_and_outside(sums: np.ndarray, mass: np.ndarray, clusters: np.ndarray
     return [ratio(sums, mass), ratio(sums.sum(axis=0) - sums, mass.sum(axis=0) - mass)]
 
 
-def _traits(columns: np.ndarray, names: Sequence[str], dates: Collection[str]) -> tuple[Trait, ...]:
+def _clear(columns: np.ndarray, families: np.ndarray) -> list[int]:
+    """The columns in which a cluster clearly differs, the strongest first."""
     effects, means, other_means = columns.T[:3]
     # Where a few huge values pull the mean against the ranks, neither "high" nor "low" would be true.
     clear = np.flatnonzero(
         (np.abs(effects) >= _LEAST_EFFECT) & (np.sign(effects) == np.sign(means - other_means))
     )
+    # That one level of a category is common says already that the others are not.
+    clear = clear[(effects[clear] > 0) | ~np.isin(families[clear], families[clear[effects[clear] > 0]])]
     clear = clear[np.argsort(-np.abs(effects[clear]), kind="stable")]
     high = effects[clear] > 0
-    kept = clear[np.where(high, high.cumsum(), (~high).cumsum()) <= _MOST_TRAITS]
-    return tuple(Trait(n, names[n], *[*columns[n].tolist(), names[n] in dates]) for n in kept.tolist())
-
-
-def _sentence(traits: Sequence[Trait], share: float) -> str:
-    if share in (0, 1):
-        return "Holds every row." if share else "Holds no rows."
-    if not traits:
-        return "No column is clearly higher or lower than in the other rows."
-    phrases: dict[str, list[str]] = {}
-    for sign in (1, -1):
-        # Beside a strong trait, a weak one would give a false picture.
-        strong = [trait for trait in traits if sign * trait.effect >= abs(traits[0].effect) / 2]
-        for trait in strong[:_MOST_NAMED]:
-            phrases.setdefault(trait.word, []).append(quoted_if_ambiguous(trait.name))
-    text = "; ".join(
-        f"{word} {joined(names, 'or' if word in ('no', 'never') else 'and')}"
-        for word, names in phrases.items()
-    )
-    return f"{text[0].upper()}{text[1:]}."
+    return clear[np.where(high, high.cumsum(), (~high).cumsum()) <= _MOST_TRAITS].tolist()

@@ -46,6 +46,7 @@ TRUST_BUDGET = Budget(20_000, 2_000_000)
 SILHOUETTE_BUDGET = Budget(1_000, 300_000, 200)
 GRADIENT_BUDGET = Budget(5_000, 500_000, 200)
 NOVELTY_BUDGET = Budget(20_000)
+INDICATOR_BUDGET = Budget(2_000, 1_000_000, 200)  # the rows that are shuffled to test indicator species
 DISPLAY_BUDGET = Budget(20_000, 2_000_000, 200)  # the assigned rows that are kept to be shown
 
 

@@ -144,9 +144,9 @@ class Trust:
         """Every check that applies, with its numbers."""
         if not self.found_again:
             text = f"Too few rows ({self.n_checked}) to check the map on rows that it did not train on."
-            return [self._number(), Finding("held-out error", "poor", text), self._folding()]
+            return [self._number(), Finding("held-out error", "poor", text), self._layout()]
         cut = [*self._stability_findings(), *self._unchecked()]
-        return [self._number(), *cut, self._held_out(), *self._dependence(), self._folding()]
+        return [self._number(), *cut, self._held_out(), *self._dependence(), self._layout()]
 
     @property
     def level(self) -> str:
@@ -275,14 +275,14 @@ class Trust:
             findings.append(Finding("drift", "caution", text))
         return findings
 
-    def _folding(self) -> Finding:
+    def _layout(self) -> Finding:
         level = _level(self.topographic_error, _TORN_SHARE)
         text = f"For {self.topographic_error:.0%} of the rows the two best units do not touch"
         if level == "good":
-            return Finding("folding", level, f"{text}, so similar rows mostly lie together on the map.")
-        return Finding(
-            "folding", level, f"{text}: the map is folded, and similar rows can lie far apart on it."
-        )
+            text += ", so similar rows mostly lie together on the map."
+        else:
+            text += ": the map is folded, and similar rows can lie far apart on it."
+        return Finding("layout of the map", level, text)
 
 
 def rounded_down(share: float) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kartta import analysis
 from kartta.analysis import ClassTable, Clustering, Comparison, Gradient, Novelty, Profile, Trust, UnitMeans
+from kartta.analysis.dependence import SERIAL
 from kartta.analysis.gradients import describe_gradients
-from kartta.atlas import export
+from kartta.atlas import descriptions, export
 from kartta.atlas.assign import Assigner
 from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.columns import Roles
@@ -28,13 +29,15 @@ from kartta.atlas.persistence import disclosure, schema, sompak
 from kartta.atlas.preprocessing import Preprocessor
 from kartta.atlas.sample import RowSample
 from kartta.atlas.unit_stats import Coloring, UnitStats
+from kartta.atlas.untrained import Untrained
 from kartta.days import date_column
 from kartta.errors import DataError, UsageError
 from kartta.estimators.refitting import seed_of
 from kartta.estimators.som import SOM
 from kartta.grid import Grid
+from kartta.limits import MOST_CUTS
 from kartta.output import output_file
-from kartta.tables import ReadOptions
+from kartta.tables import ReadOptions, join_columns
 from kartta.tables.objects import as_table
 from kartta.wording import counted
 
@@ -340,7 +343,8 @@ class Atlas(Immutable, copied=["som"]):
         Returns
         -------
         DataFrame
-            Each cluster's size, stability, description, typical rows and means in original units.
+            Each cluster's size, stability, description, typical rows and means in original units. Then the
+            untrained columns as in `by_cluster`, named such as "mean_age", "median_age" and "sex=male".
         """
         ours = {
             "cluster": range(self.n_clusters),
@@ -353,7 +357,83 @@ class Atlas(Immutable, copied=["som"]):
             "typical_rows": [", ".join(ids) for ids in self.typical_rows],
         }
         means = pd.DataFrame([profile.means for profile in self.profiles], columns=self.features)
-        return export.ours_first(pd.DataFrame(ours), self._with_dates(means))
+        means = join_columns(self._with_dates(means), self._untrained.table())
+        return export.ours_first(pd.DataFrame(ours), means)
+
+    def by_cluster(self, column: str) -> pd.DataFrame:
+        """Summarise an untrained column in each cluster, over all training rows.
+
+        Parameters
+        ----------
+        column : str
+            One of the `colorings`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each cluster: the `rows` that have a value, their `mean` and `median`, or the share of
+            each class. NaN stands for a figure of under three rows, or one that needs `with_rows`.
+        """
+        return self._untrained.figures(Names(list(self.colorings)).one("The column", column))
+
+    def comparison_table(self) -> pd.DataFrame:
+        """Tabulate the tests of the untrained columns.
+
+        Returns
+        -------
+        DataFrame
+            A row for each column, followed by one for each pair of clusters. A loaded atlas has none.
+        """
+        return self._untrained.comparison_table()
+
+    def share_table(self, label: str) -> pd.DataFrame:
+        """Tell how the rows of each class, such as a sample's cells, are shared among the clusters.
+
+        Parameters
+        ----------
+        label : str
+            A label that holds classes.
+
+        Returns
+        -------
+        DataFrame
+            A row for each class, which sums to 1, and a column for each cluster.
+        """
+        counts = self._untrained.counts(label := self._class_label(label)).set_axis(self.cluster_names)
+        return (counts / counts.sum()).T.rename_axis(index=label)
+
+    def class_profiles(self, label: str) -> dict[str, Profile]:
+        """Say what sets each class apart in the trained columns, as `profiles` does for clusters.
+
+        Parameters
+        ----------
+        label : str
+            A label that holds classes.
+
+        Returns
+        -------
+        dict of str to Profile
+            For each class of three rows or more. A loaded atlas has none.
+        """
+        label = self._class_label(label)
+        return descriptions.class_profiles(self.unit_stats, label, self.preprocessor, self.features)
+
+    def indicator_table(self, by: str | None = None) -> pd.DataFrame:
+        """Find the indicator species of the clusters, or of a label's classes.
+
+        Parameters
+        ----------
+        by : str, optional
+            A label that holds classes.
+
+        Returns
+        -------
+        DataFrame
+            Each `species` with its best `group`, `indval`, `specificity`, `fidelity`, `p_value` and
+            `adjusted_p`. It is empty if the trained columns are no abundances, and for a loaded atlas.
+        """
+        groups = self.unit_clusters, None if by is None else self._class_label(by)
+        return descriptions.indicator_table(self.unit_stats, *groups, self.features, seed_of(self.som))
 
     def cut_table(self) -> pd.DataFrame:
         """Compare the cuts into 2 to 12 clusters.
@@ -407,7 +487,9 @@ class Atlas(Immutable, copied=["som"]):
             "cuts": self.cut_table().to_dict("records"),
             "gradients": None if self.gradients is None else list(map(export.gradient_facts, self.gradients)),
             "comparisons": [asdict(comparison) for comparison in self.comparisons],
-            "classes": {name: export.class_facts(table) for name, table in self._class_tables().items()},
+            "classes": {
+                name: export.class_facts(table) for name, table in self._untrained.class_tables.items()
+            },
             "columns": [{"name": name, "role": role, "why": why} for name, role, why in columns],
             "scale": ", ".join(block.scaling for block in blocks),
             "transform": ", ".join(block.transform for block in blocks if block.transform) or None,
@@ -429,6 +511,12 @@ class Atlas(Immutable, copied=["som"]):
             if _is_codebook(path):
                 label = self.colorings[labels[0]] if labels else None
                 return sompak.write_sompak(self.som, self.weights, label, temporary)
+            if stats.rows and stats.rows.following:
+                cuts = {*range(2, min(MOST_CUTS, self.clustering.most) + 1), self.n_clusters}
+                each = {
+                    k: replace(self._untrained, unit_clusters=self.clustering.cut(k)) for k in sorted(cuts)
+                }
+                stats = replace(stats, inflations={k: cut.inflations for k, cut in each.items()})
             if self.n_rows:
                 groupings = disclosure.groupings(self.clustering, self.n_clusters)
                 stats = disclosure.pooled(stats, groupings, self.som.weights_, self.preprocessor, labels)
@@ -512,9 +600,9 @@ class Atlas(Immutable, copied=["som"]):
     @frozen_property
     def profiles(self) -> list[Profile]:
         """What sets each cluster apart, in original units."""
-        stats, clusters, hits = self.unit_stats, self.unit_clusters, self.hits if self.n_rows else None
-        known: dict[str, Any] = {"hits": hits, "means": stats.means, "dates": self.preprocessor.dates}
-        return analysis.profile_clusters(stats.trained, clusters, self.features, **known)
+        return descriptions.cluster_profiles(
+            self.unit_stats, self.unit_clusters, self.preprocessor, self.features
+        )
 
     @frozen_property
     def gradients(self) -> list[Gradient] | None:
@@ -527,9 +615,13 @@ class Atlas(Immutable, copied=["som"]):
     @frozen_property
     def comparisons(self) -> list[Comparison]:
         """Tests of whether the untrained columns differ between the clusters."""
-        tables = self._class_tables()
-        numeric = [name for name in self.colorings if name not in tables]
-        return analysis.compare_columns(self.unit_clusters, self.unit_stats.untrained, numeric, tables)
+        return self._untrained.comparisons
+
+    @frozen_property
+    def differences(self) -> dict[str, str]:
+        """Where each tested column stands out, as in "highest in cluster 2 (mean 41)"."""
+        names = [self.names.get(n, f"cluster {n}") for n in range(self.n_clusters)]
+        return dict(self._untrained.differences(names))
 
     @frozen_property
     def typical_rows(self) -> list[list[str]]:
@@ -542,8 +634,16 @@ class Atlas(Immutable, copied=["som"]):
             features[name] = date_column(features[name])
         return features
 
-    def _class_tables(self) -> dict[str, ClassTable]:
-        return {name: c.tally for name, c in self.colorings.items() if isinstance(c.tally, ClassTable)}
+    @cached_property
+    def _untrained(self) -> Untrained:
+        serial = bool(self.verdict and self.verdict.dependence == SERIAL)
+        return Untrained(self.unit_stats, self.unit_clusters, self.roles.labels, serial)
+
+    def _class_label(self, label: str) -> str:
+        name = Names(list(self.colorings)).one("The label", label)
+        if name not in self.roles.labels or self.colorings[name].levels is None:
+            raise UsageError(f"{name!r} is not a label that holds classes; see by_cluster({name!r}).")
+        return name
 
     def _assigner(self) -> Assigner:
         parts = self.som, self.roles, self.preprocessor, self.unit_stats

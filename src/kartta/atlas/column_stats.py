@@ -34,6 +34,7 @@ class ColumnStats:
     levels: dict[str, list]
     dates: Sequence[str] = ()
     codes: CodeCounts = field(default_factory=CodeCounts)
+    n_rows: int = 0
 
     @classmethod
     def of(cls, table: Table, chunks: Iterable, labels: Iterable[str], seed: int) -> "ColumnStats":
@@ -50,7 +51,7 @@ class ColumnStats:
         sample = pd.concat(parts)
         for name in dates:
             sample[name] = days_of(sample[name])
-        return cls(sample, _facts(sums, numeric, table.n_rows), levels, dates)
+        return cls(sample, _facts(sums, numeric, table.n_rows), levels, dates, n_rows=table.n_rows)
 
     def without_codes(self, table: Table, known: Mapping[str, np.ndarray], learn: bool) -> "ColumnStats":
         """The same, with missing-value codes left out. Only a table that holds some is gone over again.
@@ -82,7 +83,7 @@ class ColumnStats:
         levels = {
             name: [v for v in found if v not in codes.get(name, ())] for name, found in self.levels.items()
         }
-        return ColumnStats(sample, facts, levels, self.dates, codes)
+        return replace(self, sample=sample, facts=facts, levels=levels, codes=codes)
 
     def code_bounds(self, columns: list[str]) -> np.ndarray:
         """The bounds for missing-value codes, of shape (2, n_columns)."""

@@ -1,7 +1,7 @@
 """What each unit holds: sums over its rows, from which profiles, tests and colourings follow."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,19 @@ from kartta.atlas.columns import Roles
 from kartta.atlas.non_measurements import non_measurements
 from kartta.atlas.preprocessing import Preprocessor, level_codes
 from kartta.atlas.role import Role
+from kartta.atlas.store import stored
+from kartta.atlas.training_rows import (
+    GroupSums,
+    TrainingRows,
+    as_shares,
+    following_columns,
+    share_spans,
+    species_of,
+)
 from kartta.estimators.som import SOM
 
 _MOST_CLASSES = 30  # of a whole-number label, or of a text column that was not named as a label
+_MOST_CLASS_CELLS = 5_000_000  # classes × features, of a label whose classes get profiles
 # The other untrained columns say nothing of a row's kind.
 _TELLING = Role.TIME, Role.TEXT, Role.DATE, Role.YEAR_LIKE, Role.CALENDAR, Role.UNUSED
 _CODES = Role.ID_LIKE, Role.CODE_LIKE, Role.POSTCODE_LIKE  # a mean of these is no value
@@ -56,7 +66,9 @@ class Coloring:
 class UnitStats:
     """Exact `hits`, feature `means` and `colorings`, and rank summaries of an even sample.
 
-    `trained` summarises the features, and `untrained` the colourings that have no levels.
+    `trained` summarises the features, and `untrained` the colourings that have no levels. If
+    `ranks_shares`, the features under Hellinger were ranked as shares of their row. `rows` is never saved;
+    a model file has in its place the `inflations` of the tests, by cut and column.
     """
 
     hits: np.ndarray
@@ -64,6 +76,9 @@ class UnitStats:
     colorings: Mapping[str, Coloring]
     trained: UnitSummary
     untrained: UnitSummary
+    ranks_shares: bool = True
+    inflations: Mapping[int, Mapping[str, float]] = field(default_factory=dict)
+    rows: TrainingRows | None = None
 
     @classmethod
     def of(
@@ -76,25 +91,58 @@ class UnitStats:
             known = hasattr(som, "labels_")
             return som.labels_[chunk.index] if known else som.predict(preprocessor.transform(chunk))
 
+        classes = {name: levels for name, levels in shown.items() if levels is not None}
+        measured, room = (
+            [name for name in shown if name not in classes],
+            _MOST_CLASS_CELLS // preprocessor.n_features,
+        )
+        labels = [name for name in roles.labels if 0 < len(classes.get(name, ())) <= room]
+        sample = stats.sample.sort_values(roles.time, kind="stable") if roles.time else stats.sample
+        values = preprocessor.usable(sample)
+        species = species_of(preprocessor, values)
         sums: list = []
-        for chunk in chunks:
-            units = winners(chunk)
-            part: list = [np.bincount(units[units >= 0], minlength=n_units)]
-            part += [UnitMeans.of(units, preprocessor.usable(chunk), n_units)]
-            part += [
-                _tally(stats.values_of(chunk, name), levels, units, n_units) for name, levels in shown.items()
-            ]
-            sums = [old + new for old, new in zip(sums, part, strict=True)] if sums else part
-        hits, means, *tallies = sums
+        every_unit: list[np.ndarray] = []
+
+        def measurements() -> Iterator[np.ndarray]:
+            """Each chunk's untrained numbers. It adds up all else on the way."""
+            for chunk in chunks:
+                units, features = winners(chunk), preprocessor.usable(chunk)
+                codes = {name: level_codes(stats.values_of(chunk, name), classes[name]) for name in classes}
+                numbers = np.empty((len(chunk), len(measured)))
+                for n, name in enumerate(measured):
+                    numbers[:, n] = stats.values_of(chunk, name).to_numpy(float)
+                part: list = [
+                    GroupSums.of(units, features, n_units, species),
+                    UnitMeans.of(units, numbers, n_units),
+                ]
+                part += [ClassTable.of(units, codes[name], n_units, len(classes[name])) for name in classes]
+                part += [GroupSums.of(codes[name], features, len(classes[name]), species) for name in labels]
+                sums[:] = [old + new for old, new in zip(sums, part, strict=True)] if sums else part
+                every_unit.append(units.astype(np.int32))
+                yield numbers
+
+        numbers = stored(measurements(), (stats.n_rows, len(measured)))
+        by_unit, totals, *rest = sums
+        tallies = dict(zip(classes, rest, strict=False))
+        tallies |= zip(measured, map(UnitMeans, totals.sums.T.copy(), totals.mass.T.copy()), strict=True)
         colorings = {}
-        for (name, levels), tally in zip(shown.items(), tallies, strict=True):
+        for name, levels in shown.items():
             whole = levels is not None and name in stats.facts.index
             written = levels and [str(int(level) if whole else level) for level in levels]
-            colorings[name] = Coloring(tally, written, whole, name in stats.dates)
-        units, values = winners(stats.sample), preprocessor.usable(stats.sample)
-        others = stats.sample[[name for name, levels in shown.items() if levels is None]].to_numpy(float)
-        summaries = (UnitSummary.of(units, columns, n_units) for columns in (values, others))
-        return cls(hits, means, colorings, *summaries)
+            colorings[name] = Coloring(tallies[name], written, whole, name in stats.dates)
+        units, others = winners(sample), sample[measured].to_numpy(float)
+        trained = UnitSummary.of(units, as_shares(values, spans := share_spans(preprocessor)), n_units)
+        if spans:  # two rows could be solved for from their sums as amounts and as shares
+            trained = replace(trained, sums=UnitMeans.of(units, values, n_units).sums)
+        codes = {name: level_codes(sample[name], levels) for name, levels in classes.items()}
+        following = following_columns(dict(zip(measured, others.T, strict=True)), codes, units >= 0)
+        exact = species, by_unit, dict(zip(labels, rest[len(classes) :], strict=True))
+        rows = TrainingRows(
+            np.concatenate(every_unit), measured, numbers, *exact, units, values, codes, following
+        )
+        return cls(
+            by_unit.hits, by_unit.means, colorings, trained, UnitSummary.of(units, others, n_units), rows=rows
+        )
 
 
 def _shown_columns(roles: Roles, stats: ColumnStats) -> dict[str, list | None]:
@@ -116,9 +164,3 @@ def _shown_columns(roles: Roles, stats: ColumnStats) -> dict[str, list | None]:
         elif few or name in roles.labels:
             shown[name] = levels
     return shown
-
-
-def _tally(column: pd.Series, levels: list | None, units: np.ndarray, n_units: int) -> ClassTable | UnitMeans:
-    if levels is None:
-        return UnitMeans.of(units, column.to_numpy(float), n_units)
-    return ClassTable.of(units, level_codes(column, levels), n_units, len(levels))

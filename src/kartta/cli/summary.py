@@ -15,7 +15,7 @@ from kartta.cli.terminal import plain, say, say_beside
 from kartta.limits import MOST_CUTS
 from kartta.wording import counted, joined, listed, option
 
-_MOST_NOVEL, _WIDEST_NAME = 3, 32
+_MOST_NOVEL, _MOST_DIFFERING, _WIDEST_NAME = 3, 5, 32
 Line = tuple[str, str]
 
 
@@ -108,8 +108,18 @@ def _overlap(atlas: Atlas) -> Iterator[Line]:
 
 
 def _differences(atlas: Atlas) -> Iterator[Line]:
-    if differing := [test.name for test in atlas.comparisons if test.adjusted_p < 0.05]:
-        yield "Also differ", f"{listed(differing, 5)} (not trained on; corrected p < 0.05)"
+    tests = atlas.comparisons
+    sure = [test.name for test in tests if test.adjusted_p < 0.05]
+    drifting = [test for test in tests if test.inflation > 1 and test.adjusted_p >= 0.05]
+    unsure = [test.name for test in drifting if test.independent_p * len(tests) < 0.05]
+    for topic, names, remark in (
+        ("Also differ", sure, "(not trained on; corrected p < 0.05)"),
+        ("May differ", unsure, "(each row resembles the one before, so this may be drift alone)"),
+    ):
+        yield from ((topic, f"{name}: {atlas.differences[name]}") for name in names[:_MOST_DIFFERING])
+        if names:
+            rest = names[_MOST_DIFFERING:]
+            yield topic, f"and {listed(rest, 5)} {remark}" if rest else remark
 
 
 def _novel(rows: RowSample | None) -> Iterator[Line]:

@@ -1,3 +1,4 @@
+from .box_plots import boxes as boxes
 from .canvas import MARKERS as MARKERS
 from .canvas import legend as legend
 from .canvas import new_axes as new_axes
@@ -29,3 +30,4 @@ from .progress import animate as animate
 from .progress import history as history
 from .space import grid as grid
 from .space import mesh as mesh
+from .tree import dendrogram as dendrogram

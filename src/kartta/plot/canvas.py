@@ -14,7 +14,7 @@ from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 from kartta.options import check_choice
 from kartta.output import output_file
 from kartta.plot.colors import INK, MUTED, RULE
-from kartta.plot.text import TEXT_SIZE, TITLE_SIZE, literal, shortened, text_width, wrapped
+from kartta.plot.text import TEXT_SIZE, TITLE_SIZE, font_families, literal, shortened, text_width, wrapped
 
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p", "*")
 FORMATS = ("png", "svg", "pdf")
@@ -103,7 +103,7 @@ def panel_legend(ax: Axes) -> None:
     under_bars = ax.transAxes + ScaledTranslation(0, -0.5, figure.dpi_scale_trans)
     across = blended_transform_factory(figure.transSubfigure, under_bars)
     n_columns = _columns_that_fit(labels, 0.95 * figure.bbox.width * 72 / figure.dpi)
-    heading = {"title": ax.get_title(), "title_fontsize": TEXT_SIZE}
+    heading = {"title": ax.get_title(), "title_fontproperties": _legend_font()}
     _legend(ax, "upper center", (0.5, 0), n_columns, bbox_transform=across, **heading)
 
 
@@ -121,7 +121,7 @@ def add_key(ax: Axes, label: str, **style: Any) -> None:
 def set_title(ax: Axes, title: object) -> None:
     size = float(np.clip(5 + room(ax) // 36, TEXT_SIZE, TITLE_SIZE))
     words = literal(wrapped(title, max(room(ax), 60), size))
-    ax.set_title(words, fontsize=size, color=INK, pad=0.6 * size, y=1)
+    ax.set_title(words, fontsize=size, color=INK, pad=0.6 * size, y=1, fontfamily=font_families())
 
 
 def room(ax: Axes) -> float:
@@ -138,7 +138,7 @@ def chart_axes(ax: Axes | None, three_d: bool = False, size: tuple[float, float]
         box = ax.get_position().bounds
         ax.remove()
         add: Any = figure.add_subplot if place else figure.add_axes
-        return _styled(add(place or box, projection="3d"))
+        return styled(add(place or box, projection="3d"))
     return ax
 
 
@@ -160,9 +160,13 @@ def _legend(ax: Axes, corner: Any, anchor: tuple[float, float], n_columns: int, 
     if not ax.get_legend_handles_labels()[0]:
         return
     style |= {"handlelength": 1.2, "handletextpad": 0.5, "columnspacing": 0.9, "borderaxespad": 0.3}
-    style |= {"frameon": False, "fontsize": TEXT_SIZE, "labelcolor": INK}
+    style |= {"frameon": False, "prop": _legend_font(), "labelcolor": INK}
     for key in ax.legend(loc=corner, bbox_to_anchor=anchor, ncols=n_columns, **style).get_lines():
         key.set_markersize(max(key.get_markersize(), 4.5))
+
+
+def _legend_font() -> dict[str, Any]:
+    return {"family": font_families(), "size": TEXT_SIZE}
 
 
 def _columns_that_fit(labels: list[str], width: float) -> int:
@@ -176,10 +180,10 @@ def _columns_that_fit(labels: list[str], width: float) -> int:
 
 def _only_axes(figure: Figure, three_d: bool) -> Axes:
     figure.set_layout_engine("constrained", h_pad=0.08, w_pad=0.08)
-    return _styled(figure.add_subplot(projection="3d" if three_d else None))
+    return styled(figure.add_subplot(projection="3d" if three_d else None))
 
 
-def _styled(ax: Any) -> Axes:
+def styled(ax: Any) -> Axes:
     ax.tick_params(color=RULE, labelcolor=MUTED, labelsize=TEXT_SIZE)
     ax.title.set(fontsize=TITLE_SIZE, color=INK)
     for axis in (ax.xaxis, ax.yaxis, *([ax.zaxis] if ax.name == "3d" else [])):

@@ -21,6 +21,7 @@ from kartta.plot.models import (
     Model,
     Rows,
     atlas_of,
+    coloring_of,
     commonest,
     grid_of,
     layer_of,
@@ -179,7 +180,7 @@ def _class_table(model: Model, labels: str | ArrayLike, X: Rows) -> tuple[ClassT
         codes, names = row_classes(labels, len(units), _MOST_CLASSES)
         return ClassTable.of(units, codes, grid_of(model).n_units, len(names)), names
     refuse_rows_with_name(X)
-    coloring = atlas_of(model, "pass a label for each row").coloring(labels)
+    coloring = coloring_of(atlas_of(model, "pass a label for each row"), labels)
     if coloring.levels is None or coloring.counts is None:
         raise UsageError(f"The column {labels!r} holds numbers; plot.column draws it.")
     numbers, names = commonest(coloring.counts.sum(axis=1), coloring.levels, _MOST_CLASSES)

@@ -17,7 +17,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox, IdentityTransform
 
 from kartta.plot.colors import EMPTY, INK, MUTED
-from kartta.plot.text import SMALL_SIZE, literal, text_width, wrapped
+from kartta.plot.text import SMALL_SIZE, font_families, literal, text_width, wrapped
 
 # Places to try in turn, in halves of the label's own width and height.
 CENTRED = ((0.0, 0.0),)
@@ -157,6 +157,7 @@ class Lettering(Artist):
         return self._text(words, (ax.bbox.intervalx.mean(), bottom), size=SMALL_SIZE, va="top", color=MUTED)
 
     def _text(self, words: str, position: tuple[float, float], **style: Any) -> Text:
+        style["fontfamily"] = font_families()
         text = Text(*position, literal(words), ha="center", transform=IdentityTransform(), **style)
         text.set_figure(self.axes.figure)
         return text

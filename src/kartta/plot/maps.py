@@ -18,6 +18,7 @@ from kartta.plot.models import (
     Model,
     Rows,
     atlas_of,
+    coloring_of,
     grid_of,
     index_of,
     layer_of,
@@ -120,7 +121,7 @@ def column(
     """
     grid = grid_of(model)
     if isinstance(values, str):
-        coloring = atlas_of(model, "pass a value for each row").coloring(values)
+        coloring = coloring_of(atlas_of(model, "pass a value for each row"), values)
         if coloring.levels is not None:
             return classes(model, values, X, ax=ax, grey=grey)
         refuse_rows_with_name(X)

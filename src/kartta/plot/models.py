@@ -12,7 +12,8 @@ from sklearn.base import OutlierMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from kartta.atlas import Atlas, RowSample
+from kartta.atlas import Atlas, Coloring, RowSample
+from kartta.atlas.persistence.disclosure import as_drawn
 from kartta.errors import DataError, UsageError
 from kartta.estimators.base import MapEstimator
 from kartta.estimators.inputs import checked_rows
@@ -47,6 +48,15 @@ def sample_of(model: Any, otherwise: str) -> RowSample:
     if sample is None:
         raise UsageError(f"A loaded atlas holds no rows; {otherwise}, and the rows as X.")
     return sample
+
+
+def coloring_of(atlas: Atlas, column: str) -> Coloring:
+    """A column as it may be drawn: one that is neither trained on nor a label is pooled, as in the report."""
+    coloring = atlas.coloring(column)
+    private = any(
+        coloring is each for name, each in atlas.colorings.items() if name not in atlas.roles.labels
+    )
+    return as_drawn(coloring, atlas.som.weights_) if private else coloring
 
 
 def weights_of(model: Model) -> np.ndarray:

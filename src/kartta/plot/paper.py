@@ -13,12 +13,14 @@ from kartta.atlas import Atlas
 from kartta.errors import UsageError
 from kartta.limits import MAX_PLANES
 from kartta.options import check_choice
-from kartta.plot import groups, maps
+from kartta.plot import groups, maps, overlays
 from kartta.plot.arrangement import likeness, similar_order
+from kartta.plot.box_plots import MOST_BOXES, boxes
 from kartta.plot.canvas import FORMATS, new_axes, panel_legend, save, set_title
 from kartta.plot.models import Model, atlas_of, grid_of, index_of, layer_of, names_of, weights_of
 from kartta.plot.panels import panel_shape, panels
 from kartta.plot.tiles import map_size
+from kartta.plot.tree import MOST_BRANCHES, dendrogram
 from kartta.wording import option
 
 _PAGE_HEIGHT, _PANEL_TRIM = 9.6, 0.85  # inches; a panel's title and colour bar take the second
@@ -132,7 +134,7 @@ def overview(
 def write_figures(
     atlas: Atlas, folder: str | os.PathLike[str], format: str = "png", *, grey: bool = False
 ) -> list[Path]:
-    """Write an atlas's overview, clusters, U-matrix, hits, untrained columns and planes.
+    """Write an atlas's overview, clusters, U-matrix, hits, row names, dendrogram, other columns and planes.
 
     Parameters
     ----------
@@ -164,6 +166,14 @@ def _figures(atlas: Atlas, grey: bool) -> Iterator[tuple[str, Axes]]:
     yield "clusters", groups.clusters(atlas, ax=new_axes(size), grey=grey)
     yield "u-matrix", groups.regions(atlas, ax=maps.u_matrix(atlas, ax=new_axes(size), grey=grey))
     yield "hits", maps.hits(atlas, ax=new_axes(size), grey=grey)
+    if atlas.sample:
+        names = overlays.row_names(atlas, ax=groups.regions(atlas, ax=new_axes(size)))
+        set_title(names, "Rows")
+        yield "row-names", names
+    if atlas.clustering.most > 1 and atlas.n_clusters <= MOST_BRANCHES:
+        yield "dendrogram", dendrogram(atlas, ax=new_axes(), grey=grey)
+    if (rows := atlas.unit_stats.rows) and rows.measured and 1 < atlas.n_clusters <= MOST_BOXES:
+        yield "boxes", boxes(atlas, figure=Figure(), grey=grey)[0]
     for number, name in enumerate(list(atlas.colorings)[:_MOST_COLUMN_MAPS], start=1):
         stem = "-".join(["column", str(number), *re.findall(r"[A-Za-z0-9]+", name[:40])]).lower()
         yield stem, maps.column(atlas, name, ax=new_axes(size), grey=grey)

@@ -35,7 +35,7 @@ from kartta.plot.models import (
     sample_of,
     winners,
 )
-from kartta.plot.text import TEXT_SIZE, literal, wrapped
+from kartta.plot.text import TEXT_SIZE, font_families, literal, wrapped
 from kartta.training.empty_columns import empty_columns
 
 _MOST_ROWS, _MOST_CLASSES = 5000, len(MARKERS)
@@ -310,5 +310,7 @@ def _space_axes(ax: Axes | None, names: list[str]) -> Axes:
         )
     width = room(ax) * (0.35 if solid else 0.6)
     for axis, name in zip("xyz", names, strict=False):
-        getattr(ax, f"set_{axis}label")(literal(wrapped(name, max(width, 170), TEXT_SIZE, 2)))
+        getattr(ax, f"set_{axis}label")(
+            literal(wrapped(name, max(width, 170), TEXT_SIZE, 2)), fontfamily=font_families()
+        )
     return ax

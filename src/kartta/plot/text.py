@@ -1,13 +1,26 @@
 """Users' words, made safe to draw and cut to fit. Widths and sizes are in points."""
 
+import re
 import textwrap
 from functools import cache
 
-from matplotlib.font_manager import FontProperties
+from matplotlib import rcParams
+from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.textpath import text_to_path
 
 TITLE_SIZE, TEXT_SIZE, SMALL_SIZE = 10.0, 8.0, 7.0
 _LONGEST = 200  # characters; no place in a figure holds more
+# Families for Chinese, Japanese and Korean that come with Linux, Windows and macOS.
+_CJK = re.compile(
+    r"Noto Sans (CJK )?(SC|JP|KR|TC)|Source Han Sans( \w+)?|WenQuanYi \w+ Hei|Droid Sans Fallback"
+    r"|IPA(ex|P)?Gothic|NanumGothic|Microsoft (YaHei|JhengHei)|Yu Gothic|Malgun Gothic"
+    r"|PingFang \w+|Hiragino Sans( GB)?|Apple SD Gothic Neo|Arial Unicode MS"
+)
+
+
+def font_families() -> list[str]:
+    """The user's font, and then the installed ones from which matplotlib takes the letters that it lacks."""
+    return [*rcParams["font.family"], *_fallbacks(len(fontManager.ttflist))]
 
 
 def literal(text: str) -> str:
@@ -52,8 +65,16 @@ def wrapped(value: object, width: float, size: float, n_lines: int = 3) -> str:
 
 
 @cache
+def _fallbacks(n_fonts: int) -> list[str]:
+    """The count of fonts is the cache's key, since a program can add some."""
+    return sorted({font.name for font in fontManager.ttflist if _CJK.fullmatch(font.name)})
+
+
+@cache
 def _advance(letter: str) -> float:
+    font = FontProperties(font_families(), size=1)
+
     def width(text: str) -> float:
-        return text_to_path.get_text_width_height_descent(text, FontProperties(size=1), ismath=False)[0]
+        return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
     return width(f"|{letter}|") - width("||")

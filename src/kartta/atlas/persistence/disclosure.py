@@ -22,7 +22,7 @@ SMALLEST_SHOWN = SMALLEST_COUNT + 1
 _RARE = "(rare value {})"
 
 
-def _is_lone(counts: np.ndarray) -> np.ndarray:
+def is_lone(counts: np.ndarray) -> np.ndarray:
     return (counts > 0) & (counts < SMALLEST_COUNT)
 
 
@@ -40,11 +40,12 @@ def pooled(
             colorings[name] = replace(coloring, tally=without_lone_values(coloring.tally, weights))
         elif name not in labels:
             dealt = replace(coloring, tally=_dealt_again(coloring.tally, groupings))
-            colorings[name] = _with_rare_classes_unnamed(dealt)
+            colorings[name] = with_rare_classes_unnamed(dealt)
     means = replace(stats.means, sums=_Pools(stats.means.mass, groupings).sums(stats.means.sums, stand_ins))
     # The tests need only ranks, and sums pooled in two ways could be solved for single rows.
     untrained = replace(_pooled(stats.untrained, groupings, 0), sums=np.zeros_like(stats.untrained.sums))
-    return UnitStats(stats.hits, means, colorings, _pooled(stats.trained, groupings, stand_ins), untrained)
+    trained = _pooled(stats.trained, groupings, stand_ins)
+    return replace(stats, means=means, colorings=colorings, trained=trained, untrained=untrained, rows=None)
 
 
 def groupings(clustering: Clustering, n_clusters: int) -> list[np.ndarray]:
@@ -61,6 +62,25 @@ def without_lone_values(column: UnitMeans, weights: np.ndarray, fewest: int = SM
     sums = _shared_with_nearest(column.sums, column.mass, weights, fewest)
     # Sums that were pooled before stay to the bit, so that a saved map predicts as it did.
     return column if np.allclose(sums, column.sums, rtol=1e-13, atol=0) else UnitMeans(sums, column.mass)
+
+
+def mixed_clusters(column: UnitMeans, unit_clusters: np.ndarray) -> np.ndarray:
+    """The clusters whose saved sums may hold values of another. The units of a pool have the same mean."""
+    live = np.flatnonzero(column.mass)
+    live = live[np.argsort(column.means[live])]
+    means, clusters = column.means[live], unit_clusters[live]
+    pools = np.cumsum(~np.isclose(means, np.roll(means, 1), rtol=1e-12, atol=0))
+    crossing = pools[1:][(pools[1:] == pools[:-1]) & (clusters[1:] != clusters[:-1])]
+    return np.unique(clusters[np.isin(pools, np.intersect1d(crossing, pools[is_lone(column.mass[live])]))])
+
+
+def as_drawn(coloring: Coloring, weights: np.ndarray) -> Coloring:
+    """An untrained column that is no label, for a map beside which the rows of each cell may be named."""
+    if isinstance(coloring.tally, UnitMeans):
+        return replace(coloring, tally=without_lone_values(coloring.tally, weights, SMALLEST_SHOWN))
+    coloring = with_rare_classes_unnamed(coloring)
+    table = ClassTable(np.asarray(coloring.counts))
+    return replace(coloring, tally=without_lone_classes(table, weights, SMALLEST_SHOWN))
 
 
 def without_lone_classes(table: ClassTable, weights: np.ndarray, fewest: int) -> ClassTable:
@@ -103,7 +123,7 @@ def with_rare_levels_unnamed(preprocessor: Preprocessor, stats: UnitStats) -> Pr
     return replace(preprocessor, blocks=blocks)
 
 
-def _with_rare_classes_unnamed(coloring: Coloring) -> Coloring:
+def with_rare_classes_unnamed(coloring: Coloring) -> Coloring:
     """Rare classes go by a number, and come last, since their place among sorted ones would tell of them."""
     counts, levels = np.asarray(coloring.counts), coloring.levels or []
     rare = counts.sum(axis=1) < SMALLEST_SHOWN
@@ -127,7 +147,7 @@ class _Pools:
 
     @property
     def lone(self) -> np.ndarray:
-        return _is_lone(self._totals(self._mass))
+        return is_lone(self._totals(self._mass))
 
     def sums(self, sums: np.ndarray, stand_ins: np.ndarray | float | None = None) -> np.ndarray:
         """Each pool's total, shared among its units by their mass. A value still alone takes its stand-in."""
@@ -141,10 +161,10 @@ class _Pools:
     def _join(self, groups: np.ndarray) -> None:
         """Put a group's lone values in one pool, which is its next smallest if there is only one."""
         sizes = self._totals(self._mass)
-        cells = np.flatnonzero((sizes > 0) & np.isin(groups, groups[_is_lone(sizes)]))
+        cells = np.flatnonzero((sizes > 0) & np.isin(groups, groups[is_lone(sizes)]))
         cells = cells[np.lexsort((sizes[cells], groups[cells]))]
         _, starts, counts = np.unique(groups[cells], return_index=True, return_counts=True)
-        second, lone = np.repeat(cells[starts + (counts > 1)], counts), _is_lone(sizes[cells])
+        second, lone = np.repeat(cells[starts + (counts > 1)], counts), is_lone(sizes[cells])
         self.numbers[cells[lone]] = self.numbers[second[lone]]
 
 

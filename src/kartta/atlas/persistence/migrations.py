@@ -30,7 +30,7 @@ def _to_version_2(old: Document) -> Document:
         **dict(zip(("quantization_error", "topographic_error"), old["errors"].tolist(), strict=True)),
         "roles": old["roles"] | {"others": others},
         "preprocessor": {"blocks": _blocks(old), "missing": old["missing"], "below_limit": []},
-        "unit_stats": stats | {"colorings": colorings},
+        "unit_stats": stats | {"colorings": colorings, "ranks_shares": False, "inflations": []},
         "clustering": clustering,
         "verdict": old["trust"] and _verdict(old["trust"], old["n_clusters"]),
         "codes": [],

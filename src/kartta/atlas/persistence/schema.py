@@ -91,6 +91,8 @@ _UNIT_STATS = record(
     colorings=c.mapping(TEXT, _COLORING),
     trained=_summary("features"),
     untrained=_summary("measurements"),
+    ranks_shares=FLAG,
+    inflations=c.mapping(COUNT, c.mapping(TEXT, NUMBER.where(lambda factor: factor >= 1))),
 )
 _CLUSTERING = record(
     Clustering,

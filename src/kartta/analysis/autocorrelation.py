@@ -1,0 +1,67 @@
+"""How far rows that follow one another overstate the evidence that a column differs between clusters.
+
+By Bartlett's formula, the variance of a correlation between two series grows by 1 + 2 Σ a(l) b(l), where a
+and b are their autocorrelations. The column's are taken within the clusters, so that a true difference in a
+table sorted by group does not count against itself.
+"""
+
+import numpy as np
+
+from kartta.analysis.summaries import ratio, tied_ranks
+
+_LEAST_SCORE = 2.33  # of the correlation with the row before; independent rows pass it once in 100
+_MOST_LEVELS = 8
+
+
+def centred_ranks(values: np.ndarray) -> np.ndarray:
+    """A column as ranks around 0, with NaN for a gap."""
+    known, ranks = ~np.isnan(values), np.full(len(values), np.nan, np.float32)
+    if known.any():
+        ranks[known] = tied_ranks(values[known], np.ones(known.sum()))
+    return ranks[:, None]
+
+
+def centred_levels(codes: np.ndarray) -> np.ndarray:
+    """A column around 0 for each of the commonest classes, with NaN for class -1."""
+    sizes = np.bincount(codes + 1, minlength=2)[1:]
+    commonest = np.argsort(-sizes, kind="stable")[:_MOST_LEVELS]
+    centred = (codes[:, None] == commonest) - sizes[commonest] / max(sizes.sum(), 1)
+    return np.where(codes[:, None] < 0, np.nan, centred).astype(np.float32)
+
+
+def follows_on(series: np.ndarray) -> bool:
+    """Whether centred columns, taken together, resemble the row before."""
+    series = series[~np.isnan(series[:, 0])]
+    lagged, total = (series[1:] * series[:-1]).sum(), np.square(series).sum()
+    return bool(lagged * np.sqrt(len(series)) > _LEAST_SCORE * total)
+
+
+def inflations(clusters: np.ndarray, columns: dict[str, np.ndarray]) -> dict[str, float]:
+    """For the centred columns whose test is too eager, the factor by which its statistic is too large."""
+    if not columns or not follows_on(runs := centred_levels(clusters)):
+        return {}
+    found, of_all = {}, _autocorrelations(runs)
+    for name, series in columns.items():
+        known = ~np.isnan(series[:, 0])
+        series, homes = series[known], clusters[known]
+        sums = np.column_stack([np.bincount(homes, column) for column in series.T])
+        rest = series - ratio(sums, np.bincount(homes)[:, None]).astype(np.float32)[homes]
+        if np.abs(rest).max() < 1e-6:  # the column is the clusters, so nothing but its own runs is left
+            rest = series
+        if follows_on(rest):
+            own, n = _autocorrelations(rest), len(rest)
+            theirs = of_all if known.all() else _autocorrelations(centred_levels(homes))
+            # Taking out a mean for each cluster hides slow drift. Kendall's correction for that bias, on a
+            # first-order process, gives a floor.
+            first = min(own[0] + len(np.unique(homes)) * (1 + 3 * own[0]) / n, 1)
+            own = np.fmax(own * np.logical_and.accumulate(own > 0), first ** np.arange(1.0, n))
+            found[name] = float(1 + 2 * own @ (theirs * np.logical_and.accumulate(theirs > 0)))
+    return found
+
+
+def _autocorrelations(series: np.ndarray) -> np.ndarray:
+    """Of centred columns taken together, from lag 1."""
+    size = 1 << (2 * len(series) - 1).bit_length()
+    power = np.square(np.abs(np.fft.rfft(series.T, size))).sum(axis=0)
+    sums = np.fft.irfft(power, size)[: len(series)].astype(float)
+    return np.nan_to_num(ratio(sums[1:], sums[0]))

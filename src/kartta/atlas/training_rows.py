@@ -1,0 +1,126 @@
+"""What sums by unit cannot tell of the training rows. It stays in memory, and is never saved."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from kartta.analysis import UnitMeans
+from kartta.analysis.autocorrelation import centred_levels, centred_ranks, follows_on, inflations
+from kartta.analysis.summaries import ratio
+from kartta.atlas.preprocessing import Preprocessor
+
+_FEWEST_SPECIES, _LEAST_ZEROS = 5, 0.25
+_BLOCK_CELLS = 2**23
+
+
+@dataclass(frozen=True, eq=False)
+class GroupSums:
+    """By unit or by class, over all rows: the rows, the features' sums, and the rows with each species."""
+
+    hits: np.ndarray
+    means: UnitMeans
+    present: np.ndarray
+
+    @classmethod
+    def of(cls, groups: np.ndarray, values: np.ndarray, n_groups: int, species: np.ndarray) -> "GroupSums":
+        present = UnitMeans.of(groups, values[:, species] > 0, n_groups).sums
+        hits = np.bincount(groups[groups >= 0], minlength=n_groups)
+        return cls(hits, UnitMeans.of(groups, values, n_groups), present)
+
+    def __add__(self, other: "GroupSums") -> "GroupSums":
+        return GroupSums(self.hits + other.hits, self.means + other.means, self.present + other.present)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingRows:
+    """Every row's unit and untrained numbers, exact sums by unit and by class, and a sample in its order.
+
+    `measured` names the columns of `measurements`, and `species` lists the features that are abundances.
+    The sample has each row's `sampled_units`, `sampled_features` and, by column, `sampled_classes`.
+    `following` has, for its rows with a unit, the untrained columns in which a row resembles the one before.
+    """
+
+    units: np.ndarray
+    measured: list[str]
+    measurements: np.ndarray
+    species: np.ndarray
+    by_unit: GroupSums
+    by_class: Mapping[str, GroupSums]
+    sampled_units: np.ndarray
+    sampled_features: np.ndarray
+    sampled_classes: Mapping[str, np.ndarray]
+    following: Mapping[str, np.ndarray]
+
+    def quantiles(self, unit_clusters: np.ndarray, names: list[str], shares: list[float]) -> np.ndarray:
+        """Of untrained numbers over all rows, by column, cluster and share."""
+        clusters = np.append(unit_clusters, -1).astype(np.min_scalar_type(-len(unit_clusters)))[self.units]
+        order = np.argsort(clusters, kind="stable")
+        starts = np.searchsorted(clusters[order], np.arange(unit_clusters.max() + 1))
+        places, step = pd.Index(self.measured).get_indexer(names), max(1, _BLOCK_CELLS // len(order))
+        found = np.full((len(names), len(starts), len(shares)), np.nan)
+        for first in range(0, len(names), step):
+            block = self.measurements[:, places[first : first + step]]
+            for cluster, members in enumerate(np.split(order, starts)[1:]):
+                if len(members):
+                    found[first : first + step, cluster] = _quantiles(block[members], shares)
+        return found
+
+    def inflations(self, unit_clusters: np.ndarray, serial: bool) -> dict[str, float]:
+        """By column, how far its test overstates. Rows that are no series may be sorted by class or key."""
+        columns = {
+            name: series
+            for name, series in self.following.items()
+            if serial or (name not in self.sampled_classes and not _is_sorted(series[:, 0]))
+        }
+        found = inflations(unit_clusters[self.sampled_units[self.sampled_units >= 0]], columns)
+        # Classes are tested on all rows, which tell no more than the sample does of so slow a column.
+        thinning = len(self.units) / len(self.sampled_units)
+        return {name: by * thinning if name in self.sampled_classes else by for name, by in found.items()}
+
+
+def following_columns(
+    numbers: Mapping[str, np.ndarray], classes: Mapping[str, np.ndarray], kept: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Centred, those columns in which each of the kept rows resembles the one before."""
+    kinds = (numbers, centred_ranks), (classes, centred_levels)
+    centred = ((name, centre(column[kept])) for columns, centre in kinds for name, column in columns.items())
+    return {name: series for name, series in centred if follows_on(series)}
+
+
+def species_of(preprocessor: Preprocessor, features: np.ndarray) -> np.ndarray:
+    """The features that are abundances: under Hellinger, or in a block of amounts that are often zero."""
+    found = np.zeros(features.shape[1], bool)
+    for block in preprocessor.numeric:
+        span = preprocessor.spans[block]
+        cells = features[:, span]
+        amounts = len(block.columns) >= _FEWEST_SPECIES and not block.dates and not (cells < 0).any()
+        found[span] = block.transform == "hellinger" or (amounts and np.mean(cells == 0) >= _LEAST_ZEROS)
+    return np.flatnonzero(found)
+
+
+def share_spans(preprocessor: Preprocessor) -> list[slice]:
+    """Where the blocks lie whose features the map sees as shares of a row's total."""
+    return [preprocessor.spans[block] for block in preprocessor.numeric if block.transform == "hellinger"]
+
+
+def as_shares(features: np.ndarray, spans: list[slice]) -> np.ndarray:
+    """The features, with those of each span divided by their total in the row."""
+    features = features.copy() if spans else features
+    for span in spans:
+        features[:, span] = ratio(features[:, span], np.nansum(features[:, span], axis=1, keepdims=True))
+    return features
+
+
+def _quantiles(rows: np.ndarray, shares: list[float]) -> np.ndarray:
+    """Of each column, without its gaps. np.nanquantile would take the columns one by one."""
+    ordered, last = np.sort(rows.T), (~np.isnan(rows)).sum(axis=0)[:, None] - 1
+    places = last.clip(0) * np.array(shares)
+    low, high = (np.take_along_axis(ordered, end(places).astype(int), 1) for end in (np.floor, np.ceil))
+    return low + (high - low) * (places % 1)
+
+
+def _is_sorted(values: np.ndarray) -> bool:
+    steps = np.diff(values[~np.isnan(values)])
+    return bool((steps >= 0).all() or (steps <= 0).all())
