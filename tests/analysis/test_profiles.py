@@ -49,7 +49,7 @@ def test_a_species_table_is_described_by_its_steady_taxa_and_not_by_one_swarm():
         "Tubifex": np.repeat([0, 2, 90], [15, 5, 20]),
     }
     first, second = profiles_of(HALVES, columns | {"Constant": np.ones(40), "Empty": np.full(40, np.nan)})
-    assert (first.sentence, second.sentence) == ("High Baetis; low Tubifex.", "High Tubifex; no Baetis.")
+    assert (first.sentence, second.sentence) == ("High Baetis (30); low Tubifex (0.5).", "High Tubifex; no Baetis.")
     assert first.traits[0].text == "mean 30 against 0, present in 100% of rows against 0%"
 
 
@@ -129,13 +129,13 @@ def test_unrelated_sparse_columns_pass_at_the_stated_level():
 
 def test_a_yes_or_no_is_given_as_a_share():
     first, second = profiles_of(HALVES, {"riffle": np.arange(40) < 15})
-    assert (first.sentence, second.sentence) == ("Often riffle.", "Never riffle.")
+    assert (first.sentence, second.sentence) == ("Often riffle (75%).", "Never riffle.")
     assert first.traits[0].text == "in 75% of rows against 0%"
 
 
 def test_names_that_read_as_a_list_are_quoted():
     profile = profiles_of(HALVES, {"Fe, mg/l": HALVES + 1, "sand and silt": HALVES + 1, "pH": HALVES + 1})[1]
-    assert profile.sentence == "High “Fe, mg/l”, “sand and silt” and pH."
+    assert profile.sentence == "High “Fe, mg/l” (2), “sand and silt” (2) and pH (2)."
 
 
 def test_a_trait_knows_its_kind():

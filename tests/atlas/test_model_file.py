@@ -1,8 +1,8 @@
 import hashlib
 import io
 import json
-import re
 import pickle
+import re
 import subprocess
 import sys
 import zipfile

@@ -22,7 +22,8 @@ def cluster_profiles(
     stats: UnitStats, unit_clusters: np.ndarray, preprocessor: Preprocessor, features: list[str]
 ) -> list[Profile]:
     """Without training rows, as in a codebook, the units stand in for them."""
-    how = _wording(stats, preprocessor) | ({"hits": stats.hits} if stats.hits.any() else {"fewest": 1})
+    how = _wording(stats, preprocessor)
+    how |= {"hits": stats.hits} if stats.hits.any() else {"fewest": 1}
     return profile_clusters(stats.trained, unit_clusters, features, means=stats.means, **how)
 
 

@@ -1,6 +1,7 @@
 """Box plots of the untrained columns by cluster."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -88,12 +89,13 @@ def _draw(ax: Axes, quantiles: np.ndarray, shown: np.ndarray, first: int, grey: 
     k, thin = len(quantiles), {"color": INK, "linewidth": 0.7}
     colors = category_colors(k, grey)
     for n in shown.tolist():
-        style = {"whiskerprops": thin, "capprops": thin, "medianprops": {"color": ink_on(colors[n])}}
+        parts = dict(zip(_PARTS, quantiles[n], strict=True))
+        ink = ink_on(colors[n]) if parts["q1"] < parts["med"] < parts["q3"] else INK
+        style: dict[str, Any] = {"whiskerprops": thin, "capprops": thin, "medianprops": {"color": ink}}
         style["boxprops"] = {"facecolor": colors[n], "edgecolor": INK, "linewidth": 0.7}
-        parts = [dict(zip(_PARTS, quantiles[n], strict=True))]
         ax.bxp(
-            parts, [n + first], widths=0.6, patch_artist=True, showfliers=False, manage_ticks=False, **style
-        )  # type: ignore[arg-type]
+            [parts], [n + first], widths=0.6, patch_artist=True, showfliers=False, manage_ticks=False, **style
+        )
     ax.set_xlim(first - 0.6, first + k - 0.4)
     ax.set_xticks(range(first, first + k, -(-k // 25)))
     ax.yaxis.set_major_locator(MaxNLocator(4))

@@ -17,6 +17,7 @@ from kartta.plot import groups, maps, overlays
 from kartta.plot.arrangement import likeness, similar_order
 from kartta.plot.box_plots import MOST_BOXES, boxes
 from kartta.plot.canvas import FORMATS, new_axes, panel_legend, save, set_title
+from kartta.plot.lettering import Lettering
 from kartta.plot.models import Model, atlas_of, grid_of, index_of, layer_of, names_of, weights_of
 from kartta.plot.panels import panel_shape, panels
 from kartta.plot.tiles import map_size
@@ -167,8 +168,9 @@ def _figures(atlas: Atlas, grey: bool) -> Iterator[tuple[str, Axes]]:
     yield "u-matrix", groups.regions(atlas, ax=maps.u_matrix(atlas, ax=new_axes(size), grey=grey))
     yield "hits", maps.hits(atlas, ax=new_axes(size), grey=grey)
     if atlas.sample:
-        names = overlays.row_names(atlas, ax=groups.regions(atlas, ax=new_axes(size)))
-        set_title(names, "Rows")
+        names = groups.clusters(atlas, ax=new_axes(size), grey=grey)
+        Lettering.of(names).layers.clear()  # the clusters' numbers would take the place of names
+        set_title(overlays.row_names(atlas, ax=names), "Rows")
         yield "row-names", names
     if atlas.clustering.most > 1 and atlas.n_clusters <= MOST_BRANCHES:
         yield "dendrogram", dendrogram(atlas, ax=new_axes(), grey=grey)

@@ -72,7 +72,7 @@ def _fallbacks(n_fonts: int) -> list[str]:
 
 @cache
 def _advance(letter: str) -> float:
-    font = FontProperties(font_families(), size=1)
+    font = FontProperties(family=font_families(), size=1)
 
     def width(text: str) -> float:
         return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]

@@ -56,7 +56,7 @@ def dendrogram(atlas: Atlas, *, first: int = 0, ax: Axes | None = None, grey: bo
         xs.append((xs[left] + xs[right]) / 2)
         ys.append(height)
     places = np.array(xs[:n])
-    ax.scatter(places, np.zeros(n), 14, [colors[home] for home in homes[:n]], "s", zorder=3)
+    ax.scatter(places, np.zeros(n), 14, [colors[home] for home in homes[:n]], marker="s", zorder=3)
     ax.set_xticks(np.bincount(pairs[0], places) / np.bincount(pairs[0]), map(str, range(first, first + k)))
     leaf = "a unit with rows" if n == len(live) else "a group of similar units"
     ax.set(xlabel=f"Cluster (each leaf is {leaf})", ylabel="Ward distance, in scaled units")

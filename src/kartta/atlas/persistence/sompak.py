@@ -25,12 +25,12 @@ def read_sompak(path: Path, encoding: str) -> dict[str, Any]:
     names = list(book.names) if len(set(book.names)) == n_features else _numbered(n_features)
     colorings = {"label": _coloring(book)} if any(book.labels) else {}
     units, hits = np.arange(n_units), np.zeros(n_units, int)
-    summaries = (UnitSummary.of(units, values, n_units) for values in (weights, weights[:, :0]))
+    trained, untrained = (UnitSummary.of(units, values, n_units) for values in (weights, weights[:, :0]))
     return {
         "som": som,
         "roles": Roles(names, [], None, list(colorings), {}),
         "preprocessor": Preprocessor([NumericBlock.unscaled(names)]),
-        "unit_stats": UnitStats(hits, UnitMeans.of(units, weights, n_units), colorings, *summaries),
+        "unit_stats": UnitStats(hits, UnitMeans.of(units, weights, n_units), colorings, trained, untrained),
         "clustering": cluster_units(weights, som.grid_, weights, hits=np.ones(n_units), method="ward"),
         "origin": origin_of(path.name),
     }
