@@ -69,7 +69,9 @@ def test_a_loaded_or_pickled_atlas_gives_the_same_answers(atlas, saved):
         assert (copy.roles, copy.verdict.findings) == (atlas.roles, atlas.verdict.findings)
         for k in (2, 3, 5):
             ours, theirs = (a.recut(k).cluster_table().drop(columns="typical_rows") for a in (copy, atlas))
-            pd.testing.assert_frame_equal(ours, theirs)
+            # Without its rows, a model leaves out the figures of untrained columns that would not be exact.
+            pd.testing.assert_frame_equal(ours, theirs[ours.columns].mask(ours.isna()))
+            assert ours[atlas.features].notna().all(axis=None)
             ours, theirs = (pd.DataFrame(a.recut(k).comparisons) for a in (copy, atlas))
             pd.testing.assert_frame_equal(ours, theirs)
 

@@ -76,6 +76,8 @@ class Describer:
             return "mostly" if trait.mean > 0.5 else "sometimes"
         if (means < trait.mean).any() and (means > trait.mean).any():
             return "middling"
+        if trait.effect * (trait.mean - trait.other_mean) <= 0:  # the mean goes against most rows
+            return "mean"
         more, less = ("later", "earlier") if trait.dates else ("higher", "lower")
         return more if trait.mean > trait.other_mean else less
 

@@ -147,7 +147,7 @@ def stacked_axes(figure: Figure, width: float, heights: list[float]) -> np.ndarr
     figure.set_size_inches(width, sum(heights) + 0.7)
     figure.set_layout_engine("constrained", h_pad=0.04, w_pad=0.08)
     axes = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)
-    return np.array([_styled(ax) for ax in axes.flat])
+    return np.array([styled(ax) for ax in axes.flat])
 
 
 def pyplot_figure(size: tuple[float, float] = CHART_SIZE) -> Figure:

@@ -20,6 +20,7 @@ from kartta.plot.canvas import FORMATS, new_axes, panel_legend, save, set_title
 from kartta.plot.lettering import Lettering
 from kartta.plot.models import Model, atlas_of, grid_of, index_of, layer_of, names_of, weights_of
 from kartta.plot.panels import panel_shape, panels
+from kartta.plot.process import process_figures
 from kartta.plot.tiles import map_size
 from kartta.plot.tree import MOST_BRANCHES, dendrogram
 from kartta.wording import option
@@ -179,6 +180,7 @@ def _figures(atlas: Atlas, grey: bool) -> Iterator[tuple[str, Axes]]:
     for number, name in enumerate(list(atlas.colorings)[:_MOST_COLUMN_MAPS], start=1):
         stem = "-".join(["column", str(number), *re.findall(r"[A-Za-z0-9]+", name[:40])]).lower()
         yield stem, maps.column(atlas, name, ax=new_axes(size), grey=grey)
+    yield from process_figures(atlas, grey)
     yield from _pages_of_planes(atlas, grey)
 
 
