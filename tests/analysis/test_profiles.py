@@ -49,7 +49,10 @@ def test_a_species_table_is_described_by_its_steady_taxa_and_not_by_one_swarm():
         "Tubifex": np.repeat([0, 2, 90], [15, 5, 20]),
     }
     first, second = profiles_of(HALVES, columns | {"Constant": np.ones(40), "Empty": np.full(40, np.nan)})
-    assert (first.sentence, second.sentence) == ("High Baetis (30); low Tubifex (0.5).", "High Tubifex (90); no Baetis.")
+    assert (first.sentence, second.sentence) == (
+        "High Baetis (30); low Tubifex (0.5).",
+        "High Tubifex (90); no Baetis.",
+    )
     assert first.traits[0].text == "mean 30 against 0, present in 100% of rows against 0%"
 
 
