@@ -31,8 +31,6 @@ class _Block(NamedTuple):
 class TorchSource(Source):
     """A `Source` whose searches and sums run on a PyTorch device, in a fixed order."""
 
-    dense = False  # epochs in a projection would run on the CPU
-
     def __init__(
         self, rows: np.ndarray, row_weights: np.ndarray | None, n_jobs: int | None, device: Any
     ) -> None:
