@@ -3,7 +3,7 @@
 MAX_UNITS = 1_000_000
 MAX_IRREGULAR_UNITS = 10_000  # grids that need a units × units table of distances
 MAX_WEIGHTS = 250_000_000  # units × columns: 2 GB of float64
-MAX_COLUMNS = 100_000
+MAX_COLUMNS = 500_000
 MAX_DENSE_CELLS = 500_000_000  # of sparse data that is written out with its zeros
 MAX_CATEGORY_LEVELS = 1_000
 MAX_WORKBOOK_BYTES = 2 * 2**30  # unpacked

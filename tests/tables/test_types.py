@@ -106,8 +106,8 @@ def test_dates_that_a_late_row_settles_or_spoils(column, monkeypatch):
 
 def test_a_column_that_must_be_dates(column):
     with pytest.raises(DataError, match="must hold dates"):
-        open_table(column([1, 5, 2]), numeric=["y"], dates=["x"])
-    assert open_table(column(["", ""]), numeric=["y"], dates=["x"]).frame()["x"].dtype.kind == "M"
+        open_table(column([1, 5, 2]), numeric=["x", "y"], dates=["x"])
+    assert open_table(column(["", ""]), numeric=["x", "y"], dates=["x"]).frame()["x"].dtype.kind == "M"
 
 
 def test_a_dataframe_and_its_parquet_file_have_the_same_types(tmp_path):

@@ -18,7 +18,7 @@ from kartta.tables.arrow_types import MIXED, numbers_or_text, spelled
 
 _LONGEST_MARK = max(len(mark.encode()) for mark in numerals.MISSING)
 _MISSING = pa.array(sorted(numerals.MISSING))
-_TWO_WAY = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+TWO_WAY = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _STRIDE = 17
 _PROBE = 64  # a failing Arrow cast is slow, so a few cells go first
 
@@ -30,7 +30,7 @@ class Cell(NamedTuple):
     text: str
 
 
-@dataclass
+@dataclass(slots=True)
 class CellCounts:
     """What the cells of a column have shown. Each example is the first of its kind."""
 
@@ -56,18 +56,26 @@ class CellCounts:
         self.limits += later.limits
         self.undetected += later.undetected
         self.limit = self.limit or later.limit
-        if later.dtype is not None:
+        if later.dtype is not None and later.dtype is not self.dtype:
             self.dtype = later.dtype if self.dtype is None else np.result_type(self.dtype, later.dtype)
         self.stray = self.stray or later.stray
         self.code = self.code or later.code
-        self.marks = later.marks | self.marks
-        self.two_way = later.two_way | self.two_way
         self.unmarked |= later.unmarked
-        self.units = later.units | self.units
+        if later.marks or later.two_way or later.units:
+            self.marks = later.marks | self.marks
+            self.two_way = later.two_way | self.two_way
+            self.units = later.units | self.units
 
     @property
     def only_words(self) -> bool:
         return self.words > _STRIDE * _PROBE and not (self.numbers or self.near_numbers)
+
+    @property
+    def only_numbers(self) -> bool:
+        """Whether the cells leave nothing to decide or to note."""
+        if self.stray or self.limit or self.code or self.two_way:
+            return False
+        return len(self.marks) < 2 and not any(self.units)
 
     def plain_spelling(self) -> str | None:
         """The proven decimal mark, or "" for whole numbers; None if more text could still matter."""
@@ -96,9 +104,7 @@ def read_cells(
         values = cells.to_numpy(zero_copy_only=False)
         if pa.types.is_integer(cells.type):
             seen.code = _first(cells, rows, (values >= 1e15) | (values <= -1e15))
-    for marker in _numeric_markers(missing):
-        if (hit := values == marker).any():
-            values = np.where(hit, np.nan, values)
+    values = blank_markers(values, missing)
     seen.numbers = len(values) - int(np.count_nonzero(np.isnan(values)))
     written = cells.type in (pa.string(), MIXED)
     if written and not (seen.marks.keys() | seen.two_way.keys()) and _all_whole(values):
@@ -140,7 +146,7 @@ def _read_text(
     if _are_months(cells):
         seen.words, seen.stray = len(cells) - cells.null_count, _first(cells, rows, _mask(cells.is_valid()))
         return np.full(len(cells), np.nan)
-    values = _read_plain(cells, rows, decimal, seen)
+    values = read_plain(cells, rows, decimal, seen)
     if values is None and (unit := _shared_unit(cells)):
         bare = pc.utf8_rtrim_whitespace(pc.utf8_slice_codeunits(cells, 0, -len(unit)))
         if not (alone := read_cells(bare, rows, (), decimal))[1].stray:
@@ -202,9 +208,7 @@ def _respell(cells: pa.Array, data: np.ndarray, valid: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(cells), [pa.py_buffer(buffer) for buffer in buffers])
 
 
-def _read_plain(
-    cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: CellCounts
-) -> np.ndarray | None:
+def read_plain(cells: pa.Array, rows: np.ndarray, decimal: str | None, seen: CellCounts) -> np.ndarray | None:
     """The fast path: every cell is digits with one and the same mark. Otherwise None."""
     data, _ = text_bytes(cells)
     raw = data.tobytes()
@@ -238,11 +242,11 @@ def _holds(cells: pa.Array, mark: str) -> bool:
 def _weigh_mark(cells: pa.Array, rows: np.ndarray, mark: str, seen: CellCounts) -> None:
     """Find a cell that proves `mark` to be decimal, or else record that none does."""
     for row, cell in zip(rows, cells[:4].to_pylist(), strict=False):  # spares a wide table many Arrow calls
-        if cell and mark in cell and not re.match(_TWO_WAY, cell):
+        if cell and mark in cell and not re.match(TWO_WAY, cell):
             seen.marks[mark] = Cell(int(row), cell)
             return
     for part in (cells[:_PROBE], cells):
-        marked, two_way = _mask(pc.match_substring(part, mark)), _matches(part, _TWO_WAY)
+        marked, two_way = _mask(pc.match_substring(part, mark)), _matches(part, TWO_WAY)
         if proof := _first(part, rows, marked & ~two_way):
             seen.marks[mark] = proof
             return
@@ -324,10 +328,12 @@ def _first_code(cells: pa.Array, rows: np.ndarray) -> Cell | None:
     return _first(cells, rows[suspects], _matches(cells, numerals.CODE))
 
 
-def _numeric_markers(missing: Sequence[str]) -> list[float]:
-    """The values of markers such as -9999, which also stand for -9999.0."""
-    plain = [marker.replace(",", ".") for marker in missing]
-    return [float(text) for text in plain if text.removeprefix("-").replace(".", "", 1).isdecimal()]
+def blank_markers(values: np.ndarray, missing: Sequence[str]) -> np.ndarray:
+    """NaN in place of markers such as -9999, which also stand for -9999.0."""
+    for text in (marker.replace(",", ".") for marker in missing):
+        if text.removeprefix("-").replace(".", "", 1).isdecimal() and (hit := values == float(text)).any():
+            values = np.where(hit, np.nan, values)
+    return values
 
 
 def _all_whole(values: np.ndarray) -> bool:

@@ -1,6 +1,6 @@
 """DataFrames and arrays as Arrow columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 import numpy as np
@@ -8,17 +8,19 @@ import pandas as pd
 import pyarrow as pa
 
 from kartta.errors import DataError
+from kartta.tables import packed
+from kartta.tables.packed import Packed, Part, singly
 from kartta.tables.raw import Block, RawTable, block_rows, check_width, declared, row_numbers
 
 
 def from_frame(frame: pd.DataFrame) -> RawTable:
     """Wrap a DataFrame. Its index is not part of the table."""
     check_width(frame.shape[1])
-    columns = [series for _, series in frame.items()]
+    numbers, columns = _by_dtype(frame)
     # Only all of a column of objects shows its type.
-    whole = {j: from_series(series) for j, series in enumerate(columns) if series.dtype == object}
+    whole = {j: from_series(series) for j, series in columns.items() if series.dtype == object}
     by_dtype = {dtype: from_series(pd.Series([], dtype=dtype)).type for dtype in set(frame.dtypes)}
-    types = [whole[j].type if j in whole else by_dtype[series.dtype] for j, series in enumerate(columns)]
+    types = [whole[j].type if j in whole else by_dtype[dtype] for j, dtype in enumerate(frame.dtypes)]
     for j in whole:
         if pd.api.types.infer_dtype(columns[j]) != "string" and types[j] == pa.string():
             types[j] = pa.null()  # numbers among words are typed as a file's are
@@ -27,10 +29,28 @@ def from_frame(frame: pd.DataFrame) -> RawTable:
         step = block_rows(frame.shape[1])
         for start in range(0, len(frame), step):
             at = slice(start, start + step)
-            part = [whole[j][at] if j in whole else from_series(s.iloc[at]) for j, s in enumerate(columns)]
-            yield Block(part, row_numbers(start, min(step, len(frame) - start)))
+            others = [whole[j][at] if j in whole else from_series(s.iloc[at]) for j, s in columns.items()]
+            parts = [_part(places, frame.iloc[at].iloc[:, places].to_numpy()) for places in numbers]
+            rows = row_numbers(start, min(step, len(frame) - start))
+            yield Block(Packed(parts + singly(columns, others)), rows)
 
     return RawTable([column_name(name) for name in frame.columns], blocks, **declared(types))
+
+
+def _by_dtype(frame: pd.DataFrame) -> tuple[list[np.ndarray], dict[int, pd.Series]]:
+    """In a wide frame, the places of the columns of each plain type of number; and the other columns."""
+    places: dict[object, list[int]] = {}
+    for j, dtype in enumerate(frame.dtypes.tolist() if frame.shape[1] > packed.WIDE else ()):
+        if isinstance(dtype, np.dtype) and dtype.kind in "iuf" and dtype.itemsize <= 8:
+            places.setdefault(dtype, []).append(j)
+    rest = sorted(set(range(frame.shape[1])).difference(*places.values()))
+    columns = (series for _, series in (frame.iloc[:, rest] if places else frame).items())
+    return list(map(np.array, places.values())), dict(zip(rest, columns, strict=True))
+
+
+def _part(places: np.ndarray, values: np.ndarray) -> Part:
+    native = np.asarray(values.T, values.dtype.newbyteorder("="), order="C").ravel()
+    return places, pa.array(native, from_pandas=bool(np.isnan(native).any()))
 
 
 def from_array(array: np.ndarray) -> RawTable:
@@ -45,8 +65,12 @@ def from_array(array: np.ndarray) -> RawTable:
         step = block_rows(width)
         for start in range(0, len(array), step):
             part = array[start : start + step]
-            columns = [part[name] for name in fields] if fields else part.reshape(len(part), width).T
-            yield Block([_from_column(column) for column in columns], row_numbers(start, len(part)))
+            rows = row_numbers(start, len(part))
+            if width > packed.WIDE and array.dtype.kind in "iuf" and array.dtype.itemsize <= 8:
+                yield Block(Packed([_part(np.arange(width), part)]), rows)
+            else:
+                columns = [part[name] for name in fields] if fields else part.reshape(len(part), width).T
+                yield Block([_from_column(column) for column in columns], rows)
 
     strings = frozenset(j for j, name in enumerate(fields or ()) if array.dtype[name].kind in "US")
     return RawTable(list(fields or [""] * width), blocks, fixed_columns=True, strings=strings)
@@ -85,9 +109,12 @@ def _strings(series: pd.Series) -> pd.Series:
     return series.astype(object).map(str).where(series.notna(), None)
 
 
-def typed_columns(chunk: pd.DataFrame) -> list[pa.Array]:
+def typed_columns(chunk: pd.DataFrame) -> Sequence[pa.Array]:
     """The columns of a chunk, for a writer."""
-    return [from_series(column) for _, column in chunk.items()]
+    numbers, others = _by_dtype(chunk)
+    columns = list(map(from_series, others.values()))
+    parts = [_part(places, chunk.iloc[:, places].to_numpy()) for places in numbers]
+    return Packed(parts + singly(others, columns)) if parts else columns
 
 
 def column_name(name: object) -> str:

@@ -18,9 +18,10 @@ from kartta.tables.inference.extremes import Extremes
 from kartta.tables.inference.text_gaps import gap_marks
 from kartta.tables.options import Dialect, ReadOptions, name_key
 from kartta.tables.originals import Originals
+from kartta.tables.packed import Packed
 from kartta.tables.raw import RawTable
 from kartta.tables.row_numbers import RowNumbers
-from kartta.tables.scanning import ColumnScan
+from kartta.tables.scanning import ColumnScan, scan_block
 from kartta.tables.spool import Spool
 from kartta.tables.table import DATES, Column, Table
 from kartta.wording import counted
@@ -46,14 +47,15 @@ def parse(
     """Type every column. Unless the table is `bounded`, all of it stays in memory."""
     names = _unique_names(raw.names)
     overrides = overrides_for(names)
-    text, strings = _known_text(raw, names, overrides)
+    keys = list(map(name_key, names))
+    text, strings = _known_text(raw, keys, overrides)
     decimals = [options.decimal] * len(names)
 
     def read() -> _Pass:
         undated = overrides.verbatim | ((overrides.numeric or set()) - overrides.dates)
         scans = [
-            ColumnScan(options, decimals[j], j in text, j in strings, name_key(name) not in undated)
-            for j, name in enumerate(names)
+            ColumnScan(options, decimals[j], j in text, j in strings, key not in undated)
+            for j, key in enumerate(keys)
         ]
         return _read(raw, scans, bounded)
 
@@ -64,25 +66,37 @@ def parse(
     kept, remarks = _kept_columns(raw, done, text, notes)
     text |= remarks
     unknown = {j: names[j] for j in kept if j not in text}
-    dates = {j for j, name in unknown.items() if overrides.are_dates(name, scans[j])}
+    dated = (j for j in unknown if scans[j].dates or keys[j] in overrides.dates)
+    dates = {j for j in dated if overrides.are_dates(names[j], scans[j])}
     decimal = options.decimal or column_types.table_decimal([s.counts for s in scans if not s.string])
     numeric: dict[int, str] = {}
+    noted: dict[str, ColumnScan] = {}
     for j, name in unknown.items():
-        if j not in dates and j not in strings and not scans[j].dates:
-            kind = overrides.decide(name, scans[j].counts, raw.sep, decimal)
+        scan = scans[j]
+        if j in strings:
+            noted[name] = scan
+        elif j in dates or scan.dates:
+            continue
+        elif scan.counts.only_numbers and keys[j] not in overrides.verbatim:
+            numeric[j], decimals[j] = name, options.decimal or next(iter(scan.counts.marks), None)
+        else:
+            kind = overrides.decide(name, scan.counts, raw.sep, decimal)
             notes += [kind.note] if kind.note else []
             decimals[j] = options.decimal or kind.decimal
-            numeric |= {j: name} if kind.numeric else {}
+            if kind.numeric:
+                numeric[j], noted[name] = name, scan
     text |= unknown.keys() - dates - numeric.keys()
-    notes += overrides.notes({name: scans[j] for j, name in unknown.items() if j in numeric or j in strings})
-    misread = any(scans[j].counts.two_way.keys() - {decimals[j]} for j in numeric)
-    if misread or any(scans[j].kept_as != {"text"} for j in text):
+    notes += overrides.notes(noted)
+    misread = any(mark != decimals[j] for j in numeric for mark in scans[j].counts.two_way)
+    if misread or not all(scans[j].kept_as_text for j in text):
         done.spool.close()
         done = read()
-    layout = {j: Column(j, DATES, done.scans[j].dates) if j in dates else Column(j, None) for j in kept}
-    layout |= {j: _numeric_column(j, names[j], done, overrides) for j in numeric}
+    layout = {
+        j: _numeric_column(j, names[j], done, overrides) if j in numeric else Column(j, None) for j in kept
+    }
+    layout |= {j: Column(j, DATES, done.scans[j].dates) for j in dates}
     first = next(iter(done.spool))
-    gappy = (j for j in text - raw.text if j in layout and name_key(names[j]) in overrides.gaps)
+    gappy = (j for j in text - raw.text if j in layout and keys[j] in overrides.gaps)
     layout |= {j: Column(j, None, gap_marks=gap_marks(first[j])) for j in gappy}
     has_header = any(raw.names[j] for j in kept if j not in raw.text)
     row_names = kept[0] if raw.row_names is None and has_header and not raw.names[kept[0]] else raw.row_names
@@ -100,9 +114,8 @@ def parse(
     )
 
 
-def _known_text(raw: RawTable, names: list[str], overrides: TypeOverrides) -> tuple[set[int], set[int]]:
+def _known_text(raw: RawTable, keys: list[str], overrides: TypeOverrides) -> tuple[set[int], set[int]]:
     """The columns that are text whatever they hold, and the strings that are text unless they are dates."""
-    keys = list(map(name_key, names))
     # An unnamed column is looked at first, since it is dropped if it is blank.
     spelled = {key for j, key in enumerate(keys) if (raw.names[j] and raw.sep) or j in raw.strings}
     as_written = overrides.text | (overrides.verbatim & spelled)
@@ -129,15 +142,17 @@ def _read(raw: RawTable, scans: list[ColumnScan], bounded: bool) -> _Pass:
         done.numbers.add(block)
         if not len(block.rows):
             continue
-        columns = [scan.read(cells, block.rows) for scan, cells in zip(scans, block.columns, strict=True)]
-        for j, values in enumerate(columns):
-            if isinstance(values, np.ndarray):
-                done.extremes.add(j, values, block.rows)
-                if (spelling := scans[j].counts.plain_spelling()) is not None:
+        parts = []
+        for places, kept in scan_block(scans, block):
+            if numbers := isinstance(kept, np.ndarray):
+                done.extremes.add(places, kept, block.rows)
+            parts.append((places, pa.array(kept.ravel()) if numbers else kept))
+            for j in places.tolist() if raw.sep else ():
+                if numbers and (spelling := scans[j].counts.plain_spelling()) is not None:
                     proven[j] = spelling
-                    continue
-            proven.pop(j, None)
-        done.spool.append(pa.record_batch(columns, names=[""] * len(columns)))
+                else:
+                    proven.pop(j, None)
+        done.spool.append(Packed(parts))
     return done
 
 
@@ -168,7 +183,7 @@ def _unique_names(given: Sequence[str]) -> list[str]:
     """Names without padding, `column_N` for none, and `_2` after a repeat."""
     names = [" ".join(name.split()) or f"column_{j + 1}" for j, name in enumerate(given)]
     taken, repeats = set(names), Counter[str]()
-    for j, name in enumerate(names):
+    for j, name in enumerate(names if len(taken) < len(names) else ()):
         repeats[name] += 1
         while repeats[name] > 1 and names[j] in taken:
             names[j] = f"{name}_{repeats[name]}"

@@ -9,10 +9,11 @@ import pyarrow as pa
 
 from kartta import limits
 from kartta.errors import DataError
-from kartta.tables.arrow_types import is_never_measured, is_string
+from kartta.tables.arrow_types import is_never_measured, is_number, is_string
 from kartta.tables.cells import as_text
 
 BLOCK_CELLS = 2_000_000
+_WIDEST_BLOCK = 30_000  # columns; past it blocks keep their rows, or time would grow as the width squared
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,9 @@ class RawTable:
 
 def declared(types: Sequence[pa.DataType]) -> dict[str, Any]:
     """The keywords of a `RawTable` whose format stores these types."""
-    text = frozenset(j for j, kind in enumerate(types) if is_never_measured(kind))
-    strings = frozenset(j for j, kind in enumerate(types) if is_string(kind))
+    others = {j: kind for j, kind in enumerate(types) if not is_number(kind)}
+    text = frozenset(j for j, kind in others.items() if is_never_measured(kind))
+    strings = frozenset(j for j, kind in others.items() if is_string(kind))
     return {"text": text, "strings": strings, "fixed_columns": True}
 
 
@@ -75,7 +77,7 @@ def check_width(n_columns: int) -> None:
 
 def block_rows(n_columns: int) -> int:
     """How many rows of this width make a block."""
-    return max(1, BLOCK_CELLS // max(1, n_columns))
+    return max(1, BLOCK_CELLS // max(1, min(n_columns, _WIDEST_BLOCK)))
 
 
 def row_numbers(start: int, count: int) -> np.ndarray:

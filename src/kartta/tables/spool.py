@@ -4,30 +4,38 @@ import tempfile
 import weakref
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 
 from kartta.output import needing_room
+from kartta.tables.packed import Packed
 
 MEMORY_BYTES = 200 * 2**20
 
 
+class _Batch(Packed):
+    """A block whose length is its rows, as a `Table` counts them."""
+
+    def __len__(self) -> int:
+        return self.n_rows
+
+
 class Spool:
-    """Record batches, to be gone over any number of times. The file is nameless, so no kill leaves it."""
+    """Blocks, to be gone over any number of times. The file is nameless, so no kill leaves it."""
 
     def __init__(self, *, bounded: bool) -> None:
         self._room = MEMORY_BYTES if bounded else float("inf")
-        self._held: list[pa.RecordBatch] = []
+        self._held: list[Packed] = []
         self._positions: list[int] = []
         self._file: IO[bytes] | None = None
 
-    def append(self, batch: pa.RecordBatch) -> None:
-        self._held.append(batch)
+    def append(self, batch: Packed) -> None:
+        self._held.append(_Batch(batch.parts))
         self._room -= batch.nbytes
         with needing_room("the table"):
             while self._room < 0 and self._held:
-                self._spill(self._held.pop(0))
+                self._spill(self._held.pop(0).to_batch())
 
     def _spill(self, batch: pa.RecordBatch) -> None:
         if self._file is None:
@@ -39,11 +47,11 @@ class Spool:
             stream.write_batch(batch)
         self._file.flush()
 
-    def __iter__(self) -> Iterator[pa.RecordBatch]:
+    def __iter__(self) -> Iterator[Any]:
         if self._file is not None:
             for position in self._positions:
                 self._file.seek(position)
-                yield pa.ipc.open_stream(self._file).read_next_batch()
+                yield _Batch.from_batch(pa.ipc.open_stream(self._file).read_next_batch())
         yield from self._held
 
     def close(self) -> None:

@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.dataset
-import pyarrow.parquet
 
 from kartta.errors import DataError
 from kartta.tables.arrow_types import MIXED, is_number, is_string, spelled
@@ -24,6 +22,9 @@ _UNNAMED_INDEX = "__index_level_0__"
 
 def read(path: Path, options: ReadOptions) -> RawTable | None:
     """Open a Parquet file, or a folder of them with any `name=value` subfolders as columns."""
+    import pyarrow.dataset  # slow to load, and every file is offered to every format
+    import pyarrow.parquet
+
     if any(path.glob("*.csv")) if path.is_dir() else path.suffix.lower() in (".csv", ".tsv", ".txt"):
         return None  # a folder of text tables, or one whose first column is named PAR1
     found = pyarrow.dataset.dataset(path, format="parquet", partitioning="hive")
@@ -45,23 +46,24 @@ def read(path: Path, options: ReadOptions) -> RawTable | None:
     categories = {c.get("field_name") for c in pandas.get("columns", ()) if c["pandas_type"] == "categorical"}
     categories = {name for name, kind in types.items() if name in categories and is_number(kind)}
 
-    def column(name: str, batch: pa.RecordBatch, keys: dict[str, Any], start: int) -> pa.Array:
+    def column(name: str, stored: pa.Array | None, keys: dict[str, Any], rows: range) -> pa.Array:
         if counter and name in index:
-            return pa.array(np.asarray(counter[start : start + len(batch)]))
-        stored = batch.schema.get_field_index(name)
-        cells = batch[stored] if stored >= 0 else pa.repeat(keys.get(name), len(batch))
+            return pa.array(np.asarray(counter[rows.start : rows.stop]))
+        cells = pa.repeat(keys.get(name), len(rows)) if stored is None else stored
         if cells.type != types[name]:
             cells = (spelled(cells) if is_string(types[name]) else cells).cast(types[name], safe=False)
         return cells.dictionary_encode() if name in categories else cells
 
     def blocks(_: object) -> Iterator[Block]:
-        start = 0
+        start, buffer_size = 0, min(2**16, 2**28 // max(1, len(types)))  # for each column
         for part in parts:
             keys = pyarrow.dataset.get_partition_keys(part.partition_expression)
             # The dataset scanner reads ahead without a bound on bytes; a buffered file does not.
-            with pyarrow.parquet.ParquetFile(part.path, buffer_size=2**16, pre_buffer=False) as file:
+            with pyarrow.parquet.ParquetFile(part.path, buffer_size=buffer_size, pre_buffer=False) as file:
                 for batch in file.iter_batches(block_rows(len(types))):
-                    columns = [column(name, batch, keys, start) for name in types]
+                    stored = dict(zip(batch.column_names, batch.columns, strict=True))
+                    rows = range(start, start + len(batch))
+                    columns = [column(name, stored.get(name), keys, rows) for name in types]
                     yield Block(columns, row_numbers(start, len(batch)))
                     start += len(batch)
 
@@ -97,6 +99,8 @@ def _common_type(kinds: list[pa.DataType]) -> pa.DataType:
 
 
 def write(names: list[str], chunks: Iterator[pd.DataFrame], path: Path, dialect: Dialect) -> None:
+    import pyarrow.parquet
+
     tables = (pa.table(list(map(_storable, typed_columns(chunk))), names) for chunk in chunks)
     first = next(tables)
     with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, first.schema) as writer:

@@ -13,20 +13,23 @@ class Extremes:
         self._high = np.full(n_columns, -np.inf)
         self._high_row = np.zeros(n_columns, int)
 
-    def add(self, column: int, values: np.ndarray, rows: np.ndarray) -> None:
+    def add(self, columns: np.ndarray, values: np.ndarray, rows: np.ndarray) -> None:
+        """Take in a block, with a row of `values` for each of the `columns`."""
+        terms = values
         if not (finite := np.isfinite(values)).all():
-            values, rows = values[finite], rows[finite]
-        if not len(values):
-            return
+            terms, values = np.where(finite, values, 0), np.where(finite, values, -np.inf)
         with np.errstate(over="ignore", invalid="ignore"):
-            self._sum[column] += values.sum(dtype=float)
-        if values[top := values.argmax()] > self._high[column]:
-            self._high[column], self._high_row[column] = values[top], rows[top]
+            self._sum[columns] += terms.sum(axis=1, dtype=float)
+        top = values.argmax(axis=1)
+        high = values[np.arange(len(top)), top]
+        higher = high > self._high[columns]
+        self._high[columns[higher]], self._high_row[columns[higher]] = high[higher], rows[top[higher]]
 
     def notes(self, names: dict[int, str], n_rows: int) -> list[str]:
         """The note, if one row holds most columns' highest value and much of their sum."""
         notes = []
-        towering = Counter(self._high_row[j] for j in names if 0 < self._sum[j] / 4 < self._high[j])
+        large = np.flatnonzero((self._sum > 0) & (self._sum / 4 < self._high)).tolist()
+        towering = Counter(self._high_row[j] for j in large if j in names)
         for row, count in towering.most_common(1):
             if n_rows >= 20 and count >= 2 and count > 0.75 * len(names):
                 notes.append(

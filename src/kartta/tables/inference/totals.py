@@ -64,6 +64,11 @@ def _ends_in_its_sum(block: Block, options: ReadOptions) -> bool:
     )
     if tail is None or not (np.abs(tail[-1]) > np.fmax.reduce(np.abs(tail[:-1]))).any():
         return False
+    # Most columns must agree, so in a wide table some of an even sample will.
+    if (step := len(block.columns) // (4 * _FEW_COLUMNS)) > 1:
+        some = _numbers(Block(block.columns[::step], block.rows), options)
+        if some is not None and not np.isclose(some[-1], _sums(some[:-1]), rtol=0.002, atol=0).any():
+            return False
     if (values := _numbers(block, options)) is None:
         return False
     sums = _sums(values[:-1])

@@ -71,7 +71,7 @@ def _blocks(
 ) -> Iterator[Block]:
     row, width = layout.first_row, len(layout.names)
     # Each column of each piece has a fixed cost, so wide tables take longer pieces.
-    texts = _pieces(path, options.encoding, row, PIECE_CHARS * min(8, 1 + width // 32))
+    texts = _pieces(path, options.encoding, row, PIECE_CHARS * max(min(8, 1 + width // 32), width // 4096))
     pieces = _split_ahead(texts, sep, width, proven)
     text, columns = next(pieces)
     while text:
@@ -94,7 +94,7 @@ def _split_ahead(
     texts: Iterator[str], sep: str, width: int, proven: dict[int, str]
 ) -> Iterator[tuple[str, list[pa.Array] | None]]:
     """Each piece with its `split_fast`, worked out on threads a few pieces ahead."""
-    workers = min(4, pa.cpu_count())
+    workers = min(4 if width < 50_000 else 1, pa.cpu_count())  # the pieces of so wide a table are large
     queue: deque[tuple[str, Future[list[pa.Array] | None]]] = deque()
     with ThreadPoolExecutor(workers) as pool:
         while True:

@@ -19,6 +19,7 @@ from kartta.tables.inference import footer
 from kartta.tables.inference.layout import Layout
 from kartta.tables.inference.preview import PREVIEW_CELLS
 from kartta.tables.numerals import looks_numeric
+from kartta.tables.packed import Packed
 from kartta.tables.raw import Block
 from kartta.wording import option
 
@@ -71,7 +72,9 @@ def split_fast(text: str, sep: str, width: int, proven: dict[int, str]) -> list[
     columns = _arrow_columns(data, sep, width, proven)
     # Once converted, a row of NA could not be told from a blank row.
     if proven and not (
-        columns and all(map(_ordinary, columns)) and footer.blank_rows(columns).size == quoted
+        columns
+        and all(_ordinary(cells) for _, cells in Packed.of(columns).parts)
+        and footer.blank_rows(columns).size == quoted
     ):
         columns = _arrow_columns(data, sep, width, {})
     if columns is None or not quoted:
@@ -84,7 +87,8 @@ def _arrow_columns(data: bytes, sep: str, width: int, proven: dict[int, str]) ->
     known = {mark: pa.float64()}
     if "" in proven.values() and not _has_leading_zero(data, sep):
         known[""] = pa.int64()
-    types = {str(j): known.get(proven.get(j, "text"), pa.string()) for j in range(width)}
+    text = pa.string()
+    types = {str(j): known.get(proven.get(j, "text"), text) for j in range(width)}
     try:
         # The caller has threads of its own; Arrow's were seen to fail once on good input.
         table = pyarrow.csv.read_csv(
