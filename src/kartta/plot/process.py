@@ -27,7 +27,7 @@ from kartta.plot.colors import EMPTY, INK, MUTED, category_colors, ink_on, ramp
 from kartta.plot.models import atlas_of
 from kartta.plot.overlays import marks
 from kartta.plot.panels import PAGE_WIDTH
-from kartta.plot.text import SMALL_SIZE, TEXT_SIZE, literal, shortened, wrapped
+from kartta.plot.text import SMALL_SIZE, TEXT_SIZE, font_families, literal, shortened, wrapped
 from kartta.plot.times import time_ticks
 from kartta.wording import counted
 
@@ -177,7 +177,7 @@ def episode(
         source = "by each row's cell" if trace.by_cell else "from the other columns"
         draw(ax, trace.expected, colors["expected"], f"expected\n{source}")
         draw(ax, trace.observed, INK, "observed")
-        legend(ax).set_ylabel(literal(wrapped(trace.column, 85, TEXT_SIZE)))
+        legend(ax).set_ylabel(literal(wrapped(trace.column, 85, TEXT_SIZE)), fontfamily=font_families())
     draw(axes[-1], series.scores[places], INK)
     _score_axis(axes[-1], series.scores[places])
     for ax in axes:
@@ -359,7 +359,8 @@ def _time_axis(ax: Axes, axis: TimeAxis, name: str) -> None:
         ax.axvline(moment, color=MUTED, linewidth=0.6, linestyle="--")
     ticks = dict(time_ticks(axis, int(room(ax) / (0.8 * TEXT_SIZE))))
     ax.set_xticks(list(ticks), list(ticks.values()))
-    ax.set(xlim=moments[[0, -1]], xlabel=literal(shortened(name, room(ax), TEXT_SIZE)))
+    ax.set_xlim(moments[0], moments[-1])
+    ax.set_xlabel(literal(shortened(name, room(ax), TEXT_SIZE)), fontfamily=font_families())
 
 
 def _name_states(ax: Axes, atlas: Atlas) -> None:
@@ -368,4 +369,5 @@ def _name_states(ax: Axes, atlas: Atlas) -> None:
         names = [
             name if name == f"Cluster {n}" else f"{n}: {name}" for n, name in enumerate(atlas.cluster_names)
         ]
-        ax.set_yticks(range(len(names)), [literal(shortened(name, 110, TEXT_SIZE)) for name in names])
+        labels = [literal(shortened(name, 110, TEXT_SIZE)) for name in names]
+        ax.set_yticks(range(len(names)), labels, fontfamily=font_families())

@@ -7,22 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from kartta.analysis.comparisons import Comparison
 from kartta.analysis.profiles import Profile, Trait
-from kartta.analysis.summaries import group_sums, ratio
-from kartta.analysis.verdict import Finding, Trust
+from kartta.analysis.summaries import group_sums
+from kartta.analysis.verdict import Finding
 from kartta.atlas import Atlas, RowSample
 from kartta.limits import MOST_CUTS
 from kartta.plot.arrangement import region_anchors
 from kartta.plot.colors import category_colors, ink_on
 from kartta.report.changes import cluster_shares
-from kartta.report.layers import pooled_levels
-from kartta.report.page import numbers_apart, percent
+from kartta.report.classes import indicators
+from kartta.report.page import number, numbers_apart, percent
+from kartta.report.untrained import differences, differing, facts_by_cluster, standing_out
 from kartta.wording import counted
 
-_MOST_TRAITS, _MOST_LABELS, _MOST_CLASSES, _MOST_TELLING = 6, 3, 3, 3
-_LEAST_CLASS_SHARE = 0.1
-_PLAIN_TOPICS = {"folding": "layout of the map"}  # summary.json keeps the field's own word
+_MOST_TRAITS, _MOST_TELLING = 6, 3
 
 
 def offered_cuts(atlas: Atlas) -> list[Atlas]:
@@ -54,11 +52,12 @@ class Cut:
     def for_template(self) -> dict[str, Any]:
         atlas = self.atlas
         colors = category_colors(atlas.n_clusters)
-        labels = {name: self._label_shares(name) for name in atlas.roles.labels[:_MOST_LABELS]}
+        facts = facts_by_cluster(atlas, self.fewest)
+        species = indicators(atlas) if self.is_saved else {}  # too slow to test in every cut
         mass = group_sums(atlas.unit_stats.means.mass, atlas.unit_clusters)
         backed = np.minimum(mass, mass.sum(axis=0) - mass) >= self.fewest
         traits = [_strongest(*pair) for pair in zip(atlas.profiles, backed, strict=True)]
-        findings = _findings(atlas.verdict) if atlas.verdict else []
+        findings = atlas.verdict.findings if atlas.verdict else []
         clusters = [
             {
                 "number": n,
@@ -68,7 +67,8 @@ class Cut:
                 "sentence": profile.sentence,
                 "traits": traits[n],
                 "sizes": sizes,
-                "labels": [(label, texts[n]) for label, texts in labels.items() if texts and texts[n]],
+                "untrained": facts[n],
+                "indicators": species.get(n),
                 "typical": self.typical[n],
             }
             for n, (name, profile, sizes) in enumerate(
@@ -87,7 +87,8 @@ class Cut:
             "has_absences": any(trait["presence"] for shown in traits for trait in shown),
             "clusters": clusters,
             "shares": cluster_shares(atlas, self.rows) if self.rows and self.applied else [],
-            "differences": {comparison.name: _difference(comparison) for comparison in atlas.comparisons},
+            "differences": differences(atlas, self.fewest),
+            "also_differs": self._also_differs(),
         }
 
     def _title(self) -> str:
@@ -120,18 +121,10 @@ class Cut:
         largest = np.unique(clusters[anchors], return_index=True)[1]
         return anchors[np.union1d(largest, np.arange(min(len(anchors), len(largest) + 3)))].tolist()
 
-    def _label_shares(self, label: str) -> list[str]:
-        """For each cluster, its commonest classes, as in "riffle (70%), pool (25%)"; none for numbers."""
-        coloring = self.atlas.colorings[label]
-        if not coloring.levels:
-            return []
-        counts, levels = pooled_levels(coloring, self.fewest, len(coloring.levels))
-        texts = []
-        for inside in group_sums(counts.T, self.atlas.unit_clusters):
-            shares, top = ratio(inside, inside.sum()), np.argsort(-inside, kind="stable")[:_MOST_CLASSES]
-            shown = top[(shares[top] >= _LEAST_CLASS_SHARE) & (inside[top] >= self.fewest)]
-            texts.append(", ".join(f"{levels[level]} ({percent(shares[level])})" for level in shown))
-        return texts
+    def _also_differs(self) -> tuple[str, str] | None:
+        """The untrained column that tells most, and where it stands out."""
+        found = ((test.name, standing_out(self.atlas, test, self.fewest)) for test in differing(self.atlas))
+        return next((each for each in found if each[1]), None)
 
 
 def _strongest(profile: Profile, backed: np.ndarray) -> list[dict[str, Any]]:
@@ -147,10 +140,13 @@ def _written(trait: Trait) -> dict[str, Any]:
     """A yes or no is given in percents. A column that is often zero, as a species is, adds its presence."""
     means, shares = (trait.mean, trait.other_mean), (trait.present, trait.other_present)
     presence = list(map(percent, shares))
+    written = (
+        [f"{number(100 * mean, 2)}%" for mean in means] if trait.share else numbers_apart(*means, trait.dates)
+    )
     return {
         "name": trait.name,
         "effect": trait.effect,
-        "means": presence if trait.yes_or_no else numbers_apart(*means, trait.dates),
+        "means": presence if trait.yes_or_no else written,
         "presence": presence if trait.patchy else None,
     }
 
@@ -164,22 +160,9 @@ def _most_telling(profiles: list[Profile]) -> list[str]:
     return sorted(strength, key=lambda name: -strength[name])[:_MOST_TELLING]
 
 
-def _findings(verdict: Trust) -> list[Finding]:
-    return [each._replace(topic=_PLAIN_TOPICS.get(each.topic, each.topic)) for each in verdict.findings]
-
-
 def _checks(level: str, findings: list[Finding]) -> str:
     doubts = [finding.topic for finding in findings if finding.level != "good"]
     if not doubts:
         return f"The map passes all {len(findings)} checks."
     advice = "Take care" if level == "caution" else "Do not rely on this"
     return f"{advice}. In doubt: {', '.join(doubts)}."
-
-
-def _difference(comparison: Comparison) -> str:
-    """How far a column differs between the clusters, in the words of Cohen's bounds for a correlation."""
-    p, effect = comparison.adjusted_p, comparison.effect
-    degree = "strongly" if effect >= 0.5 else "moderately" if effect >= 0.3 else "slightly"
-    words = f"Differs {degree} by cluster" if p < 0.05 else "No clear difference by cluster"
-    chance = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-    return f"{words} ({effect:.2f}, " + chance.replace(" ", "\N{NO-BREAK SPACE}") + ")"

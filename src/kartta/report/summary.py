@@ -13,6 +13,7 @@ from kartta.atlas.persistence.disclosure import SMALLEST_SHOWN, with_rare_levels
 from kartta.plot.colors import EMPTY, RULE
 from kartta.report import layers
 from kartta.report.changes import blamed_columns, expected_share
+from kartta.report.classes import described_labels
 from kartta.report.cuts import Cut, offered_cuts
 from kartta.report.drawing import dots, drawing, palettes
 from kartta.report.method import method_of
@@ -63,6 +64,7 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
         "source": source,
         "series": timeline and series_for_template(timeline, atlases),
         "cuts": [cut.for_template() for cut in cuts],
+        "labels": [] if applied else described_labels(atlas, atlases, planes["all"], fewest),
         "cut_table": written_cuts(atlas.verdict),
         "blamed": blamed_columns(atlas, rows) if rows and applied else [],
         "gradients": atlas.gradients,

@@ -77,7 +77,7 @@ if (planeFilter) {
 }
 
 const classOf = (key) => ({
-  layer: Number(key.closest(".legend").dataset.layer),
+  layer: Number(key.closest("[data-layer]").dataset.layer),
   level: Number(key.dataset.level),
 });
 
