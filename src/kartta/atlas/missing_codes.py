@@ -17,7 +17,9 @@ _INTEGER_ENDS = [32767, 32768, 65535, 2**31 - 1, 2**31, 2**32 - 1]
 _FILLS = [1e20, 9.999e20, 1e30, 1e31, 1e32, 9.99e33, 1e34, 1e35, 1e36, 9.969209968386869e36, 1e37, 9.9e37]
 _FILLS += [9.91e37, 1e38, 1.70141e38, 3.4e38, float(np.finfo(np.float32).max)]
 # "Refused" and "not asked" in surveys, and codes so short that only their repeating marks them.
-_COMPANIONS = [97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998, 99997, 99998]
+_COMPANIONS = [77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998, 99997, 99998]
+# Of surveys, weather stations and Campbell's loggers. These must repeat too, and be negative.
+_NEGATIVE_COMPANIONS = [9, 9.9, 9.99, 6999, 7999]
 _SHORT = 100
 
 _LEAST_REACH, _MOST_REACH = 2.5, 100  # times the farthest value; 999 is a code among bearings up to 360
@@ -41,7 +43,7 @@ def _spellings(codes: Sequence[float]) -> np.ndarray:
 _BELOW = _spellings([*_NINES, 999.25, 9.99e8, *_INTEGER_ENDS, *_FILLS])
 _ABOVE = _BELOW[_BELOW > _SHORT]
 _SIZES = np.union1d(_BELOW, _COMPANIONS)
-CODES = np.concatenate([-_SIZES[::-1], _SIZES])
+CODES = np.concatenate([-np.union1d(_SIZES, _NEGATIVE_COMPANIONS)[::-1], _SIZES])
 
 
 def no_bounds(n_columns: int) -> np.ndarray:
@@ -98,16 +100,18 @@ def learn_bounds(sample: np.ndarray, extremes: np.ndarray) -> np.ndarray:
     bounds = no_bounds(sample.shape[1])
     for j, column in enumerate(np.sort(np.vstack([sample, extremes]).T)):
         below, zeros, above, end = column.searchsorted([-np.finfo(float).max, 0, 5e-324, np.inf])
-        bounds[0, j] = -_first_far(-column[below:zeros][::-1], _BELOW, _CHANCE_BELOW, 0)
-        bounds[1, j] = _first_far(
-            column[above:end], _ABOVE, _CHANCE_ABOVE, 0 if zeros else _NO_SCALE * _MOST_REACH
-        )
+        # Beside a single positive value or none, -9 is a level of its own.
+        scale = above < end and column[above] < column[end - 1]
+        bounds[0, j] = -_first_far(-column[below:zeros][::-1], -1, 0 if scale else _NO_SCALE)
+        bounds[1, j] = _first_far(column[above:end], 1, 0 if zeros else _NO_SCALE * _MOST_REACH)
     return bounds
 
 
-def _first_far(sizes: np.ndarray, sure: np.ndarray, chance: float, bare_reach: float) -> float:
-    """The least code that is far beyond some sorted positive values. One that is not `sure` must repeat."""
-    coded = is_listed(sizes) if len(sizes) and sizes[-1] >= _SIZES[0] else np.zeros(len(sizes), bool)
+def _first_far(sizes: np.ndarray, sign: int, bare_reach: float) -> float:
+    """The least code that is far beyond the sorted sizes on one side of zero. A companion must repeat."""
+    sure, chance = (_ABOVE, _CHANCE_ABOVE) if sign > 0 else (_BELOW, _CHANCE_BELOW)
+    least = _SIZES[0] if sign > 0 else _NEGATIVE_COMPANIONS[0]
+    coded = is_listed(sign * sizes) if len(sizes) and sizes[-1] >= least else np.zeros(len(sizes), bool)
     rest, first = sizes[~coded], np.inf
     for code, repeats in (
         zip(*np.unique(sizes[coded], return_counts=True), strict=True) if coded.any() else ()

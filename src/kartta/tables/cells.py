@@ -99,7 +99,9 @@ def read_cells(
         stored = cells.field("number")
         typed = pc.if_else(stored.is_null(), cells.field("text"), None)
         values = _read_text(typed, rows, missing, decimal, seen)
-        values = np.where(_mask(stored.is_null()), values, stored.to_numpy(zero_copy_only=False))
+        numbers = stored.to_numpy(zero_copy_only=False)
+        seen.unmarked |= bool((numbers == np.rint(numbers)).any())
+        values = np.where(_mask(stored.is_null()), values, numbers)
     else:
         values = cells.to_numpy(zero_copy_only=False)
         if pa.types.is_integer(cells.type):
@@ -148,7 +150,8 @@ def _read_text(
         return np.full(len(cells), np.nan)
     values = read_plain(cells, rows, decimal, seen)
     if values is None and (unit := _shared_unit(cells)):
-        bare = pc.utf8_rtrim_whitespace(pc.utf8_slice_codeunits(cells, 0, -len(unit)))
+        spaces, sign = f"[{numerals.SPACES}]*", re.escape(unit)
+        bare = pc.replace_substring_regex(cells, f"^([-−+]?){sign}{spaces}|{spaces}{sign}$", r"\1")
         if not (alone := read_cells(bare, rows, (), decimal))[1].stray:
             seen.add(alone[1])
             seen.units = {}
@@ -162,12 +165,12 @@ def _read_text(
 
 
 def _shared_unit(cells: pa.Array) -> str | None:
-    """The unit, such as kg, in which every cell ends. Percent and money are part of a numeral."""
+    """The unit, such as kg or R$, that every cell has. Percent and signs such as € are part of a numeral."""
     filled = cells.drop_null()
-    found = numerals.WITH_MEASURE.fullmatch(filled[0].as_py()) if len(filled) else None
-    if found and found[1] not in numerals.UNITS and pc.all(pc.ends_with(filled, found[1])).as_py():
-        return found[1]
-    return None
+    first = filled[0].as_py() if len(filled) else ""
+    found = numerals.WITH_MEASURE.fullmatch(first) or numerals.WITH_MONEY.fullmatch(first)
+    unit = "".join(found.groups("")) if found else ""
+    return unit if unit not in numerals.UNITS and pc.all(pc.match_substring(filled, unit)).as_py() else None
 
 
 def _are_months(cells: pa.Array) -> bool:

@@ -37,7 +37,8 @@ _MONTH_BY_PREFIX = {
     for name in names.split()
     for length in range(3, len(name) + 1)
 }
-_FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b| (?:de|of)(?= )| ?(?:г|года|р|року)\.?$")
+_WEEKDAY = "^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+_FILLER = re.compile(rf"{_WEEKDAY}|(?<=\d)(?:st|nd|rd|th)\b| (?:de|of)(?= )| ?(?:г|года|р|року)\.?$")
 _IN_DIGITS = re.compile(r"(\d{1,4})([-/]|\. ?)(\d\d?)\2(\d{1,4})\.?")
 _WITH_NAME = re.compile(r"(?:(\d{1,4})[-/. ]*)?([^\W\d_]{3,})[-/., ]*(?:(\d\d?)[-/., ]+)?(\d{1,4})")
 _YEAR_AND_MONTH = re.compile(r"(?P<y>(?:19|20)\d\d)[-/](?P<m>\d\d)|(?P<M>\d\d)[-/.](?P<Y>(?:19|20)\d\d)")

@@ -5,13 +5,27 @@ import re
 MISSING = frozenset(
     {"na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "none", "missing", "nd", "n.d.", "н/д", "#н/д"}
     | {"?", "-", "--", "---", "−", "–", "—", ".", "..", "...", "…"}
+    | {"n/d", "s/d", "sin dato", "sin datos", "sem dados", "k.a.", "k. a.", "n.b.", "n.v.", "no data"}
+    | {"н.д.", "н/в", "нет данных", "немає даних"}
+    # A spreadsheet's errors, which it saves in its own language.
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
+    | {"#nv", "#wert!", "#zahl!", "#bezug!", "#valeur!", "#nombre!", "#nom?", "#valore!", "#rif!"}
+    | {"#n/d", "#¡div/0!", "#¡valor!", "#¡num!", "#¡ref!", "#¿nombre?", "#valor!", "#núm!", "#nome?"}
+    | {"#дел/0!", "#знач!", "#число!", "#ссылка!", "#имя?", "#пусто!"}
 )
 SPACES = " \u00a0\u2009\u202f"
 UNITS = "%$€£¥₽₴₹"
 MEASURE = r"[°%‰$€£].?|[kcmµμn]?[gmlLsVAW][23²³]?(?:/\w{1,3})?|pp[mb]|k?Pa|Hz"
 # Whole numbers need the space, since 12A is a code.
 WITH_MEASURE = re.compile(rf"[-−+]?\d+(?:[.,]\d+ ?| )({MEASURE}|[кмс]?[гмл](?:/\w{{1,3}})?)")
+# Money whose sign is letters, which stand before or after the amount.
+_MONEY = (
+    r"USD|EUR|GBP|CHF|RUB|UAH|BRL|MXN|ARS|CLP|COP|PLN|CZK|SEK|NOK|DKK|CAD|AUD|INR|JPY|CNY|руб\.?|грн\.?|zł|Kč"
+)
+WITH_MONEY = re.compile(
+    rf"[-−+]?(?:([A-Z]{{1,3}}\$|(?:{_MONEY}|S/\.?)(?=\s))\s?[-−]?\d[\d.,'\s]*"
+    rf"|\d[\d.,'\s]*(?:({_MONEY}|р\.)|\s(kr\.?)))"
+)
 MINUSES = "-−–"
 OTHER_MARK = {".": ",", ",": "."}
 
@@ -29,12 +43,12 @@ def _numeral(decimal: str) -> str:
 
 NUMERAL = {mark: _numeral(mark) for mark in ".,"}
 # A laboratory's result beyond a limit: a sign before the limit, or words alone for one that is too low.
-BELOW, ABOVE = "(?:<=?|≤|[Мм]енее|[Мм]енше)", "(?:>=?|≥|[Бб]олее|[Бб]ільше)"
+BELOW, ABOVE = "(?:<=?|≤|[Мм]енее|[Мм]ень?ше)", "(?:>=?|≥|[Бб]олее|[Бб]ольше|[Бб]ільше)"
 LIMIT_SIGN = f"^(?:{BELOW}|{ABOVE})[{SPACES}]*"
 UNDETECTED = (
-    r"^(?i:[<≤] ?(?:l?l\.?o?\.?[dqrc]|m?[dqr]\.?l|pql|n?w?g|bg|н?пк?о|мв)\.?|b\.?[dq]\.?l\.?|blo?[dq]"
+    r"^(?i:[<≤] ?(?:l?l\.?o?\.?[dqrc]m?|m?[dqr]\.?l|pql|n?w?g|bg|н?п[кр]?о|мв)\.?|b\.?[dq]\.?l\.?|blo?[dq]"
     "|below (?:the )?(?:detection|lo[dq]|limit)[a-z ]*|not? detect(?:ed|ado)|non-?detect|não detectado"
-    r"|н/о|н\.о\.|нпо|не обн(?:\.|аружен[оаы]?)?|не виявлено|n\.n\.)$"
+    r"|н/о|н\.о\.|нпо|не обн(?:\.|аруж\.|аружен[оаы]?)?|не виявл(?:\.|ено)|n\.n\.|nicht nachweisbar)$"
 )
 # Meant as a measurement, though it is no plain number.
 NEAR_NUMERAL = (

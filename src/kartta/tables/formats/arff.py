@@ -72,6 +72,8 @@ def _header(path: Path, encoding: str) -> tuple[list[str], list[str], int] | Non
             kinds[-1] += f" {line}"
         elif not line.startswith("@") or line.lower().startswith("@attribute"):
             raise DataError(f"Row {number} of {path.name} is neither an @attribute with a type nor @data.")
+    if not names:
+        return None
     raise DataError(f"{path.name} has no @data line, so it has no rows.")
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from kartta.errors import DataError
 from kartta.tables.cells import Cell, CellCounts
-from kartta.tables.numerals import UNITS, WITH_MEASURE
+from kartta.tables.numerals import UNITS, WITH_MEASURE, WITH_MONEY
 from kartta.tables.options import name_key
 from kartta.tables.scanning import ColumnScan
 from kartta.wording import counted, listed, option
@@ -174,7 +174,7 @@ def _text_note(name: str, seen: CellCounts, stray: Cell) -> str | None:
     """Why a column that a user may take for numbers is text."""
     if seen.limit and _RANGE.fullmatch(stray.text):
         return None
-    if WITH_MEASURE.fullmatch(stray.text):
+    if WITH_MEASURE.fullmatch(stray.text) or WITH_MONEY.fullmatch(stray.text):
         return f"Column {name!r} is text, since {_quote(stray)} has a unit that other cells lack."
     if seen.marks or seen.two_way or 4 * seen.numbers >= seen.words:
         numbers = counted(seen.numbers, "number")
