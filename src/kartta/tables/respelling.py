@@ -1,5 +1,6 @@
 """Numbers that came as text, on their way to a format that has numbers."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kartta.tables.arrow_types import MIXED
-from kartta.tables.cells import as_text, read_cells, without_missing_marks
+from kartta.tables.cells import as_text, read_cells, text_bytes, without_missing_marks
 
 # As programs print numbers, so that no zero, sign or unit is lost in one.
 _PLAIN = "^-?(?:0|[1-9][0-9]{0,14})(?:[%s](?:0|[0-9]{0,20}[1-9]))?(?:[eE][-+][0-9]+)?$"
@@ -47,6 +48,9 @@ class Respelling:
         """The cells of one block in this kind."""
         if self.kind is None or cells.type not in (pa.string(), MIXED):
             return cells
+        if self.kind != MIXED and self.decimal != "," and _is_bare(cells):
+            with suppress(pa.ArrowInvalid):
+                return cells.cast(self.kind)
         values = pa.array(read_cells(cells, rows, (), self.decimal)[0], from_pandas=True)
         if self.kind != MIXED:
             return values.cast(self.kind)
@@ -64,3 +68,12 @@ class Respelling:
         return bool(
             pc.all(pc.match_substring_regex(text, _PLAIN % (self.decimal or ".")), min_count=0).as_py()
         )
+
+
+def _is_bare(cells: pa.Array) -> bool:
+    """Whether each cell ends in a digit and none has a comma, space or word, so that Arrow can read them."""
+    if cells.type != pa.string():
+        return False
+    data, starts = text_bytes(cells)
+    plain = data.size > 0 and not data.tobytes().translate(None, b"0123456789.-+eE")
+    return plain and bool((data[starts[1:] - 1] >= ord("0")).all())

@@ -103,7 +103,11 @@ def write(names: list[str], chunks: Iterator[pd.DataFrame], path: Path, dialect:
 
     tables = (pa.table(list(map(_storable, typed_columns(chunk))), names) for chunk in chunks)
     first = next(tables)
-    with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, first.schema) as writer:
+    # Measurements seldom repeat, and a small dictionary is given up sooner.
+    with (
+        path.open("wb") as file,
+        pyarrow.parquet.ParquetWriter(file, first.schema, dictionary_pagesize_limit=2**16) as writer,
+    ):
         for table in chain([first], tables):
             writer.write_table(table.cast(first.schema))
 
