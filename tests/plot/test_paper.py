@@ -93,7 +93,8 @@ def test_the_mesh_of_an_atlas_takes_its_classes_by_name(atlas):
 def test_grey_files_hold_no_colour_and_leave_matplotlib_as_it_was(atlas, tmp_path):
     before = repr(matplotlib.rcParams)
     paths = plot.write_figures(atlas, tmp_path / "new", grey=True)
-    stems = ["overview", "clusters", "u-matrix", "hits", "column-1-kind", "column-2-age", "planes"]
+    stems = ["overview", "clusters", "u-matrix", "hits", "row-names", "dendrogram", "boxes"]
+    stems += ["column-1-kind", "column-2-age", "planes"]
     assert paths == [tmp_path / "new" / f"{stem}.png" for stem in stems]
     for path in paths:
         with Image.open(path) as image:
@@ -106,7 +107,7 @@ def test_a_loaded_atlas_is_written_without_pyplot(atlas, tmp_path):
     code = "import sys, kartta; kartta.plot.write_figures(kartta.load('model.kartta'), '.', 'svg'); "
     code += "sys.exit('matplotlib.pyplot' in sys.modules)"
     subprocess.run([sys.executable, "-W", "error", "-c", code], cwd=tmp_path, check=True)
-    assert [ElementTree.parse(path).getroot().tag[-3:] for path in tmp_path.glob("*.svg")] == ["svg"] * 7
+    assert [ElementTree.parse(path).getroot().tag[-3:] for path in tmp_path.glob("*.svg")] == ["svg"] * 8
 
 
 @pytest.mark.parametrize("suffix", ["svg", "pdf"])

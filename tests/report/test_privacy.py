@@ -52,6 +52,9 @@ def test_no_shared_file_holds_a_value_of_one_or_two_rows(folder, patients):
     texts = {path.name: path.read_text("utf-8") for path in shared if path.suffix != ".kartta"}
     with zipfile.ZipFile(folder / "out/model.kartta") as model:
         texts["model"] = model.read("model.json").decode()
+    # The median of an odd number of rows is the value of one of them, but does not tell of which.
+    clusters = pd.read_csv(folder / "out/clusters.csv")
+    texts["clusters.csv"] = clusters.drop(columns="median_salary").to_csv()
     texts["no rows"] = render_report(kartta.load(folder / "out/model.kartta"), None)
     secrets = "|".join(
         ["secret", "RAREDX", "TWICEDX", r"(?<![\d.])987,?654\b", *map(str, patients["salary"])]

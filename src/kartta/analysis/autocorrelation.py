@@ -29,11 +29,12 @@ def centred_levels(codes: np.ndarray) -> np.ndarray:
     return np.where(codes[:, None] < 0, np.nan, centred).astype(np.float32)
 
 
-def follows_on(series: np.ndarray) -> bool:
-    """Whether centred columns, taken together, resemble the row before."""
+def follows_on(series: np.ndarray, n_means: int = 1) -> bool:
+    """Whether centred columns, taken together, resemble the row before. Each mean taken out hides 1/n."""
     series = series[~np.isnan(series[:, 0])]
     lagged, total = (series[1:] * series[:-1]).sum(), np.square(series).sum()
-    return bool(lagged * np.sqrt(len(series)) > _LEAST_SCORE * total)
+    n = len(series)
+    return bool(lagged > 0 and lagged / total + n_means / n > _LEAST_SCORE / np.sqrt(n))
 
 
 def inflations(clusters: np.ndarray, columns: dict[str, np.ndarray]) -> dict[str, float]:
@@ -48,15 +49,31 @@ def inflations(clusters: np.ndarray, columns: dict[str, np.ndarray]) -> dict[str
         rest = series - ratio(sums, np.bincount(homes)[:, None]).astype(np.float32)[homes]
         if np.abs(rest).max() < 1e-6:  # the column is the clusters, so nothing but its own runs is left
             rest = series
-        if follows_on(rest):
-            own, n = _autocorrelations(rest), len(rest)
+        if follows_on(rest, n_means := int(np.count_nonzero(np.bincount(homes)))):
             theirs = of_all if known.all() else _autocorrelations(centred_levels(homes))
-            # Taking out a mean for each cluster hides slow drift. Kendall's correction for that bias, on a
-            # first-order process, gives a floor.
-            first = min(own[0] + len(np.unique(homes)) * (1 + 3 * own[0]) / n, 1)
-            own = np.fmax(own * np.logical_and.accumulate(own > 0), first ** np.arange(1.0, n))
-            found[name] = float(1 + 2 * own @ (theirs * np.logical_and.accumulate(theirs > 0)))
+            own = _persistence(_autocorrelations(rest), n_means)
+            found[name] = float(1 + 2 * own @ _until_negative(theirs))
     return found
+
+
+def _persistence(seen: np.ndarray, n_means: int) -> np.ndarray:
+    """The autocorrelations that a column may well have, if these are seen once some means are taken out.
+
+    The column is taken as a first-order process plus noise. The means hide slow drift, so its coefficient gets
+    Kendall's correction for bias and two standard errors, and its variance grows to match.
+    """
+    n, seen = len(seen) + 1, _until_negative(seen)
+    if not seen[0]:
+        return seen
+    decay = min(max(1 - seen[0] / seen.sum(), seen[0]), 1 - 1 / n)
+    most = min(decay + n_means * (1 + 3 * decay) / n + 2 * np.sqrt(max(1 - decay**2, 0) / n), 1 - 1 / n)
+    share = min(seen[0] / decay, 1)  # of the variance that is no noise
+    grown = share * (1 - decay) / (1 - most)
+    return grown / (grown + 1 - share) * most ** np.arange(1.0, n)
+
+
+def _until_negative(correlations: np.ndarray) -> np.ndarray:
+    return correlations * np.logical_and.accumulate(correlations > 0)
 
 
 def _autocorrelations(series: np.ndarray) -> np.ndarray:

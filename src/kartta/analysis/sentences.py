@@ -1,7 +1,7 @@
 """A sentence for each cluster, with numbers, and unlike that of any other."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,16 +42,19 @@ class Describer:
                 self._add(cluster, named, gaps, 1 if named else _MOST_NAMED)
         # Clusters with the same words also name the column that parts them best; then, if they must, more.
         for attempt in range(_MOST_NAMED):
-            alike = defaultdict(list)
-            for cluster, named in phrases.items():
-                alike[self._written(cluster, named) if attempt else frozenset(named.items())].append(cluster)
-            for twins in (twins for twins in alike.values() if len(twins) > 1):
+            keys = {
+                c: self._written(c, each) if attempt else frozenset(each.items())
+                for c, each in phrases.items()
+            }
+            for twins in _alike(keys):
                 ranks = self.ranks[twins]
                 gaps = np.nan_to_num(np.fmax.reduce(ranks) - np.fmin.reduce(ranks))
                 if attempt or not np.isclose(gaps[list(phrases[twins[0]])].max(initial=0), gaps.max()):
                     for cluster in twins:
                         self._add(cluster, phrases[cluster], gaps, 1)
         written = {cluster: self._written(cluster, named) for cluster, named in phrases.items()}
+        for twins in _alike(written):  # only more digits can part these
+            written |= {cluster: self._written(cluster, phrases[cluster], twins) for cluster in twins}
         return [written.get(cluster, "Holds no rows.") for cluster in range(len(self.sizes))]
 
     def _add(self, cluster: int, named: Phrases, gaps: np.ndarray, count: int) -> None:
@@ -81,7 +84,7 @@ class Describer:
         more, less = ("later", "earlier") if trait.dates else ("higher", "lower")
         return more if trait.mean > trait.other_mean else less
 
-    def _written(self, cluster: int, named: Phrases) -> str:
+    def _written(self, cluster: int, named: Phrases, among: Any = slice(None)) -> str:
         if not named:
             return "No column is higher or lower than in the other rows."
         phrases, unit = defaultdict(list), " of the total"
@@ -89,7 +92,7 @@ class Describer:
             trait = self.trait(cluster, column)
             text = quoted_if_ambiguous(trait.name)
             if word not in _NONE and self.backed[cluster, column]:
-                text += f" ({self._number(trait)}{unit * trait.share})"
+                text += f" ({self._number(trait, among)}{unit * trait.share})"
                 unit *= not trait.share
             phrases[word].append(text)
         text = "; ".join(
@@ -97,12 +100,20 @@ class Describer:
         )
         return f"{text[0].upper()}{text[1:]}."
 
-    def _number(self, trait: Any) -> str:
+    def _number(self, trait: Any, among: Any) -> str:
         if trait.dates:
             return written_dates([trait.mean, trait.other_mean])[0]
         if trait.share or trait.yes_or_no:
             return written_share(trait.mean)
-        return written_among(trait.mean, self.means[:, trait.column].tolist())
+        return written_among(trait.mean, self.means[among, trait.column].tolist())
+
+
+def _alike(keys: Mapping[int, Hashable]) -> list[list[int]]:
+    """The sets of two or more clusters that have the same key."""
+    found = defaultdict(list)
+    for cluster, key in keys.items():
+        found[key].append(cluster)
+    return [twins for twins in found.values() if len(twins) > 1]
 
 
 def _strongest(traits: Sequence[Any]) -> Phrases:
