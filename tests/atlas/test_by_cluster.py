@@ -10,6 +10,7 @@ import kartta
 from kartta import plot
 from kartta.analysis.resampling import Budget
 from kartta.atlas.results import write_results
+from kartta.atlas.training_rows import following_columns
 
 SPECIES = list("abcde")
 
@@ -139,3 +140,13 @@ def test_a_map_of_an_untrained_column_shows_no_lone_row(atlas):
     for unit in np.flatnonzero((atlas.hits > 0) & (atlas.hits < 3)):
         assert atlas.hits[np.isclose(faces.filled(np.nan), faces[unit])].sum() >= 3
     assert "RARE" not in str(plot.classes(atlas, "soil", ax=plot.new_axes()).get_legend_handles_labels()[1])
+
+
+def test_the_columns_that_a_table_is_sorted_by_are_left_alone_unless_it_is_in_time():
+    rows = np.arange(90)
+    numbers, classes = (
+        {"age": rows / 2, "tide": np.sin(rows / 9)},
+        {"site": rows // 30, "shift": rows // 9 % 2},
+    )
+    assert set(following_columns(numbers, classes, rows >= 0, timed=False)) == {"tide", "shift"}
+    assert len(following_columns(numbers, classes, rows >= 0, timed=True)) == 4

@@ -59,8 +59,8 @@ def inflations(clusters: np.ndarray, columns: dict[str, np.ndarray]) -> dict[str
 def _persistence(seen: np.ndarray, n_means: int) -> np.ndarray:
     """The autocorrelations that a column may well have, if these are seen once some means are taken out.
 
-    The column is taken as a first-order process plus noise. The means hide slow drift, so its coefficient gets
-    Kendall's correction for bias and two standard errors, and its variance grows to match.
+    The column is taken as a first-order process plus noise. The means hide slow drift, so its coefficient
+    gets Kendall's correction for bias and two standard errors, and its variance grows to match.
     """
     n, seen = len(seen) + 1, _until_negative(seen)
     if not seen[0]:

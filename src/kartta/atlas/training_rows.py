@@ -68,11 +68,9 @@ class TrainingRows:
         return found
 
     def inflations(self, unit_clusters: np.ndarray, serial: bool) -> dict[str, float]:
-        """By column, how far its test overstates. Rows that are no series may be sorted by class or key."""
+        """By column, how far its test overstates. Rows that are no series may be sorted by classes."""
         columns = {
-            name: series
-            for name, series in self.following.items()
-            if serial or (name not in self.sampled_classes and not _is_sorted(series[:, 0]))
+            name: each for name, each in self.following.items() if serial or name not in self.sampled_classes
         }
         found = inflations(unit_clusters[self.sampled_units[self.sampled_units >= 0]], columns)
         # Classes are tested on all rows, which tell no more than the sample does of so slow a column.
@@ -81,12 +79,21 @@ class TrainingRows:
 
 
 def following_columns(
-    numbers: Mapping[str, np.ndarray], classes: Mapping[str, np.ndarray], kept: np.ndarray
+    numbers: Mapping[str, np.ndarray], classes: Mapping[str, np.ndarray], kept: np.ndarray, timed: bool
 ) -> dict[str, np.ndarray]:
-    """Centred, those columns in which each of the kept rows resembles the one before."""
-    kinds = (numbers, centred_ranks), (classes, centred_levels)
-    centred = ((name, centre(column[kept])) for columns, centre in kinds for name, column in columns.items())
-    return {name: series for name, series in centred if follows_on(series)}
+    """Centred, those columns in which each of the kept rows resembles the one before.
+
+    Unless the order is that of a time, a column by which the table is sorted explains the order itself.
+    """
+    found = {}
+    for columns, centre, is_key in (
+        (numbers, centred_ranks, _is_sorted),
+        (classes, centred_levels, _is_grouped),
+    ):
+        for name, column in columns.items():
+            if follows_on(series := centre(column[kept])) and (timed or not is_key(column[kept])):
+                found[name] = series
+    return found
 
 
 def species_of(preprocessor: Preprocessor, features: np.ndarray) -> np.ndarray:
@@ -119,6 +126,12 @@ def _quantiles(rows: np.ndarray, shares: list[float]) -> np.ndarray:
     places = last.clip(0) * np.array(shares)
     low, high = (np.take_along_axis(ordered, end(places).astype(int), 1) for end in (np.floor, np.ceil))
     return low + (high - low) * (places % 1)
+
+
+def _is_grouped(codes: np.ndarray) -> bool:
+    """Whether each class is one unbroken run."""
+    codes = codes[codes >= 0]
+    return np.count_nonzero(np.diff(codes)) < len(np.unique(codes))
 
 
 def _is_sorted(values: np.ndarray) -> bool:

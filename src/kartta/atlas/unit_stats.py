@@ -135,7 +135,9 @@ class UnitStats:
         if spans:  # two rows could be solved for from their sums as amounts and as shares
             trained = replace(trained, sums=UnitMeans.of(units, values, n_units).sums)
         codes = {name: level_codes(sample[name], levels) for name, levels in classes.items()}
-        following = following_columns(dict(zip(measured, others.T, strict=True)), codes, units >= 0)
+        following = following_columns(
+            dict(zip(measured, others.T, strict=True)), codes, units >= 0, bool(roles.time)
+        )
         exact = species, by_unit, dict(zip(labels, rest[len(classes) :], strict=True))
         rows = TrainingRows(
             np.concatenate(every_unit), measured, numbers, *exact, units, values, codes, following
