@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.metrics import euclidean_distances
 from threadpoolctl import threadpool_limits
 from workloads import WORKLOADS, label, make_rows, print_header, print_row, starting_weights, timed
 
@@ -82,6 +83,29 @@ def variants():
         print_row(name, *(f"{time / plain:.2f}" for time in times))
 
 
+def wide():
+    print_header(
+        "The default fit, seconds", "Rows", "2,000 columns", "20,000", "200,000", "Worst tenfold step"
+    )
+    for n_rows in (60, 600):
+        tables = (make_rows(n_rows, n_columns) for n_columns in (2000, 20_000, 200_000))
+        times = np.array([timed(partial(SOM().fit, rows), 2)[0] for rows in tables])
+        print_row(n_rows, *times, f"{max(times[1:] / times[:-1]):.1f}×")
+
+
+def tables():
+    names = "transform, s", "Against scikit-learn", "Cosine with 10% missing, as a multiple of none"
+    print_header("Twenty million distances", "Columns, units", *names)
+    for _, n_columns, side in WORKLOADS:
+        rows = make_rows(20_000_000 // side**2, n_columns)
+        holed = np.where(np.random.default_rng(0).random(rows.shape) < 0.1, np.nan, rows)
+        som, by_angle = (SOM((side, side), metric=metric).fit(rows) for metric in ("euclidean", "cosine"))
+        jobs = [(som.transform, rows), (euclidean_distances, rows, som.weights_)]
+        jobs += [(by_angle.predict, rows), (by_angle.predict, holed)]
+        ours, theirs, whole, gaps = (timed(partial(*job))[0] for job in jobs)
+        print_row(f"{n_columns}, {side**2}", ours, f"{theirs / ours:.1f}×", f"{gaps / whole:.1f}")
+
+
 def threads():
     print_header("Ten full epochs", "Workload", "Two threads against one", "Identical", "Extra memory, MB")
     for name, rows, side in each_workload():
@@ -131,7 +155,7 @@ def gpu():
 
 
 if __name__ == "__main__":
-    usual = rate, skipping, variants, threads, scaling
+    usual = rate, skipping, variants, wide, tables, threads, scaling
     parts = {part.__name__: part for part in (*usual, gpu)}
     for name in sys.argv[1:] or [part.__name__ for part in usual]:
         parts[name]()

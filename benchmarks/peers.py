@@ -4,15 +4,15 @@ import argparse
 import contextlib
 import io
 import math
-import sys
+from importlib.metadata import version
 
 import numpy as np
+from fresh import FRESH
 from threadpoolctl import threadpool_info
 from workloads import (
     WORKLOADS,
+    clustered,
     errors,
-    label,
-    make_rows,
     print_header,
     print_mean,
     print_row,
@@ -21,6 +21,7 @@ from workloads import (
 )
 
 from kartta import SOM, Phase
+from kartta.engine.simd import MULTIPLIES_BYTES
 
 EPOCHS = 10
 ONLINE = [(10_000, 4, 10), (50_000, 16, 30), (20_000, 64, 50)]
@@ -46,22 +47,21 @@ def same_epochs(rows, side, device="cpu"):
     return lambda: ours.fit(rows).weights_, lambda: theirs.fit(rows).weights_
 
 
-def batch(workloads, n_clusters, device="cpu"):
-    print_header(
-        "The same 10 full epochs", "Workload", "kartta, s", "fastersom, s", "Ratio", "Error, ours / theirs"
-    )
+def batch(workloads, device="cpu"):
+    peer = f"fastersom {version('fastersom')}, s"
+    print_header("The same 10 full epochs", "Workload", "kartta, s", peer, "Ratio", "Error, ours / theirs")
     ratios = []
-    for n_rows, n_columns, side in workloads:
-        rows = make_rows(n_rows, n_columns, n_clusters)
+    for name, make, side in workloads:
+        rows = make()
         ours, theirs = same_epochs(rows, side, device)
         (our_time, our_map), (their_time, their_map) = timed(ours), timed(theirs, 2)
         ratios.append(their_time / our_time)
         error = errors(our_map, side, rows)[0] / errors(their_map, side, rows)[0]
-        print_row(label(n_rows, n_columns, side), our_time, their_time, ratios[-1], f"{error:.5f}")
+        print_row(name, our_time, their_time, ratios[-1], f"{error:.5f}")
     print_mean("same epochs", ratios)
 
 
-def others(workloads, n_clusters):
+def others(workloads):
     """Show which batch peer is fastest, in two epochs since ten would take some of them minutes."""
     import fastersom
     import somoclu
@@ -77,15 +77,15 @@ def others(workloads, n_clusters):
         return [timed(job, 2)[0] for job in jobs]
 
     print_header("Two epochs, seconds", "Workload", "fastersom", "XPySom", "somoclu")
-    for n_rows, n_columns, side in workloads:
-        print_row(label(n_rows, n_columns, side), *race(make_rows(n_rows, n_columns, n_clusters), side))
+    for name, make, side in workloads:
+        print_row(name, *race(make(), side))
 
 
-def default(workloads, n_clusters, device="cpu"):
+def default(workloads, device="cpu"):
     import fastersom
 
     def race(rows, side):
-        our_time, som = timed(lambda: SOM((side, side), device=device).fit(rows))
+        our_time, som = timed(lambda: SOM((side, side), device=device).fit(rows), 5)
         their_time, peer = timed(
             lambda: fastersom.SOM(side, side, random_state=0, device=device).fit(rows), 2
         )
@@ -96,18 +96,24 @@ def default(workloads, n_clusters, device="cpu"):
             errors(peer.weights_, side, rows),
         )
 
-    names = "kartta, s", "fastersom, s", "Ratio", "Quantization error", "Topographic error"
+    names = (
+        "kartta, s",
+        f"fastersom {version('fastersom')}, s",
+        "Ratio",
+        "Quantization error",
+        "Topographic error",
+    )
     print_header("Default fits; errors as ours less theirs", "Workload", *names)
     ratios = []
-    for n_rows, n_columns, side in workloads:
-        our_time, their_time, ours, theirs = race(make_rows(n_rows, n_columns, n_clusters), side)
+    for name, make, side in workloads:
+        our_time, their_time, ours, theirs = race(make(), side)
         ratios.append(their_time / our_time)
         quality = f"{ours[0] / theirs[0] - 1:+.1%}", f"{ours[1] - theirs[1]:+.3f}"
-        print_row(label(n_rows, n_columns, side), our_time, their_time, ratios[-1], *quality)
+        print_row(name, our_time, their_time, ratios[-1], *quality)
     print_mean("default fit", ratios)
 
 
-def predict(workloads, n_clusters):
+def predict(workloads):
     import faiss
 
     def race(rows, side):
@@ -119,14 +125,14 @@ def predict(workloads, n_clusters):
         "Winners of a trained map", "Workload", "kartta, s", "faiss.knn, s", "Ratio", "Winners that differ"
     )
     ratios = []
-    for n_rows, n_columns, side in workloads:
-        (our_time, ours), (their_time, theirs) = race(make_rows(n_rows, n_columns, n_clusters), side)
+    for name, make, side in workloads:
+        (our_time, ours), (their_time, theirs) = race(make(), side)
         ratios.append(their_time / our_time)
-        print_row(label(n_rows, n_columns, side), our_time, their_time, ratios[-1], (ours != theirs).sum())
+        print_row(name, our_time, their_time, ratios[-1], (ours != theirs).sum())
     print_mean("predict", ratios)
 
 
-def online(_, n_clusters, steps=100_000):
+def online(_, steps=100_000):
     import minisom
     import numbasom
 
@@ -153,12 +159,12 @@ def online(_, n_clusters, steps=100_000):
         names = "kartta, s", "Against numbasom", "Against MiniSom", "Errors: kartta, numbasom, MiniSom"
         print_header(f"{steps:,} online steps, {dtype.__name__}", "Workload", *names)
         ratios = []
-        for n_rows, n_columns, side in ONLINE:
-            rows = make_rows(n_rows, n_columns, n_clusters).astype(dtype)
+        for name, make, side in clustered(ONLINE):
+            rows = make().astype(dtype)
             times, maps = zip(*race(rows, side), strict=True)
             ratios.append((times[1] / times[0], times[2] / times[0]))
             quality = ", ".join(f"{errors(weights, side, rows)[0]:.3g}" for weights in maps)
-            print_row(label(n_rows, n_columns, side), times[0], *ratios[-1], quality)
+            print_row(name, times[0], *ratios[-1], quality)
         for name, column in zip(("numbasom", "MiniSom"), zip(*ratios, strict=True), strict=True):
             print_mean(name, column)
 
@@ -169,10 +175,11 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--clusters", type=int, default=12, help="in the data; 1 leaves little to skip")
     parser.add_argument("--size", type=int, nargs=3, action="append", metavar=("ROWS", "COLUMNS", "SIDE"))
+    parser.add_argument("--fresh", action="store_true", help="also run other sizes and kinds of data")
     parser.add_argument("--device", help="for batch and default: cuda")
     options = parser.parse_args()
-    for name in options.parts:
-        parts[name](
-            options.size or WORKLOADS, options.clusters, *([options.device] if options.device else [])
-        )
-    print("\nBLAS:", {pool.get("architecture") for pool in threadpool_info()} - {None}, file=sys.stderr)
+    for workloads in [clustered(options.size or WORKLOADS, options.clusters), *[FRESH] * options.fresh]:
+        for name in options.parts:
+            parts[name](workloads, *([options.device] if options.device else []))
+    blas = {pool.get("architecture") for pool in threadpool_info()} - {None}
+    print(f"\nPyTorch {version('torch')}; BLAS: {blas}; the byte screen: {MULTIPLIES_BYTES}")

@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from functools import partial
 
 import numpy as np
 
@@ -22,6 +23,11 @@ def make_rows(n_rows, n_columns, n_clusters=12, seed=0):
         loadings = rng.normal(size=(rank, n_columns)) / np.arange(1, rank + 1)[:, None] * 0.8
         rows[members] += rng.normal(size=(len(members), rank)) @ loadings + 2 * rng.normal(size=n_columns)
     return rows
+
+
+def clustered(sizes, n_clusters=12):
+    """For each size: a name, a function that makes the rows, and the side of the map."""
+    return [(label(*size), partial(make_rows, *size[:2], n_clusters), size[2]) for size in sizes]
 
 
 def starting_weights(rows, side):
@@ -62,4 +68,6 @@ def print_header(title, *names):
 
 
 def print_mean(name, ratios):
-    print(f"\nGeometric mean, {name}: {statistics.geometric_mean(ratios):.1f}×")
+    print(
+        f"\nGeometric mean, {name}: {statistics.geometric_mean(ratios):.1f}×; the lowest {min(ratios):.1f}×"
+    )

@@ -1,15 +1,19 @@
 """The byte screen, the table of products and the shared sums, against plain float64 NumPy."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import reference
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_info
 
 from kartta import DataError
 from kartta.engine import Metric, Source
 from kartta.engine.codebook import Codebook
 from kartta.engine.compiling import kernel_rows
 from kartta.engine.simd import MULTIPLIES_BYTES
+from kartta.engine.threads import serial_blas
 
 BY_PRODUCTS = ["euclidean", "cosine", "dot"]
 MANY = 10**7  # rows that a codebook is told to expect, so that every preparation repays
@@ -42,7 +46,7 @@ def assert_as_defined(prepared, rows, weights, metric):
 
 
 @pytest.mark.parametrize("metric", BY_PRODUCTS)
-@pytest.mark.parametrize(("n_units", "width"), [(611, 33), (200, 131), (33, 1100), (40, 4200)])
+@pytest.mark.parametrize(("n_units", "width"), [(611, 33), (200, 131), (65, 1100), (50, 4200)])
 def test_winners_and_runners_up(prepared, metric, n_units, width):
     rng = np.random.default_rng(width)
     rows = reference.blobs(331, width, dtype=np.float32 if width % 2 else float)
@@ -83,10 +87,10 @@ def test_rounding_changes_no_winner(prepared, rows, weights):
 
 
 def test_integer_sums_do_not_overflow(prepared):
-    signs = np.random.default_rng(0).choice([-1.0, 1.0], (32, 1)) * np.linspace(1, 2, 32)[:, None]
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (48, 1)) * np.linspace(1, 2, 48)[:, None]
     weights = np.repeat(signs, 140_000, axis=1)
-    found = prepared(weights, Metric()).winners(kernel_rows(weights[::4] * 1.001))
-    assert_array_equal(found, np.arange(0, 32, 4))
+    found = prepared(weights, Metric()).winners(kernel_rows(weights[::8] * 1.001))
+    assert_array_equal(found, np.arange(0, 48, 8))
 
 
 @pytest.mark.parametrize("column", [0, 1])
@@ -130,3 +134,18 @@ def test_wide_totals_are_right_and_alike_on_any_threads(missing, monkeypatch):
     assert (one.error, one.weight) == pytest.approx((row_weights @ distance, row_weights.sum()), rel=1e-4)
     assert_array_equal(one.sums, three.sums)
     assert one.error == three.error
+
+
+def test_any_thread_can_keep_blas_serial_and_restore_it():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def inside():
+        with serial_blas():
+            return blas_threads()
+
+    before = blas_threads()
+    assert inside() == {1}
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(inside).result() == {1}
+    assert blas_threads() == before

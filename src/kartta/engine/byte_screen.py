@@ -93,8 +93,13 @@ def search(
     facts, size = room.facts, len(room.floats)
     for start in range(0, len(rows), size):
         part, best, bars = rows[start : start + size], winners[start : start + size], barred[start:]
-        _take_rows(part, panels, room, best)
-        _score_centres(len(part), panels, room)
+        for first in range(0, len(part), 16):
+            _take_rows(part, first, panels, room)
+        for row in range(len(part), size):
+            facts[_NORM, row] = np.nan
+        for row in range(len(part)):
+            best[row] = LEFT_OVER
+        _find_homes(len(part), panels, room)
         for at_home in (True, False):
             for panel in range(len(panels.radii)):
                 count = _list_visitors(len(part), panels, room, panel, at_home)
@@ -115,36 +120,33 @@ def _rounding(panels: Panels) -> np.float32:
 
 
 @outlined
-def _take_rows(rows: np.ndarray, panels: Panels, room: Room, winners: np.ndarray) -> None:
-    facts, width = room.facts, len(panels.row_centre)
-    for row in range(len(rows)):
+def _take_rows(rows: np.ndarray, first: int, panels: Panels, room: Room) -> None:
+    """Put 16 rows into the room as floats and as bytes, with their products with the panels' centres."""
+    facts, width, scores = room.facts, len(panels.row_centre), room.centre_scores
+    for row in range(first, min(first + 16, len(rows))):
         narrow(rows, row, panels.row_centre, panels.row_factors, room.floats, row)
-    for row in range(len(rows)):
+    for row in range(first, first + 16):
         step, norm, loss, total = quantize(
             room.floats, row, width, 0.0, room.bytes, row * room.bytes.shape[1]
         )
         facts[_NORM, row] = norm if 1e-20 < norm < 1e12 else np.nan  # a NaN visits no panel
         facts[_STEP, row], facts[_SHIFT, row] = step, np.float32(128) * total
         facts[_LENGTH, row], facts[_LOSS, row] = np.sqrt(norm) * MARGIN + loss, loss
-        facts[_LOW, row], facts[_HIGH, row], winners[row] = _FAR, _FAR, LEFT_OVER
-    for row in range(len(rows), len(room.floats)):
-        facts[_NORM, row] = np.nan
+        facts[_LOW, row], facts[_HIGH, row], room.visitors[row - first] = _FAR, _FAR, row
+    next_rows = np.intp(rows.ctypes.data) + (first + 16) * rows.strides[0]
+    for part in range(len(panels.centres)):
+        multiply(room.floats, room.visitors, panels.centres[part], rows.shape[1], room.products, next_rows)
+        transpose(
+            room.products, scores, (first // _TILE * scores.shape[1] + part * 16) * _TILE + first % _TILE
+        )
 
 
 @outlined
-def _score_centres(n_rows: int, panels: Panels, room: Room) -> None:
-    """Score every panel's centre, and note each row's best as its home."""
+def _find_homes(n_rows: int, panels: Panels, room: Room) -> None:
+    """Finish the centres' scores, and note each row's best as its home."""
     scores, facts, stride = room.centre_scores, room.facts, room.facts.shape[1]
     for start in range(0, n_rows, _TILE):
         at = start * scores.shape[1]
-        for lane in range(0, _TILE, 16):
-            for n in range(16):
-                room.visitors[n] = start + lane + n
-            for part in range(len(panels.centres)):
-                multiply(
-                    room.floats, room.visitors, panels.centres[part], len(panels.row_centre), room.products
-                )
-                transpose(room.products, scores, at + part * 16 * _TILE + lane)
         best = home = fill(_FAR, _TILE)
         for panel in range(len(panels.radii)):
             score = load(scores, at + panel * _TILE, _TILE) + panels.centre_biases[panel]
@@ -186,7 +188,7 @@ def _bound_scores(depth: int, panels: Panels, room: Room, panel: int, count: int
     lengths, losses = load(terms, LENGTH, PANEL), load(terms, LOSS, PANEL)
     for start in range(0, count, _BATCH):
         batch = room.visitors[start:]  # what lies past `count` are rows too, and is not used
-        multiply(room.bytes, batch, panels.offsets[panel], depth, room.products)
+        multiply(room.bytes, batch, panels.offsets[panel], depth, room.products, np.intp(0))
         for n in range(min(_BATCH, count - start)):
             row = batch[n]
             product = (load(room.products, n * PANEL, PANEL) - facts[_SHIFT, row]) * facts[_STEP, row]
@@ -206,9 +208,9 @@ def _keep(room: Room, row: int, bounds: Any, n_kept: int) -> int:
 
 
 @outlined
-def _try_likeliest(search: Any, panels: Panels, room: Room, panel: int, count: int) -> int:
+def _try_likeliest(task: Any, panels: Panels, room: Room, panel: int, count: int) -> int:
     """For each listed row, score the unit with the lowest bound and strike it out. Returns how many stay."""
-    rows, weights, ruler, barred, winners = search
+    rows, weights, ruler, barred, winners = task
     facts, rounding, n_kept = room.facts, _rounding(panels), 0
     for n in range(count):
         row, bounds = room.visitors[n], load(room.bounds, n * PANEL, PANEL)
@@ -222,10 +224,8 @@ def _try_likeliest(search: Any, panels: Panels, room: Room, panel: int, count: i
             better = score + slack < low
             if (score - slack <= high) != better:
                 better = beats(rows, np.intp(row), weights, ruler, np.intp(unit), np.intp(winner))
-            facts[_LOW, row], facts[_HIGH, row] = (
-                pick(better, score - slack, low),
-                pick(better, score + slack, high),
-            )
+            facts[_LOW, row] = pick(better, score - slack, low)
+            facts[_HIGH, row] = pick(better, score + slack, high)
             winners[row] = pick(better, np.int32(unit), winner)
         n_kept = _keep(room, row, if_equal(load(_LANE_NUMBERS, 0, PANEL), lane, np.inf, bounds), n_kept)
     return n_kept

@@ -42,7 +42,7 @@ class Found(NamedTuple):
 class Codebook:
     """Weights under a metric, ready to be searched by about `n_rows` rows in all.
 
-    Every way of searching gives the same winners. With `skip`, it may be one that takes long to prepare.
+    Every way of searching gives the same winners. Without `skip`, none that skips groups of units is used.
     """
 
     def __init__(self, weights: np.ndarray, metric: Metric, n_rows: int, *, skip: bool = True) -> None:
@@ -52,6 +52,7 @@ class Codebook:
         self.ruler = metric.ruler(n_features, max(self.weights.max(), -self.weights.min()))
         self._n_rows, self._skip, self.lock = n_rows, skip, threading.RLock()
         self._by_products = self.ruler.kind not in (MANHATTAN, CHEBYSHEV) and n_rows >= _FEWEST_ROWS_TO_SCREEN
+        self._weighed, self._rooms = self.ruler.factors[:n_features] > 0, threading.local()
         self._screens = n_rows >= _FEWEST_ROWS_TO_SCREEN and n_units > 1
 
     def winners(self, rows: np.ndarray, barred: np.ndarray = _NO_UNITS) -> np.ndarray:
@@ -104,21 +105,19 @@ class Codebook:
 
     def search(self, rows: np.ndarray, barred: np.ndarray = _NO_UNITS) -> Found:
         self._check_width(rows)
-        weighed = self.ruler.factors[: rows.shape[1]] > 0
         # Rows with gaps seldom come alone, and bytes leave them all over.
-        in_bytes = (
-            self._worth_bytes() and len(rows) > 0 and np.isnan(rows[:4, weighed]).any(axis=1).mean() < 0.5
-        )
+        in_bytes = self._worth_bytes() and (np.isnan(rows[:4]) & self._weighed).any(axis=1).sum() < 2
         found = (self._search_bytes if in_bytes else self._search_floats)(rows, barred)
         # Times a feature weight of 0, infinity looks like a gap, and bytes see neither.
-        unseen = (found.gaps or in_bytes) and not weighed.all()
+        unseen = (found.gaps or in_bytes) and not self._weighed.all()
         if unseen or found.winners.min(initial=0) == exact.INFINITE:
             refuse_infinity(rows)
         return found._replace(gaps=True) if unseen else found
 
     def _search_bytes(self, rows: np.ndarray, barred: np.ndarray) -> Found:
         winners, estimates = np.empty(len(rows), np.int32), np.empty(len(rows))
-        room = byte_screen.Room.for_rows(len(rows), self._panels)
+        room = getattr(self._rooms, "room", None) or byte_screen.Room.for_rows(self._n_rows, self._panels)
+        self._rooms.room = room
         byte_screen.search(rows, self.weights, self.ruler, self._panels, room, barred, winners, estimates)
         left, gaps = np.flatnonzero(winners == byte_screen.LEFT_OVER), False
         if len(left):
@@ -180,14 +179,10 @@ class Codebook:
         return self._by_products and self._n_rows * self.weights.size >= _SMALLEST_TABLE
 
     def _worth_bytes(self) -> bool:
-        n_units, n_features = self.weights.shape
-        fits = n_units <= 2**14 and 24 <= n_features <= WIDEST
-        repays = (
-            n_units * n_features >= 10_000
-            and self._n_rows >= 128
-            and self._n_rows * self.weights.size >= 2**26
-        )
-        return MULTIPLIES_BYTES and self._skip and self._by_products and n_units >= 32 and fits and repays
+        (n_units, n_features), size = self.weights.shape, self.weights.size
+        fits = 48 <= n_units <= 2**14 and 20 <= n_features <= WIDEST and size >= 10_000
+        repays = self._n_rows >= 128 and self._n_rows * size >= 2**27
+        return MULTIPLIES_BYTES and self._skip and self._by_products and fits and repays
 
     def _worth_skipping(self) -> bool:
         n_units, n_features = self.weights.shape

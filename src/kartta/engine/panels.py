@@ -17,7 +17,6 @@ from kartta.engine.simd import (
     load,
     load_wide,
     most,
-    prefetch,
     store,
     total,
 )
@@ -77,7 +76,6 @@ def narrow(
     """Write a row, centred and scaled, as a row of float32. A column with no weight has 0, even for a gap."""
     width = rows.shape[1]
     for k in range(0, width, 16):
-        prefetch(rows, row * width + k + 512, 16)
         x, factor = load_wide(rows, row * width + k, width - k, 16), load(factors, k, 16)
         store(out, place * out.shape[1] + k, if_equal(factor, 0.0, 0.0, (x - load(centre, k, 16)) * factor))
 

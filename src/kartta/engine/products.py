@@ -16,20 +16,23 @@ _FLOATS, _INTEGERS = Vector(types.float32, 16), ir.VectorType(INDEX, 16)
 
 
 @inlined
-def multiply(rows: Any, chosen: Any, panel: Any, depth: int, out: Any) -> None:
+def multiply(rows: Any, chosen: Any, panel: Any, depth: int, out: Any, ahead: int) -> None:
     """Write the products of some chosen rows with the columns of a panel as the first 256 floats of `out`.
 
     Float32 takes 16 rows and 16 columns, and int32 takes 8 and 32. Each int32 holds four bytes: signed in the
-    rows, and unsigned in the panel. The next 256 floats are working space.
+    rows, and unsigned in the panel. The next 256 floats are working space. With float32, `depth` cache lines
+    from the address `ahead` are fetched meanwhile.
     """
-    _multiply_run(rows, chosen, panel, 0, min(depth, RUN), out)
+    _multiply_run(rows, chosen, panel, 0, min(depth, RUN), out, ahead)
     for start in range(RUN, depth, RUN):
-        _multiply_run(rows, chosen, panel, start, min(depth, start + RUN), out[256:])
+        _multiply_run(rows, chosen, panel, start, min(depth, start + RUN), out[256:], ahead)
         store(out, 0, load(out, 0, 256) + load(out, 256, 256))
 
 
 @intrinsic
-def _multiply_run(_: Any, rows: Any, chosen: Any, panel: Any, start: Any, stop: Any, out: Any) -> Typed:
+def _multiply_run(
+    _: Any, rows: Any, chosen: Any, panel: Any, start: Any, stop: Any, out: Any, ahead: Any
+) -> Typed:
     packed = rows.dtype == types.int32
     kind, n_parts = (_INTEGERS, 2) if packed else (_FLOATS.part, 1)
 
@@ -50,6 +53,18 @@ def _multiply_run(_: Any, rows: Any, chosen: Any, panel: Any, start: Any, stop: 
         sums = [cgutils.alloca_once_value(builder, kind(None)) for _ in range(_SUMS)]
         lines = builder.bitcast(right.data, ir.ArrayType(kind, n_parts).as_pointer())
         with cgutils.for_range(builder, values[4], values[3]) as loop:
+            if not packed:
+                line = builder.add(values[6], builder.shl(loop.index, loop.index.type(6)))
+                read, outer_cache, data = INDEX(0), INDEX(2), INDEX(1)
+                call(
+                    builder,
+                    "llvm.prefetch.p0",
+                    ir.VoidType(),
+                    builder.inttoptr(line, cgutils.voidptr_t),
+                    read,
+                    outer_cache,
+                    data,
+                )
             places = (builder.gep(lines, [loop.index, INDEX(n)]) for n in range(n_parts))
             columns = [builder.load(place, align=4) for place in places]
             for row, start in enumerate(starts):
@@ -60,7 +75,7 @@ def _multiply_run(_: Any, rows: Any, chosen: Any, panel: Any, start: Any, stop: 
             place = address(context, builder, out, values[5], INDEX(0), _FLOATS, n)
             builder.store(builder.sitofp(total, _FLOATS.part) if packed else total, place, align=4)
 
-    return types.void(rows, chosen, panel, types.intp, types.intp, out), emit
+    return types.void(rows, chosen, panel, types.intp, types.intp, out, types.intp), emit
 
 
 @intrinsic

@@ -255,7 +255,7 @@ def _split(n_rows: int, n_units: int, n_features: int) -> list[slice]:
     shortest = max(2**27 // row_cost, 256 * math.isqrt(n_units))
     longest = min(2**33 // row_cost, 2 * _BLOCK_CELLS // n_features, 2**16)
     if n_features >= _WIDE:  # blocks have no sums of their own, but should fill a tile
-        shortest, longest = max(2**27 // row_cost, 256), max(longest, 64)
+        shortest, longest = max(2**28 // row_cost, 256), max(longest, 64)
     size = max(1, min(max(n_rows // 32, shortest), longest))
     count = max(1, -(-n_rows // size))
     count += count % 2 if n_rows * row_cost > 2**26 else 0

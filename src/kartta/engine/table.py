@@ -1,15 +1,18 @@
 """Rows against all units at once, by float64 matrix products: for `transform`, and for the searches that no
 screen suits. What cancellation leaves in doubt is measured again by the definition."""
 
+from functools import cached_property
+
 import numpy as np
 
 from kartta.engine.compiling import kernel
 from kartta.engine.exact import coverage_of, distance, exact_winner
 from kartta.engine.metric import COSINE, DOT, Ruler
 from kartta.engine.packing import typical
+from kartta.engine.simd import WIDE_LANES, fill, least, lesser, load
 from kartta.engine.threads import serial_blas
 
-_CELLS = 2**17  # of a piece of the table, which stays in the cache
+_CELLS = 2**16  # of a piece of the table, which stays in the cache
 _CANCELLED = 1e-4  # a square under this share of its terms has lost four digits
 _UNDERFLOW = 1e-280
 
@@ -23,14 +26,20 @@ class Table:
         self._points = (weights - self._centre) * self._factors
         self._norms = np.einsum("uk,uk->u", self._points, self._points)[None]
 
+    @serial_blas()
     def measure(self, rows: np.ndarray, out: np.ndarray) -> None:
         for part in self._pieces(len(rows)):
             _write_distances(rows[part], self._weights, self._ruler, *self._multiply(rows[part], out[part]))
 
+    @serial_blas()
     def search(self, rows: np.ndarray, barred: np.ndarray, winners: np.ndarray) -> None:
         for part in self._pieces(len(rows)):
             terms = self._multiply(rows[part], None, self._ruler.kind != DOT)
             _write_winners(rows[part], self._weights, self._ruler, *terms, barred[part], winners[part])
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return np.square(self._points)
 
     def _pieces(self, n_rows: int) -> list[slice]:
         step = max(256, _CELLS // max(self._weights.shape))
@@ -40,13 +49,13 @@ class Table:
         self, rows: np.ndarray, out: np.ndarray | None, centred: bool = True
     ) -> tuple[np.ndarray, ...]:
         """The products, the rows' squared norms, and the units' over the columns of each row or of all."""
-        with serial_blas(), np.errstate(all="ignore"):  # what overflows is measured again
+        with np.errstate(all="ignore"):  # what overflows is measured again
             points = np.subtract(rows, self._centre if centred else 0, dtype=float)
             points *= self._factors
             gaps, norms = np.isnan(points), self._norms
             if gaps.any():
                 np.copyto(points, 0, where=gaps)
-                norms = ~gaps @ np.square(self._points).T
+                norms = (~gaps).astype(float) @ self._squares.T
             return np.matmul(points, self._points.T, out), np.einsum("rk,rk->r", points, points), norms
 
 
@@ -91,19 +100,23 @@ def _write_winners(
     winners: np.ndarray,
 ) -> None:
     """Let the definition choose among the units whose scores are within rounding of the best."""
-    rounding, contenders = 2.0**-50 * (rows.shape[1] + 16), np.empty(len(weights), np.int32)
+    rounding, contenders = 2.0**-49 * (rows.shape[1] + 16), np.empty(len(weights), np.int32)
     for row in range(len(rows)):
         line, norm, norms = table[row], row_norms[row], unit_norms[min(row, len(unit_norms) - 1)]
-        for unit in range(len(line)):
-            if ruler.kind == COSINE:
+        if ruler.kind == COSINE:
+            for unit in range(len(line)):  # the signed square of the cosine ranks alike, and needs no root
                 size = norm * norms[unit]
-                line[unit] = -line[unit] / np.sqrt(size) if (size > _UNDERFLOW) & (size < np.inf) else np.nan
-            else:
+                in_range = (size > _UNDERFLOW) & (size < np.inf)
+                line[unit] = -line[unit] * abs(line[unit]) / (size if in_range else np.nan)
+        else:
+            for unit in range(len(line)):
                 line[unit] = -line[unit] if ruler.kind == DOT else norms[unit] - 2 * line[unit]
-        bar, best, count = barred[row] if len(barred) else -1, np.inf, 0
-        for unit in range(len(line)):
-            if line[unit] < best and unit != bar:
-                best = line[unit]
+        bar, lows, count = barred[row] if len(barred) else -1, fill(np.inf, WIDE_LANES), 0
+        if bar >= 0:
+            line[bar] = np.inf
+        for at in range(0, len(line) - WIDE_LANES + 1, WIDE_LANES):  # any units left out only add contenders
+            lows = lesser(load(line, at, WIDE_LANES), lows)
+        best = least(lows)
         # In the ruler's scale, no weight is above 1.
         limit = best + rounding * (
             1 if ruler.kind == COSINE else norm + abs(best) + rows.shape[1] * (ruler.kind == DOT)

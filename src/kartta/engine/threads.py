@@ -72,9 +72,18 @@ def serial_blas() -> Iterator[None]:
     """
     with _blas_lock:
         _blas_limits.append(None if _blas_limits else _blas().limit(limits=1))
+        if len(_blas_limits) == 1:
+            _let_go()
     try:
         yield
     finally:
         with _blas_lock:
             if (limit := _blas_limits.pop()) is not None:
                 limit.restore_original_limits()
+                _let_go()
+
+
+def _let_go() -> None:
+    """threadpoolctl ignores all threads but the one that last set a limit, until that one ends a block."""
+    with _blas().limit():
+        pass

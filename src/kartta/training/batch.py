@@ -3,6 +3,8 @@
 w_u = Σ_v h(u, v) · sums_v / Σ_v h(u, v) · mass_v
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from kartta.engine import AnySource, Metric, Totals
@@ -95,10 +97,10 @@ class BatchLearner:
         old, new = self._weights, np.empty(self._weights.shape)
         spread, width = smoother(self._grid, self._neighborhood, radius, len(origin))
 
-        def job(block: slice) -> np.ndarray:
+        def job(block: slice) -> tuple[float, float]:
             masses = totals.mass if totals.mass.shape[1] == 1 else totals.mass[:, block]
             smoothed = spread(np.hstack([totals.sums[:, block], masses]))
-            sums, mass = np.hsplit(smoothed, [block.stop - block.start])
+            sums, mass = smoothed[:, : -masses.shape[1]], smoothed[:, -masses.shape[1] :]
             before, reached = np.ascontiguousarray(old[:, block]), mass > 0
             target = sums / np.where(reached, mass, 1)
             target += origin[block]
@@ -108,7 +110,7 @@ class BatchLearner:
             return movement(before, target)
 
         movements = list(self._source.share_out(job, slices(len(origin), width)))
-        self._weights, self._shift = new, shift_of(*np.max(movements, axis=0))
+        self._weights, self._shift = new, shift_of(*map(max, zip(*movements, strict=True)))
 
     def _project(self, phase: Phase, stats: DataStats | None) -> Projection | None:
         """A projection, if the phase begins with enough epochs that are wide, whole and costly."""
@@ -122,11 +124,16 @@ class BatchLearner:
         stats = stats or DataStats(source, self._metric, seed)
         return Projection.of(source, self._metric, stats, self._share(coarse[-1]), seed)
 
+    @cached_property
+    def _from_middle(self) -> np.ndarray:
+        shape = self._grid.shape
+        return self._grid.distances(np.ravel_multi_index([side // 2 for side in shape], shape))
+
     def _share(self, radius: float) -> float:
         if self._effective_rows <= SMALL_DATA:
             return 1
-        grid = self._grid
-        middle = np.ravel_multi_index([side // 2 for side in grid.shape], grid.shape)
-        area = self._neighborhood.influence(grid.distances(middle), radius).sum()
-        share = max(_SMALLEST_SAMPLE, _ROWS_PER_NEIGHBORHOOD * grid.n_units / area) / self._effective_rows
+        area = self._neighborhood.influence(self._from_middle, radius).sum()
+        share = (
+            max(_SMALLEST_SAMPLE, _ROWS_PER_NEIGHBORHOOD * self._grid.n_units / area) / self._effective_rows
+        )
         return share if share < 0.7 else 1

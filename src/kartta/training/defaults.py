@@ -40,7 +40,8 @@ def default_radii(grid: Grid, n_rows: int) -> tuple[float, float]:
     """From wide enough to bend a flat sheet to the data, to as narrow as the rows behind each unit allow."""
     n_axes = sum(side > 1 for side in grid.shape)
     for_rows = np.interp(math.log10(n_rows / grid.n_units), (1, 4), (0.7, 0.33))
-    for_size = min(grid.n_units ** (1 / n_axes) / 32, 2) if n_axes > 1 else 0  # a large sheet crumples sooner
+    size = grid.n_units ** (1 / n_axes) / 32 if n_axes > 1 else 0
+    for_size = min(size, math.sqrt(size), 2)  # a large sheet crumples sooner
     end = max(float(for_rows), for_size)
     return max(max(grid.shape) / 4, 2 * end), end
 

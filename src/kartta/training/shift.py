@@ -3,10 +3,10 @@
 import numpy as np
 
 
-def movement(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+def movement(before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
     """The farthest move and the widest extent. The largest over blocks of columns are those of all."""
     moves = after - before
-    return np.array([max(moves.max(), -moves.min()), np.ptp(after, axis=0).max()])
+    return np.abs(moves, moves).max(), (after.max(axis=0) - after.min(axis=0)).max()
 
 
 def shift_of(moved: float, extent: float) -> float:

@@ -56,4 +56,5 @@ def _principal_sheet(grid: Grid, stats: DataStats) -> np.ndarray:
     scores = positions / np.where(deviations > 1e-9, deviations, np.inf)
     sides = np.array(grid.shape[::-1])
     longest_first = np.argsort(-sides, kind="stable")[: np.count_nonzero(sides > 1)]
-    return stats.mean + scores[:, longest_first] @ stats.principal_axes[1][: len(longest_first)]
+    sheet = scores[:, longest_first] @ stats.principal_axes[1][: len(longest_first)]
+    return np.add(sheet, stats.mean, sheet)
