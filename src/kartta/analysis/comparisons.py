@@ -18,6 +18,8 @@ from kartta.analysis.classes import ClassTable
 from kartta.analysis.profiles import UnitSummary
 from kartta.analysis.summaries import group_sums, ratio
 
+_MINOR_SHARE = 0.05  # of the rows, below which a class says less about a cluster
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -224,7 +226,8 @@ def _text_test(name: str, table: np.ndarray, inflation: float) -> Comparison | N
     least = np.exp(sum(map(_log_orders, counts)) - _log_orders(levels))  # the chance of this very table
     p, plain = (float(max(_shuffled_chance(statistic / by, n, *designs), least)) for by in (inflation, 1))
     effect = min(float(statistic / n / (min(counts.shape) - 1)), 1) ** 0.5
-    level = int(np.flatnonzero(held)[residuals.max(axis=0).argmax()])
+    telling = residuals * np.sqrt(np.minimum(levels / n, _MINOR_SHARE))
+    level = int(np.flatnonzero(held)[telling.max(axis=0).argmax()])
     ends = _ends(ratio(table[:, level], table.sum(axis=1)))
     return Comparison(name, "text", int(n), statistic, effect, p, p, plain, float(inflation), *ends, level)
 

@@ -1,7 +1,7 @@
 """The atlas: a trained map with all that is needed to read it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -486,7 +486,7 @@ class Atlas(Immutable, copied=["som"]):
             "verdict": self.verdict and export.verdict_facts(self.verdict),
             "cuts": self.cut_table().to_dict("records"),
             "gradients": None if self.gradients is None else list(map(export.gradient_facts, self.gradients)),
-            "comparisons": [asdict(comparison) for comparison in self.comparisons],
+            "comparisons": list(map(export.comparison_facts, self.comparisons, self.differences.values())),
             "classes": {
                 name: export.class_facts(table) for name, table in self._untrained.class_tables.items()
             },

@@ -23,7 +23,7 @@ def cluster_profiles(
 ) -> list[Profile]:
     """Without training rows, as in a codebook, the units stand in for them."""
     how = _wording(stats, preprocessor)
-    how |= {"hits": stats.hits} if stats.hits.any() else {"fewest": 1}
+    how.update({"hits": stats.hits} if stats.hits.any() else {"fewest": 1})
     return profile_clusters(stats.trained, unit_clusters, features, means=stats.means, **how)
 
 
@@ -36,7 +36,7 @@ def class_profiles(
         return {}
     sums, values = rows.by_class[label], as_shares(rows.sampled_features, share_spans(preprocessor))
     summary = UnitSummary.of(rows.sampled_classes[label], values, len(levels))
-    how = _wording(stats, preprocessor) | {"hits": sums.hits, "means": sums.means}
+    how: dict[str, Any] = _wording(stats, preprocessor) | {"hits": sums.hits, "means": sums.means}
     profiles = profile_clusters(summary, np.arange(len(levels)), features, **how)
     backed = sums.means.mass >= SMALLEST_SHOWN
     return {

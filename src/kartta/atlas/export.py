@@ -1,12 +1,13 @@
 """The parts of an atlas as tables and as plain values."""
 
 import math
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kartta.analysis import ClassTable, Gradient, Profile, Trust
+from kartta.analysis import ClassTable, Comparison, Gradient, Profile, Trust
 from kartta.tables import join_columns
 
 _TRAIT_KEYS = "name", "effect", "mean", "other_mean"
@@ -22,6 +23,12 @@ def cluster_facts(profile: Profile, name: str, size: int) -> dict[str, Any]:
     traits = [{key: getattr(trait, key) for key in _TRAIT_KEYS} for trait in profile.traits]
     facts = {"cluster": profile.cluster, "name": name, "rows": size}
     return facts | {"description": profile.sentence, "traits": traits}
+
+
+def comparison_facts(comparison: Comparison, finding: str) -> dict[str, Any]:
+    facts = asdict(comparison) | {"description": finding}
+    del facts["level"]  # its place among the sorted classes would tell of a rare one
+    return facts
 
 
 def verdict_facts(verdict: Trust) -> dict[str, Any]:

@@ -131,7 +131,7 @@ def _quantiles(rows: np.ndarray, shares: list[float]) -> np.ndarray:
 def _is_grouped(codes: np.ndarray) -> bool:
     """Whether each class is one unbroken run."""
     codes = codes[codes >= 0]
-    return np.count_nonzero(np.diff(codes)) < len(np.unique(codes))
+    return bool(np.count_nonzero(np.diff(codes)) < len(np.unique(codes)))
 
 
 def _is_sorted(values: np.ndarray) -> bool:
