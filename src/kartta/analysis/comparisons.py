@@ -167,8 +167,16 @@ def compare_pairs(
 
     Parameters
     ----------
-    unit_clusters, summary, names, tables, inflations
-        As for `compare_columns`.
+    unit_clusters : ndarray of shape (n_units,)
+        Each unit's cluster.
+    summary : UnitSummary, optional
+        The numeric columns. These and the rest are as for `compare_columns`.
+    names : sequence of str, optional
+        Their names.
+    tables : mapping of str to ClassTable, optional
+        The text columns by name.
+    inflations : mapping of str to float, optional
+        By column, how many rows count as one.
 
     Returns
     -------
