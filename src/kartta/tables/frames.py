@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from kartta.errors import DataError
 from kartta.tables import packed
-from kartta.tables.packed import Packed, Part, singly
+from kartta.tables.packed import Packed, Part, placed
 from kartta.tables.raw import Block, RawTable, block_rows, check_width, declared, row_numbers
 
 
@@ -32,7 +32,7 @@ def from_frame(frame: pd.DataFrame) -> RawTable:
             others = [whole[j][at] if j in whole else from_series(s.iloc[at]) for j, s in columns.items()]
             parts = [_part(places, frame.iloc[at].iloc[:, places].to_numpy()) for places in numbers]
             rows = row_numbers(start, min(step, len(frame) - start))
-            yield Block(Packed(parts + singly(columns, others)), rows)
+            yield Block(Packed(parts + placed(columns, others)), rows)
 
     return RawTable([column_name(name) for name in frame.columns], blocks, **declared(types))
 
@@ -43,8 +43,10 @@ def _by_dtype(frame: pd.DataFrame) -> tuple[list[np.ndarray], dict[int, pd.Serie
     for j, dtype in enumerate(frame.dtypes.tolist() if frame.shape[1] > packed.WIDE else ()):
         if isinstance(dtype, np.dtype) and dtype.kind in "iuf" and dtype.itemsize <= 8:
             places.setdefault(dtype, []).append(j)
+    if 2 * sum(map(len, places.values())) < frame.shape[1]:  # picking them out would cost more
+        return [], {j: series for j, (_, series) in enumerate(frame.items())}
     rest = sorted(set(range(frame.shape[1])).difference(*places.values()))
-    columns = (series for _, series in (frame.iloc[:, rest] if places else frame).items())
+    columns = (series for _, series in frame.iloc[:, rest].items())
     return list(map(np.array, places.values())), dict(zip(rest, columns, strict=True))
 
 
@@ -86,6 +88,9 @@ def _from_column(column: np.ndarray) -> pa.Array:
 
 def from_series(series: pd.Series) -> pa.Array:
     """A column with its own type, or as text if Arrow has no one type for the values."""
+    if isinstance(series.dtype, pd.ArrowDtype):
+        parts = series.array.__arrow_array__()
+        return parts.chunk(0) if parts.num_chunks == 1 else parts.combine_chunks()
     if isinstance(series.dtype, pd.SparseDtype):
         series = series.sparse.to_dense()
     if isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.categories.dtype.kind == "O":
@@ -101,8 +106,7 @@ def from_series(series: pd.Series) -> pa.Array:
     array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
     if series.dtype == object and pa.types.is_date(array.type) and datetime in set(map(type, series)):
         array = pa.array(_strings(series), pa.string(), from_pandas=True)  # Arrow dropped the times
-    stored = isinstance(series.dtype, pd.ArrowDtype)
-    return array.cast(pa.string()) if not stored and array.type in (pa.null(), pa.large_string()) else array
+    return array.cast(pa.string()) if array.type in (pa.null(), pa.large_string()) else array
 
 
 def _strings(series: pd.Series) -> pd.Series:
@@ -114,7 +118,7 @@ def typed_columns(chunk: pd.DataFrame) -> Sequence[pa.Array]:
     numbers, others = _by_dtype(chunk)
     columns = list(map(from_series, others.values()))
     parts = [_part(places, chunk.iloc[:, places].to_numpy()) for places in numbers]
-    return Packed(parts + singly(others, columns)) if parts else columns
+    return Packed(parts + placed(others, columns)) if parts else columns
 
 
 def column_name(name: object) -> str:

@@ -115,9 +115,10 @@ def numbers_of(blocks: list[Packed], places: np.ndarray, dtype: np.dtype) -> np.
     return values
 
 
-def singly(places: Iterable[int], columns: Sequence[pa.Array]) -> list[Part]:
-    """A part for each column."""
-    return [(np.array([j]), cells) for j, cells in zip(places, columns, strict=True)]
+def placed(places: Iterable[int], columns: Sequence[pa.Array]) -> list[Part]:
+    """The parts of some columns of a table, which stand at these places."""
+    at = np.fromiter(places, int)
+    return [(at[own], cells) for own, cells in Packed.of(columns).parts]
 
 
 def _sliced(positions: np.ndarray) -> np.ndarray | slice:
