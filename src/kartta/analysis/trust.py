@@ -1,7 +1,8 @@
 """Checks on a map and its clusters: train again without some of the rows, and see what holds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -21,11 +22,13 @@ from kartta.analysis.resampling import (
     Train,
     refit_by_fold,
 )
+from kartta.analysis.shapes import ShapeErrors, shape_errors, smaller_shapes
 from kartta.analysis.silhouettes import mean_silhouettes
 from kartta.analysis.stability import Resamples
 from kartta.analysis.verdict import MOST_CLUSTERS_CHECKED, Trust
 from kartta.engine import Metric
 from kartta.engine.threads import Workers, serial_blas
+from kartta.errors import DataError
 from kartta.grid import Grid
 from kartta.limits import MOST_CUTS
 
@@ -57,6 +60,7 @@ def assess_trust(
     splitter: Splitter | None = None,
     dependence: Dependence | None = None,
     names: Sequence[str] | None = None,
+    resize: Callable[[tuple[int, ...]], tuple[Train, Grid]] | None = None,
     seed: int = 0,
     n_jobs: int | None = -1,
 ) -> Trust:
@@ -89,6 +93,9 @@ def assess_trust(
         How the rows depend on each other. By default it is found.
     names : sequence of str, optional
         The features' names, for those that drift.
+    resize : callable, optional
+        ``resize(shape)`` returns the `train` and the grid of another shape. If the held-out error is in
+        doubt, smaller maps are tried with it.
     seed : int, default=0
         Chooses the sample and the folds.
     n_jobs : int, default=-1
@@ -116,7 +123,7 @@ def assess_trust(
         clusters = cluster(trained, grid, seen, seen_mass, hits=fits[0].hits)
         return _Replica(fits[0], fits[1], clusters, match.unit)
 
-    replicas, cuts, silhouettes, axes = [], {}, {}, None
+    maps, replicas, cuts, silhouettes, axes = [], [], {}, {}, None
     if n_checked >= _FEWEST_ROWS:
         is_large = n_checked * grid.n_units >= _LARGE
         refits = refit_by_fold(train, sample, sample.split(splitter or dependence.split, _FOLDS))
@@ -134,7 +141,7 @@ def assess_trust(
     resamples = Resamples(clustering, winners, mass, [(each.clustering, each.winners) for each in replicas])
     nothing = MapErrors(np.zeros(grid.n_units), 0, 0)
     n_counted = len(rows) if row_weights is None else np.count_nonzero(row_weights)
-    return Trust(
+    trust = Trust(
         n_rows=round(n_counted * assigned.mean()),
         n_checked=n_checked,
         training_error=sum((replica.seen for replica in replicas), nothing).quantization_error,
@@ -151,3 +158,29 @@ def assess_trust(
         dependence=dependence.kind,
         drifting=tuple(dict.fromkeys(f"x{j}" if names is None else names[j] for j in dependence.drifting)),
     )
+    doubted = any(topic == "held-out error" and level != "good" for topic, level, _ in trust.findings)
+    if not (resize and maps and doubted and (shapes := smaller_shapes(grid.shape))):
+        return trust
+    folds = [held for held, _ in maps]
+    tried = [shape_errors(*resize(shape), sample, folds, metric, n_jobs) for shape in shapes]
+    best = min(tried, key=lambda errors: errors.held_out_error)
+    return replace(trust, smaller_shape=best.shape, smaller_error=best.held_out_error)
+
+
+def compare_shapes(
+    maps: Sequence[tuple[Train, Grid]],
+    rows: np.ndarray,
+    dependence: Dependence,
+    metric: Metric,
+    seed: int,
+    n_jobs: int | None,
+) -> list[ShapeErrors]:
+    """The errors of several maps on the same folds of one sample."""
+    drawn = Subsample.draw(rows, dependence.weighted(None), TRUST_BUDGET, seed)
+    sample = drawn.where(~np.isnan(drawn.rows).all(axis=1))
+    if len(sample.rows) < _FEWEST_ROWS:
+        raise DataError(f"Comparing shapes takes at least {_FEWEST_ROWS} rows.")
+    folds = sample.split(dependence.split, _FOLDS)
+    is_large = len(folds) * max(grid.n_units for _, grid in maps) >= _LARGE
+    held_out = [folds == fold for fold in np.unique(folds)[: _FOLDS_RUN_ON_LARGE if is_large else _FOLDS]]
+    return [shape_errors(train, grid, sample, held_out, metric, n_jobs) for train, grid in maps]

@@ -69,6 +69,10 @@ class Trust:
         How the rows depend on each other, which the folds of these checks and of novelty respect.
     drifting : tuple of str, optional
         The columns whose range a series was too short to show, the worst first.
+    smaller_shape : tuple of int, optional
+        The best of the smaller maps that were tried, as they are if the held-out error is in doubt.
+    smaller_error : float, optional
+        Its held-out error, on the same folds.
     """
 
     n_rows: int
@@ -88,6 +92,8 @@ class Trust:
     lone_columns: Mapping[int, str] = field(default_factory=dict)
     dependence: str = INDEPENDENT
     drifting: tuple[str, ...] = ()
+    smaller_shape: tuple[int, ...] = ()
+    smaller_error: float = math.nan
 
     def __repr__(self) -> str:
         return "\n".join([self.headline, *(f"  {level}: {text}" for _, level, text in self.findings)])
@@ -253,9 +259,14 @@ class Trust:
         if level == "good":
             where = "within this period" if self.drifting else "to new rows"
             return Finding("held-out error", level, f"{text}, so the map carries over {where}.")
-        advice = "single units reflect single rows, and a smaller map would carry over better"
+        advice = "single units reflect single rows"
         if self.dependence == SERIAL:
             advice = "the map follows the path of this period, and other periods take other paths"
+        if self.smaller_error < unseen:
+            shape = "x".join(map(str, self.smaller_shape))
+            advice += f". A smaller map of {shape} carries over better, at {self.smaller_error:.3g}"
+        elif self.smaller_shape:
+            advice += ". Maps of a half and a quarter of the size do no better"
         return Finding("held-out error", level, f"{text}: {advice}.")
 
     def _dependence(self) -> list[Finding]:

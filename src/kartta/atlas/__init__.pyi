@@ -4,5 +4,6 @@ from .fitting import fit as fit
 from .monitor import Monitor as Monitor
 from .preprocessing import Preprocessor as Preprocessor
 from .sample import RowSample as RowSample
+from .sources import Tables as Tables
 from .timeline import Timeline as Timeline
 from .unit_stats import Coloring as Coloring

@@ -1,7 +1,7 @@
 """Rows onto the map, a chunk at a time: the one pass that both `fit` and `apply` end with."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -39,6 +39,7 @@ class Assigner:
     """Gives each row its unit, all that follows from the unit, and its novelty.
 
     If `novelty` is a `Calibration`, the table is the training table, and each row is judged out of fold.
+    `earlier` gives further columns for scaled rows: their cluster on the map that a refit started from.
     """
 
     som: SOM
@@ -49,6 +50,7 @@ class Assigner:
     names: Mapping[int, str]
     verdict: Trust | None
     novelty: Novelty | Calibration | None
+    earlier: Callable[[np.ndarray], pd.DataFrame] | None = None
 
     @cached_property
     def by_unit(self) -> pd.DataFrame:
@@ -147,6 +149,8 @@ class Assigner:
             if series:
                 units.append(match.unit)
                 at_peaks.append(assigned["novel_because"][chunk.index.isin(peaks)])
+            if self.earlier and to is not None:
+                assigned = assigned.join(self.earlier(scaled).set_axis(chunk.index))
             if distances:
                 names = [f"distance_to_{distances[:-1]}_{n}" for n in range(len(centres))]
                 with Source(scaled, n_jobs=self.som.n_jobs) as source:
@@ -190,7 +194,11 @@ class Assigner:
         """The assignment of a row that is no data, such as a total."""
         own = {"unit": [-1], "distance": np.nan, "novel": False, "novelty_score": np.nan}
         own["novel_because"] = pd.array([None], "string")
-        return self.with_unit_columns(pd.DataFrame(own))
+        unplaced, nothing = (
+            self.with_unit_columns(pd.DataFrame(own)),
+            np.full_like(self.som.weights_[:1], np.nan),
+        )
+        return unplaced.join(self.earlier(nothing)) if self.earlier else unplaced
 
     @property
     def _limits(self) -> Novelty | None:

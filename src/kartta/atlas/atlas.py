@@ -13,6 +13,7 @@ import pandas as pd
 from kartta.analysis import ClassTable, Clustering, Comparison, Gradient, Novelty, Profile, Trust, UnitMeans
 from kartta.analysis.dependence import SERIAL
 from kartta.analysis.gradients import describe_gradients
+from kartta.analysis.shapes import ShapeErrors
 from kartta.atlas import descriptions, export
 from kartta.atlas.assign import Assigner
 from kartta.atlas.column_stats import ColumnStats
@@ -21,6 +22,7 @@ from kartta.atlas.cut_table import cut_table
 from kartta.atlas.immutable import Immutable, frozen_property
 from kartta.atlas.missing_codes import code_notes
 from kartta.atlas.monitor import Monitor
+from kartta.atlas.moves import Moves
 from kartta.atlas.names import Names, checked_cluster_names, cluster_names
 from kartta.atlas.opening import Output, TableLike, open_for_map, staged_rows
 from kartta.atlas.options import Progress, check_option, silent
@@ -28,6 +30,7 @@ from kartta.atlas.origin import cut_options, with_cut
 from kartta.atlas.persistence import disclosure, schema, sompak
 from kartta.atlas.preprocessing import Preprocessor
 from kartta.atlas.sample import RowSample
+from kartta.atlas.sources import as_tables
 from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.atlas.untrained import Untrained
 from kartta.days import date_column
@@ -79,6 +82,10 @@ class Atlas(Immutable, copied=["som"]):
         A bounded sample of the training rows. It is never saved, so a loaded atlas has none.
     codes : dict of str to dict of float to int
         By column, the missing-value codes in the training table, and the cells that held each.
+    moves : Moves or None
+        After a fit with `like`, how its rows lie on the earlier map. It is never saved.
+    shapes : list of ShapeErrors
+        The shapes that the fit compared, if several. They are never saved.
 
     Examples
     --------
@@ -105,6 +112,8 @@ class Atlas(Immutable, copied=["som"]):
     topographic_error: float = np.nan
     sample: RowSample | None = None
     codes: Mapping[str, Mapping[float, int]] = field(default_factory=dict)
+    moves: Moves | None = None
+    shapes: Sequence[ShapeErrors] = ()
 
     def assign(
         self,
@@ -275,7 +284,7 @@ class Atlas(Immutable, copied=["som"]):
         Parameters
         ----------
         table : path, DataFrame or ndarray
-            The table that the map was trained on.
+            The table that the map was trained on, or `Tables` of all. The fit's `where` holds by itself.
         rows_to : path, optional
             A file for every row with its assignment.
         **how
@@ -288,6 +297,7 @@ class Atlas(Immutable, copied=["som"]):
         """
         roles, som, unit_stats = self.roles, self.som, self.unit_stats
         som.__dict__.pop("labels_", None)  # the rows may come in another order
+        table = as_tables(table, where=self.origin["where"])
         with staged_rows(table, rows_to) as path:
             sample = self.place(table, path, **how)
             if (sample.hits != self.hits).any():
@@ -446,6 +456,28 @@ class Atlas(Immutable, copied=["som"]):
             the rows' mean `silhouette`. A figure that was not measured is NaN.
         """
         return cut_table(self.verdict)
+
+    def move_table(self) -> pd.DataFrame:
+        """Tabulate who moved in a fit with `like`.
+
+        Returns
+        -------
+        DataFrame
+            The rows by their cluster on the earlier map and on this one. Empty after any other fit.
+        """
+        return self.moves.table(self.cluster_names) if self.moves else pd.DataFrame()
+
+    def shape_table(self) -> pd.DataFrame:
+        """Compare the shapes of a fit that was given several.
+
+        Returns
+        -------
+        DataFrame
+            Each shape's errors on the same folds, and whether it was `kept`. Empty after any other fit.
+        """
+        table = pd.DataFrame(self.shapes, columns=list(ShapeErrors._fields))
+        written = ["x".join(map(str, each.shape)) for each in self.shapes]
+        return table.assign(shape=written, kept=[each.shape == self.grid.shape for each in self.shapes])
 
     def class_table(self, column: str) -> pd.DataFrame:
         """Count the rows of each class that each unit wins.
@@ -657,7 +689,10 @@ class Atlas(Immutable, copied=["som"]):
             assigner = replace(self._assigner(), unit_clusters=cut, names=names, verdict=verdict)
             sample = replace(sample, assigned=assigner.with_unit_columns(sample.assigned))
         origin = with_cut(self.origin, cut_options(k, n_found, names))
-        return replace(self, n_clusters=k, names=names, verdict=verdict, origin=origin, sample=sample)
+        moves = self.moves if k == self.n_clusters else None
+        return replace(
+            self, n_clusters=k, names=names, verdict=verdict, origin=origin, sample=sample, moves=moves
+        )
 
     def __repr__(self) -> str:
         sizes = (self.n_rows, "row"), (len(self.features), "feature"), (self.n_clusters, "cluster")

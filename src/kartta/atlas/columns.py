@@ -10,7 +10,7 @@ import pandas as pd
 from kartta.atlas import name_words
 from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.names import Names
-from kartta.atlas.non_measurements import non_measurements
+from kartta.atlas.non_measurements import coordinates, non_measurements
 from kartta.atlas.options import FitOptions
 from kartta.atlas.role import Role
 from kartta.errors import DataError, UsageError
@@ -22,6 +22,7 @@ RESULT_COLUMNS = ("unit", "unit_row", "unit_col", "cluster", "distance", "novel"
 _KINDS = {Role.NUMERIC: "trained", Role.CATEGORICAL: "trained", Role.ID: "id", Role.LABEL: "label"}
 _NAMING = (
     Role.ROW_NAMES,
+    Role.KEY,
     Role.ID_LIKE,
     Role.TEXT,
     Role.DATE,
@@ -77,9 +78,16 @@ def choose_roles(table: Table, stats: ColumnStats, options: FitOptions) -> Roles
     id_column = None if id_column == time else id_column  # the time names rows that have no id
     labels = list(names.select(option("label"), options.label))
     ignored, used = names.select(option("ignore"), options.ignore), used_columns(names, options)
-    categorical = [names.one(option("categorical"), name) for name in options.text_columns]
+    categorical = [
+        name
+        for name, outright in categorical_columns(names, options).items()
+        if outright or name not in {id_column, time, *labels, *ignored}
+    ]
     named = [name for name, outright in used.items() if outright]
-    asked = {"preprocessor" if options.preprocessor else "use": named, "categorical": categorical}
+    asked = {
+        "like" if options.like else "preprocessor" if options.preprocessor else "use": named,
+        "categorical": categorical,
+    }
     _refuse_clashes({"ignore": list(ignored), "id": [id_column], "label": labels, "time": [time]}, asked)
     labels += [name for name in table.labels if name not in {*labels, *ignored, *named, *categorical, time}]
 
@@ -93,6 +101,11 @@ def choose_roles(table: Table, stats: ColumnStats, options: FitOptions) -> Roles
             others[name] = inferred.get(name, Role.UNUSED)
         else:
             trained.append(name)
+    if not trained:  # then the places are what there is to map
+        trained = [
+            name for name, role in others.items() if role is Role.COORDINATE and (name in used or not used)
+        ]
+        others = {name: role for name, role in others.items() if name not in trained}
     if not trained:
         raise DataError(_nothing_to_train_on(others))
     numeric = [name for name in trained if name in numbers]
@@ -106,8 +119,15 @@ def choose_roles(table: Table, stats: ColumnStats, options: FitOptions) -> Roles
 def used_columns(names: Names, options: FitOptions) -> dict[str, bool]:
     """The only columns to train on, if the options give any, and for each whether it was named outright."""
     if options.preprocessor:
-        return {names.one("preprocessor=", name): True for name in options.preprocessor.columns}
+        return names.each(options.settled_by, options.preprocessor.columns)
     return names.select(option("use"), options.use)
+
+
+def categorical_columns(names: Names, options: FitOptions) -> dict[str, bool]:
+    """The columns to read as categories whatever they hold, and for each whether it was named outright."""
+    if options.preprocessor:
+        return names.each(options.settled_by, options.preprocessor.levels)
+    return names.select(option("categorical"), options.categorical)
 
 
 def _refuse_clashes(apart: Mapping[str, Sequence], trained: Mapping[str, Sequence]) -> None:
@@ -137,13 +157,35 @@ def _untrained_by_default(table: Table, stats: ColumnStats) -> dict[str, Role]:
     roles = dict.fromkeys(set(table.columns) - set(table.numeric), Role.TEXT)
     roles |= dict.fromkeys(table.dates, Role.DATE)
     roles |= dict.fromkeys(stats.facts.index[stats.facts["count"] == 0], Role.EMPTY)
-    roles |= non_measurements(stats, table.numeric)
+    roles |= coordinates(stats, table.numeric) | _in_sources(table) | non_measurements(stats, table.numeric)
+    roles |= dict.fromkeys(table.keys, Role.KEY)
     roles = dict.fromkeys(table.untrained, Role.DECLARED) | roles
     if table.row_names:
         roles[table.row_names] = Role.ROW_NAMES
-    if set(RESULT_COLUMNS) <= set(table.columns):
-        roles |= dict.fromkeys(table.columns[table.columns.index("unit") :], Role.RESULT)
+    for source in table.sources:
+        roles |= dict.fromkeys(_earlier_results(source.columns), Role.RESULT)
     return roles
+
+
+def _in_sources(table: Table) -> dict[str, Role]:
+    """What is no measurement in the whole of each file. Stacked or thinned out, a counter looks like one."""
+    if table.sources == [table]:
+        return {}
+    found = [
+        (part, non_measurements(ColumnStats.of(part, part, (), 0), part.numeric)) for part in table.sources
+    ]
+    measured = {name for part, roles in found for name in part.numeric if name not in roles}
+    return {name: role for _, roles in found for name, role in roles.items() if name not in measured}
+
+
+def _earlier_results(columns: list[str]) -> list[str]:
+    """The columns from the first assignment on. Each further fit has added `_input` to their names."""
+    plain, n = [re.sub("(_input)+$", "", name) for name in columns], len(RESULT_COLUMNS)
+    starts = [
+        j for j, name in enumerate(plain) if name == "unit" and tuple(plain[j : j + n]) == RESULT_COLUMNS
+    ]
+    starts += [columns.index("unit")] if set(RESULT_COLUMNS) <= set(columns) else []
+    return columns[min(starts) :] if starts else []
 
 
 def _likely_id(others: dict[str, Role], stats: ColumnStats, first_trained: str) -> str | None:
@@ -152,7 +194,7 @@ def _likely_id(others: dict[str, Role], stats: ColumnStats, first_trained: str) 
     for role in _NAMING:
         for name in (name for name in others if others[name] is role):
             cells, words = stats.sample[name], name_words.words_of(name)
-            offered = name in leading or name_words.ROW_NAME.intersection(words)
+            offered = name in leading or role is Role.KEY or name_words.ROW_NAME.intersection(words)
             if role is Role.ROW_NAMES or (
                 offered and cells.nunique() == len(cells) > 2 and not _is_personal(words, cells)
             ):

@@ -55,6 +55,10 @@ CALENDAR = {  # and the most of each
     **dict.fromkeys(_set("week неделя тиждень semana"), 53),
     **dict.fromkeys(_set("quarter квартал trimestre"), 4),
 }
+# For each, the words that are plain by themselves, and those that need the other coordinate beside them.
+LATITUDE = _set("latitude latitud широта"), _set("lat")
+LONGITUDE = _set("longitude долгота довгота"), _set("lon lng long longitud")
+PROJECTED = _set("easting northing utm utmx utmy coord coords coordinate coordenada координата xcoord ycoord")
 
 ROW_NAME = ID | _set("name название наименование имя назва nombre nome")
 PERSONAL = PHONE | _set(

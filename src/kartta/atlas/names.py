@@ -11,9 +11,13 @@ from kartta.wording import listed
 
 
 class Names:
-    """Finds columns by name, by a pattern with * and ?, by a FIRST:LAST range, or by a comma list."""
+    """Finds columns by name, by a pattern with * and ?, by a FIRST:LAST range, or by a comma list.
 
-    def __init__(self, columns: Sequence[str]) -> None:
+    If the columns are `partial`, as those of one table among several, a selection may name others too.
+    """
+
+    def __init__(self, columns: Sequence[str], partial: bool = False) -> None:
+        self._partial = partial
         self._columns, self._exact, self._keys = list(columns), set(columns), list(map(name_key, columns))
         self._loose: dict[str, list[str]] = {}
         for key, column in zip(self._keys, columns, strict=True):
@@ -36,6 +40,10 @@ class Names:
             raise self._unknown(option, name)
         return column
 
+    def each(self, option: str, names: Iterable[str]) -> dict[str, bool]:
+        """As `select`, for names that are never patterns."""
+        return {self.one(option, name): True for name in names if not self._partial or self.find(name)}
+
     def select(self, option: str, entries: Iterable[str]) -> dict[str, bool]:
         """The columns that the entries select, and for each whether it was named outright."""
         chosen: dict[str, bool] = {}
@@ -45,7 +53,7 @@ class Names:
                     chosen[column] = True
                     continue
                 columns = self._range(part) or self._matches(part)
-                if not columns:
+                if not columns and not self._partial:
                     raise self._unknown(option, part)
                 chosen |= {column: chosen.get(column, False) for column in columns}
         return chosen

@@ -43,6 +43,24 @@ def non_measurements(stats: ColumnStats, columns: Collection[str]) -> dict[str, 
     return {c.facts.Index: role for c, role in found if len(shuffled) < 2 or c not in shuffled}
 
 
+def coordinates(stats: ColumnStats, columns: Collection[str]) -> dict[str, Role]:
+    """The columns that say where a row is. Alone, "long" or "longitud" would be a length."""
+    words = {name: set(known.words_of(name)) for name in columns}
+    words = {name: own for name, own in words.items() if not (known.LINK & own or known.names_amount([*own]))}
+
+    def named(vocabulary: frozenset[str], most: float = np.inf) -> list[str]:
+        found = (name for name in words if words[name] & vocabulary)
+        return [name for name in found if stats.facts.loc[name, ["least", "most"]].abs().max() <= most]
+
+    (lat, short_lat), (lon, short_lon) = known.LATITUDE, known.LONGITUDE
+    north, east = named(lat) + named(short_lat, 90), named(lon) + named(short_lon, 360)
+    # With one latitude and several lengths, the longitude is the one that is named most like it.
+    rests = [words[name] - lat - short_lat for name in north]
+    paired = [name for name in east if words[name] - lon - short_lon in rests]
+    found = [*named(lat | lon | known.PROJECTED), *paired, *north * bool(paired)]
+    return dict.fromkeys(found, Role.COORDINATE)
+
+
 class _Column:
     """A column's name, its exact facts, and a sample of its values in the table's order."""
 

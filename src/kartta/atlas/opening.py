@@ -4,19 +4,22 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from kartta.atlas.columns import used_columns
+from kartta.atlas.columns import categorical_columns, used_columns
 from kartta.atlas.names import Names, is_unnamed
 from kartta.atlas.options import FitOptions, Progress
 from kartta.atlas.preprocessing import Preprocessor
 from kartta.atlas.row_errors import numbered_as_in
+from kartta.atlas.sources import Tables, as_tables, combined, name_of
+from kartta.atlas.where import columns_in
 from kartta.errors import DataError
 from kartta.output import output_file
 from kartta.tables import ReadOptions, Table, check_writable_table, name_key, open_table
@@ -24,7 +27,7 @@ from kartta.tables.numerals import MISSING
 from kartta.tables.objects import as_table
 from kartta.wording import counted, listed, option
 
-TableLike: TypeAlias = str | PathLike[str] | pd.DataFrame | np.ndarray
+TableLike: TypeAlias = str | PathLike[str] | pd.DataFrame | np.ndarray | Tables | list | dict
 Output: TypeAlias = str | PathLike[str] | None
 _ID = re.compile(r"(?:^|[\W_])(?i:id|code)$|[a-z](?:Id|ID|Code)$")  # may well mix 12 with 12b
 _FEW_ROWS = 5  # so few may well all lack a value
@@ -47,13 +50,13 @@ class MatchedTable(NamedTuple):
 
 
 def file_name(source: TableLike) -> str:
-    """The name of the file, without its folder; empty for a table in memory."""
-    return Path(source).absolute().name if isinstance(source, str | PathLike) else ""
+    """The name of the file, or of the first few, without the folder; empty for a table in memory."""
+    return listed([name for name in map(name_of, as_tables(source).stack.values()) if name], 2)
 
 
 def files_of(source: TableLike) -> list[Path]:
     """The input that no output may replace."""
-    return [Path(source)] if isinstance(source, str | PathLike) else []
+    return as_tables(source).files
 
 
 def staged_rows(source: TableLike, rows_to: Output) -> AbstractContextManager[Path | None]:
@@ -64,38 +67,39 @@ def staged_rows(source: TableLike, rows_to: Output) -> AbstractContextManager[Pa
     return output_file(rows_to, files_of(source))
 
 
-def open_for_training(source: TableLike, options: FitOptions) -> Table:
+def open_for_training(source: TableLike, options: FitOptions) -> AbstractContextManager[Table]:
     """A stray cell in a column of numbers is an error only if the column could be trained on."""
-    time, given = [options.time] if options.time else [], options.preprocessor
+    time, given, tables = [options.time] if options.time else [], options.preprocessor, as_tables(source)
     ids = [options.id] if options.id and name_key(options.id) not in map(name_key, time) else []
+    names = partial(Names, partial=not tables.is_one)
 
     def untrained(columns: list[str]) -> list[str]:
-        used = used_columns(names := Names(columns), options)
-        unused = [name for name in columns if name not in used] if used else filter(_ID.search, columns)
-        return [*ids, *unused, *names.select(option("label"), options.label), *ignored(columns)]
+        used, chosen = used_columns(names(columns), options), options.use or given
+        unused = [name for name in columns if name not in used] if chosen else filter(_ID.search, columns)
+        return [*ids, *unused, *labels(columns), *names(columns).select(option("ignore"), options.ignore)]
 
-    def ignored(columns: list[str]) -> list[str]:
-        return list(Names(columns).select(option("ignore"), options.ignore))
+    def labels(columns: list[str]) -> list[str]:
+        return list(names(columns).select(option("label"), options.label))
 
     def named(columns: list[str]) -> list[str]:
-        return [name for name, outright in used_columns(Names(columns), options).items() if outright]
+        return [name for name, outright in used_columns(names(columns), options).items() if outright]
 
-    return open_table(
-        _with_row_names(source),
-        _with_missing(options.read, given) if given else options.read,
-        text=options.text_columns,
-        lenient=untrained,
-        ignorable=True,
-        verbatim=ids,
-        dates=lambda columns: [
-            *named(columns),
-            *Names(columns).select(option("label"), options.label),
-            *time,
-        ],
-        convert=lambda columns: [*named(columns), *time],
-        gaps=_all_but([*ids, *_with_gap_levels(given)]),
-        below_limit=given.below_limit if given else None,
-    )
+    def open_one(source: Any, read: ReadOptions) -> Table:
+        return open_table(
+            _with_row_names(source),
+            read,
+            text=lambda columns: categorical_columns(names(columns), options),
+            lenient=untrained,
+            ignorable=True,
+            verbatim=ids,
+            dates=lambda columns: [*named(columns), *labels(columns), *time, *columns_in(tables.where)],
+            convert=lambda columns: [*named(columns), *time],
+            gaps=_all_but([*ids, *_with_gap_levels(given)]),
+            below_limit=given.below_limit if given else None,
+        )
+
+    read = _with_missing(options.read, given) if given else options.read
+    return combined(tables, read, open_one, options.id, not options.keep_codes)
 
 
 @contextmanager
@@ -113,16 +117,22 @@ def open_for_map(
     """
     trained, text = preprocessor.columns, list(preprocessor.levels)
     dates, unnamed = [*preprocessor.dates, *dates, *([time] if time else [])], all(map(is_unnamed, trained))
-    with open_table(
-        _with_row_names(source),
-        _with_missing(read, preprocessor),
-        numeric=[name for name in trained if name not in text],
-        text=text,
-        verbatim=[id] if id else [],
-        dates=dates,
-        gaps=_all_but([id or "", *_with_gap_levels(preprocessor)]),
-        below_limit=preprocessor.below_limit,
-    ) as table:
+    tables = as_tables(source)
+
+    def open_one(source: Any, read: ReadOptions) -> Table:
+        return open_table(
+            _with_row_names(source),
+            read,
+            numeric=[name for name in trained if name not in text],
+            text=text,
+            verbatim=[id] if id else [],
+            dates=[*dates, *(name for name in columns_in(tables.where) if not Names(trained).find(name))],
+            gaps=_all_but([id or "", *_with_gap_levels(preprocessor)]),
+            below_limit=preprocessor.below_limit,
+        )
+
+    codes = any(np.isfinite(block.code_bounds).any() for block in preprocessor.numeric)
+    with combined(tables, _with_missing(read, preprocessor), open_one, id, codes) as table:
         names = Names(table.columns)
         column_map = {name: found for name in trained if (found := names.find(name))}
         if unnamed and not column_map and len(table.numeric) == len(trained) and not text:
@@ -177,7 +187,7 @@ def _with_missing(read: ReadOptions, preprocessor: Preprocessor) -> ReadOptions:
     return replace(read, missing=[*preprocessor.missing, *read.missing])
 
 
-def _with_row_names(source: TableLike) -> TableLike:
+def _with_row_names(source: Any) -> Any:
     """A DataFrame's index becomes its first column if it has a name, or holds text or dates.
 
     Of several levels each named one becomes a column, and none is a measurement.

@@ -11,7 +11,20 @@ from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kartta.atlas.syntax import AXES, COUNT, NAMES, NUMBER, SHAPE, SWITCH, TEXT, TEXTS, WEIGHTS, Syntax
+from kartta.atlas.syntax import (
+    AXES,
+    COUNT,
+    NAMES,
+    NUMBER,
+    SHAPE,
+    SWITCH,
+    TEXT,
+    TEXTS,
+    WEIGHTS,
+    Syntax,
+    shapes_in,
+)
+from kartta.atlas.transforms import entries_of
 from kartta.errors import UsageError
 from kartta.options import CLUSTER_METHODS, check_choice, check_count, check_number, check_positive
 from kartta.tables import ReadOptions
@@ -21,8 +34,9 @@ if TYPE_CHECKING:
     from kartta.atlas.preprocessing import Preprocessor
     from kartta.estimators.som import SOM
 
-COLUMNS, MAP, FINDINGS, OUTPUT = "Columns", "Map", "Clusters and novelty", "Output"  # panels of the help
-SCALES, TRANSFORMS = ("auto", "zscore", "minmax", "none"), ("log1p", "hellinger")
+# The panels of the help.
+ROWS, COLUMNS, MAP, FINDINGS, OUTPUT = "Tables and rows", "Columns", "Map", "Clusters and novelty", "Output"
+SCALES = ("auto", "zscore", "minmax", "none")
 DISTANCES = ("clusters", "units")
 Progress = Callable[[str, float | None], object]  # a stage, and the share of it that is done if known
 
@@ -55,6 +69,12 @@ class FitOptions:
 
     Parameters
     ----------
+    join : table or list of tables, default none
+        A table whose columns are added to the rows of the same id.
+    where : str or list of str, default all rows
+        Take only the rows that meet this, such as site=A or 'depth>=5'.
+    like : Atlas or path, default none
+        Refit this model, and keep its columns, layout, cluster numbers and names.
     id : str, default detected
         The column that names each row.
     time : str, default none
@@ -69,14 +89,16 @@ class FitOptions:
         Columns to train on too, as categories.
     weight : dict of str to float, default 1
         For a column, pattern or range, how many columns each counts as.
-    transform : {"log1p", "hellinger"}, default none
-        For abundances. It turns automatic scaling off.
+    transform : str, or dict of str to str, default detected
+        log1p, hellinger, asinh[:COFACTOR], correlation or none, for all columns or a block of them.
+
+        Such as ``{"CHA:ANG": "hellinger"}``. It turns their automatic scaling off.
     scale : {"auto", "zscore", "minmax", "none"}, default auto
         How to scale: auto (z-scores with wild values tamed), zscore, minmax or none.
     keep_codes : bool, default missing
         Take -9999 and other missing-value codes as ordinary numbers.
-    shape : int or tuple of int, default 5 x sqrt(rows) units
-        The size of the map.
+    shape : int or tuple of int, or a list of tuples, default 5 x sqrt(rows) units
+        The size of the map. Of several, the best on held-out rows is kept.
     topology : {"hex", "rect", "random"}, default hex
         How the units lie.
     wrap : bool or tuple of bool, default flat
@@ -121,17 +143,22 @@ class FitOptions:
         Called with the stage, and the share of it that is done, as the work goes on.
     """
 
+    join: Any = _option((), Flag(ROWS, "FILE", TEXTS))  # noqa: RUF009
+    where: Sequence[str] = _option((), Flag(ROWS, "CONDITION", TEXTS))
+    like: Any = _option(None, Flag(ROWS, "MODEL"))  # noqa: RUF009
     id: str | None = _option(None, Flag(COLUMNS, "COL"))
     time: str | None = _option(None, Flag(COLUMNS, "COL"))
     label: Sequence[str] = _option((), Flag(COLUMNS, "COLS", TEXTS))
     ignore: Sequence[str] = _option((), Flag(COLUMNS, "COLS", TEXTS), private=True)
     use: Sequence[str] = _option((), Flag(COLUMNS, "COLS", TEXTS))
-    categorical: Sequence[str] = _option((), Flag(COLUMNS, "COL", TEXTS))
+    categorical: Sequence[str] = _option((), Flag(COLUMNS, "COLS", TEXTS))
     weight: Mapping[str, float] | None = _option(None, Flag(COLUMNS, "COLS=W", WEIGHTS), kind=Mapping)
-    transform: str | None = _option(None, Flag(COLUMNS, "log1p|hellinger"), choices=TRANSFORMS)
+    transform: Any = _option((), Flag(COLUMNS, "[COLS=]NAME", TEXTS))  # noqa: RUF009
     scale: str = _option("auto", Flag(COLUMNS, "HOW"), choices=SCALES)
     keep_codes: bool = _option(False, Flag(COLUMNS, "", SWITCH), kind=bool)
-    shape: int | Sequence[int] | None = _option(None, Flag(MAP, "ROWSxCOLUMNS", SHAPE))
+    shape: int | Sequence[int] | Sequence[Sequence[int]] | None = _option(
+        None, Flag(MAP, "ROWSxCOLUMNS", SHAPE)
+    )
     topology: str | None = _option(None, Flag(MAP, "hex|rect|random"))
     wrap: bool | Sequence[bool] | None = _option(None, Flag(MAP, "", SWITCH), _WRAP_AXES)
     metric: str | None = _option(None, Flag(MAP, "NAME"))
@@ -156,8 +183,11 @@ class FitOptions:
         values = vars(self)
         values.update({name: str(values[name]) for name in ("id", "time") if values[name] is not None})
         values["clusters"] = None if self.clusters == "auto" else self.clusters
+        values["transform"] = entries_of(() if self.transform is None else self.transform)
+        join = () if self.join is None else self.join
+        values["join"] = tuple(join) if isinstance(join, list | tuple) else (join,)
         for name, declared in OPTIONS.items():
-            if declared.default == ():
+            if declared.default == () and name != "join":
                 given = () if values[name] is None else values[name]
                 values[name] = tuple(map(str, [given] if isinstance(given, str | int) else given))
             check_option(name, values[name])
@@ -167,14 +197,25 @@ class FitOptions:
                 raise UsageError(f"The weight of {column!r} is 0; leave it out with {option('ignore')}.")
         if self.preprocessor is not None and not hasattr(self.preprocessor, "blocks"):
             raise UsageError("preprocessor= must be a Preprocessor, such as another atlas's.")
-        for name in ("use", "categorical", "weight", "transform", "scale") if self.preprocessor else ():
+        settled = ["use", "categorical", "weight", "transform", "scale"] * bool(
+            self.preprocessor or self.like
+        )
+        for name in [*settled, *["shape", "topology", "wrap", "metric"] * bool(self.like)]:
             if values[name] != OPTIONS[name].default:
-                raise UsageError(f"preprocessor= settles the columns, so it cannot go with {option(name)}.")
+                what = "columns" if name in settled else "map"
+                raise UsageError(
+                    f"{self.settled_by} settles the {what}, so it cannot go with {option(name)}."
+                )
 
     @property
-    def text_columns(self) -> Sequence[str]:
-        """The columns to read as categories, whatever they hold."""
-        return list(self.preprocessor.levels) if self.preprocessor else self.categorical
+    def settled_by(self) -> str:
+        """The option that gave the columns and their scaling, for messages."""
+        return option("like") if self.like else "preprocessor="
+
+    @property
+    def shapes(self) -> list:
+        """The shapes that were asked for."""
+        return shapes_in(self.shape)
 
 
 FitOptions.__doc__ = (FitOptions.__doc__ or "").replace("{methods}", joined(CLUSTER_METHODS, "or"))

@@ -53,8 +53,10 @@ class Explainer:
     @cached_property
     def quantities(self) -> list[str]:
         """What each feature's value is a value of."""
-        shares = set(self.preprocessor.shares)
-        return [f"share of {name}" if name in shares else name for name in self.features]
+        kinds = {"hellinger": "share of ", "correlation": "standard score of "}
+        blocks = self.preprocessor.numeric
+        words = {name: kinds.get(block.transform or "", "") for block in blocks for name in block.columns}
+        return [words.get(name, "") + name for name in self.features]
 
     @cached_property
     def cells(self) -> np.ndarray:

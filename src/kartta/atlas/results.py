@@ -21,6 +21,7 @@ def write_results(atlas: Atlas, folder: Path, suffix: str) -> None:
     labels = [name for name in atlas.roles.labels if atlas.colorings[name].levels]
     tables |= {"comparisons": atlas.comparison_table(), "indicators": _indicators(atlas, labels)}
     tables |= {"shares": _shares(atlas, labels), "class_profiles": _class_profiles(atlas, labels)}
+    tables |= {"moves": atlas.move_table(), "shapes": atlas.shape_table()}
     dialect = atlas.sample.dialect if atlas.sample else Dialect()
     for name, table in tables.items():
         if len(table):

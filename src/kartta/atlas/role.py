@@ -30,6 +30,8 @@ class Role(StrEnum):
     DATE_LIKE = auto(), "dates written as numbers"
     YEAR_LIKE = auto(), "named as a year"
     CALENDAR = auto(), "part of a date"
+    COORDINATE = auto(), "coordinates"
+    KEY = auto(), "joins the tables"
     DECLARED = auto(), "set apart by the file"
     EMPTY = auto(), "empty"
     RESULT = auto(), "an earlier result"

@@ -12,6 +12,7 @@ import pandas as pd
 
 from kartta.atlas.opening import TableLike, files_of, open_for_map
 from kartta.atlas.preprocessing import Preprocessor
+from kartta.atlas.sources import as_tables
 from kartta.errors import DataError, UsageError
 from kartta.output import needing_room
 from kartta.tables import ReadOptions
@@ -40,6 +41,8 @@ def stored(parts: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
 @contextmanager
 def connected(address: str, source: TableLike) -> Iterator[None]:
     """Make the Dask cluster at `address` the default one."""
+    if not (tables := as_tables(source)).is_one or tables.where:
+        raise UsageError(f"{option('scheduler')} trains on all rows of one table, with nothing joined to it.")
     if not any(path.is_dir() or path.suffix.lower() in (".parquet", ".pq") for path in files_of(source)):
         raise UsageError(f"{option('scheduler')} needs a Parquet file or folder that every worker can read.")
     try:

@@ -26,6 +26,23 @@ def _parse_shape(text: str) -> tuple[int, ...]:
     return tuple(map(int, sides if len(sides) > 1 else ["1", *sides]))
 
 
+def shapes_in(value: Any) -> list:
+    """The shapes that an option holds: none, one, or a list of them."""
+    several = isinstance(value, list | tuple) and any(isinstance(each, Iterable) for each in value)
+    return [] if value is None else list(value) if several else [value]
+
+
+def _parse_shapes(entries: list[str]) -> Any:
+    # Alone, 10,15 would more likely be meant as one shape than as two chains.
+    parts = (
+        part
+        for entry in entries
+        for part in (entry.split(",") if re.search("[xх×*]", entry.lower()) else [entry])
+    )
+    shapes = list(dict.fromkeys(map(_parse_shape, parts)))
+    return shapes if len(shapes) > 1 else shapes[0]
+
+
 def _parse_axes(text: str) -> list[bool]:
     if not re.fullmatch("(yes|no)(,(yes|no))*", text):
         raise UsageError(f"--wrap-axes must be yes or no for each side, such as no,yes, not {text!r}.")
@@ -62,6 +79,8 @@ TEXT, COUNT, NUMBER = Syntax(str), Syntax(int), Syntax(float)
 TEXTS = Syntax(list[str], spell=list)
 SWITCH = Syntax(bool, spell=lambda value: [True] * all(_each(value)))
 AXES = Syntax(str, _parse_axes, _spell_axes)
-SHAPE = Syntax(str, _parse_shape, lambda shape: ["x".join(map(str, _each(shape)))])
+SHAPE = Syntax(
+    list[str], _parse_shapes, lambda value: ["x".join(map(str, _each(s))) for s in shapes_in(value)]
+)
 WEIGHTS = _pairs("(.+)=(.*)", str, float, "--weight must be COLUMN=NUMBER, such as depth=2")
 NAMES = _pairs(r"\s*([0-9]{1,9})\s*=(.+)", int, str, "--name must be NUMBER=NAME, such as 0=Upland")

@@ -30,14 +30,15 @@ def make_som(options: FitOptions) -> SOM:
             raise UsageError("start= must be a fitted kartta.SOM, such as another atlas's som.")
         space = {name: getattr(start, name) for name in ("topology", "wrap", "grid_distance", "metric")}
         som.set_params(init=start.weights_.copy(), shape=start.grid_.shape, **space)
-    asked = {**vars(options), "random_state": options.seed}
+    asked = {**vars(options), "random_state": options.seed, "shape": next(iter(options.shapes), None)}
     som.set_params(**{name: asked[name] for name in som.get_params() if asked.get(name) is not None})
     check_choice(option("metric"), som.metric, METRICS)
     check_choice(option("topology"), som.topology, TOPOLOGIES)
     if options.scheduler and som.device != "cpu":
         raise UsageError(f"{option('scheduler')} trains on the workers' CPUs; leave out {option('device')}.")
     with array_source(som, np.zeros((1, 1)), None):  # refuses a device that is not there
-        n_units = Grid(som.shape if som.shape is not None else (2, 2), som.topology, som.wrap).n_units
+        shapes = options.shapes or [(2, 2) if som.shape is None else som.shape]
+        n_units = min(Grid(shape, som.topology, som.wrap).n_units for shape in shapes)
     if som.shape is not None and (options.clusters or 1) > n_units:
         raise UsageError(f"{option('clusters', options.clusters)} is more than the map's {n_units} units.")
     return som
@@ -53,8 +54,7 @@ def train(
             f"start= has {counted(n, 'feature')}, and this table gives {preprocessor.n_features}; "
             "pass its atlas's preprocessor= too, to train on the same columns."
         )
-    if options.som is None and som.shape is not None:
-        som.radius = _radii(Grid(som.shape, topology="rect"), table.n_rows, ordered=options.start is not None)
+    with_radii(som, table.n_rows, options)
     if options.scheduler:
         rows = remote_rows(files_of(source)[0], preprocessor, options.read)
     else:
@@ -73,6 +73,12 @@ def train(
         del som.labels_  # the workers' order of rows need not be the table's
         return None
     return rows
+
+
+def with_radii(som: SOM, n_rows: int, options: FitOptions) -> None:
+    """Suit the radii to a shape that was asked for, unless the caller controls the training."""
+    if options.som is None and som.shape is not None:
+        som.radius = _radii(Grid(som.shape, topology="rect"), n_rows, ordered=options.start is not None)
 
 
 def _radii(grid: Grid, n_rows: int, ordered: bool) -> tuple[float, float] | None:

@@ -26,7 +26,7 @@ from kartta.estimators.som import SOM
 _MOST_CLASSES = 30  # of a whole-number label, or of a text column that was not named as a label
 _MOST_CLASS_CELLS = 5_000_000  # classes × features, of a label whose classes get profiles
 # The other untrained columns say nothing of a row's kind.
-_TELLING = Role.TIME, Role.TEXT, Role.DATE, Role.YEAR_LIKE, Role.CALENDAR, Role.UNUSED
+_TELLING = Role.TIME, Role.TEXT, Role.DATE, Role.YEAR_LIKE, Role.CALENDAR, Role.COORDINATE, Role.UNUSED
 _CODES = Role.ID_LIKE, Role.CODE_LIKE, Role.POSTCODE_LIKE  # a mean of these is no value
 
 

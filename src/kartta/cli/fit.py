@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import kartta
+from kartta.atlas.syntax import shapes_in
 from kartta.cli import options as o
 from kartta.cli.folder import ResultFolder
 from kartta.cli.terminal import say, working
@@ -14,21 +15,25 @@ from kartta.tables import ReadOptions
 
 @o.with_groups(options=o.fit_options(), read=o.read_options, results=o.result_options)
 def fit(
-    table: o.Table,
+    tables: o.Tables,
     options: dict[str, Any],
     read: ReadOptions,
     results: dict[str, Any],
     output: Annotated[Path | None, o.output("DIR", "The folder for the results.", "TABLE-map")] = None,
 ) -> None:
     """Train a map on a table, find its clusters, and write a report."""
+    from kartta.atlas import Tables
     from kartta.tables.formats import table_stem
 
-    wrap, n_sides = options.get("wrap"), len(options["shape"]) if "shape" in options else 2
-    if isinstance(wrap, list) and len(wrap) != n_sides:
-        raise UsageError(f"--wrap-axes must give yes or no for each of {n_sides} sides, not {len(wrap)}.")
-    folder = ResultFolder(output or Path(f"{table_stem(table)}-map"), **results)
-    with folder.staged([table], Provenance(table, output is None, read.sheet)) as stage:
-        atlas = _train(table, folder, stage, read=read, **options)
+    wrap = options.get("wrap")
+    for n_sides in map(len, shapes_in(options.get("shape", (2, 2)))):
+        if isinstance(wrap, list) and len(wrap) != n_sides:
+            raise UsageError(f"--wrap-axes must give yes or no for each of {n_sides} sides, not {len(wrap)}.")
+    folder = ResultFolder(output or Path(f"{table_stem(tables[0])}-map"), **results)
+    source = Tables(tables, options.pop("join", ()), options.pop("where", ()))
+    provenance = Provenance(tables[0], output is None, read.sheet, source.part)
+    with folder.staged(source.files, provenance) as stage:
+        atlas = _train(source, folder, stage, read=read, **options)
     folder.announce(atlas)
 
 
@@ -54,8 +59,12 @@ def demo(
     say("Next, with a table of your own: kartta fit TABLE")
 
 
-def _train(table: Path, folder: ResultFolder, stage: Path, **options: Any) -> "kartta.Atlas":
+def _train(table: Any, folder: ResultFolder, stage: Path, **options: Any) -> "kartta.Atlas":
+    from kartta.atlas.refit import check_names_follow
+
     with working() as progress:
         atlas = kartta.fit(table, rows_to=stage / folder.rows, progress=progress, **options)
+        if "names" in options and "like" not in options:
+            check_names_follow(folder.path / "model.kartta", atlas)
         folder.fill(stage, atlas, progress)
     return atlas

@@ -34,7 +34,9 @@ def argument(metavar: str, text: str) -> Any:
 
 Text = str | None
 Texts = list[str] | None
-Table = Annotated[Path, argument("TABLE", "A CSV or other text table, workbook, Parquet, .npy or .dat file.")]
+Tables = Annotated[
+    list[Path], argument("TABLE...", "A CSV, workbook, Parquet or other table. Several are stacked.")
+]
 Model = Annotated[Path, argument("MODEL", "A model.kartta file, or a SOM_PAK .cod codebook.")]
 
 Sheet = Annotated[Text, option(READING, "NAME", "A workbook's sheet, by name or number.", "the first")]

@@ -15,10 +15,10 @@ from kartta.output import Provenance, guarded_file
 from kartta.tables import ReadOptions
 
 
-@o.with_groups(options=o.fit_options("time", "distances", "threshold"), read=o.read_options)
+@o.with_groups(options=o.fit_options("join", "where", "time", "distances", "threshold"), read=o.read_options)
 def apply(
     model: o.Model,
-    table: o.Table,
+    tables: o.Tables,
     options: dict[str, Any],
     read: ReadOptions,
     output: Annotated[Path | None, o.output("FILE", "A .csv, .xlsx or .parquet.", "TABLE-mapped.csv")] = None,
@@ -26,43 +26,52 @@ def apply(
     allow_empty: o.AllowEmpty = False,
 ) -> None:
     """Place new rows on a saved map: unit, cluster, novelty and predicted labels."""
+    from kartta.atlas import Tables
     from kartta.cli.summary import print_apply
     from kartta.tables import check_writable_table, write_table
     from kartta.tables.formats import table_stem
 
     read = replace(read, allow_empty=allow_empty)
-    provenance = Provenance(table, output is None, read.sheet)
-    output = output or Path(f"{table_stem(table)}-mapped.csv")
+    table = Tables(tables, options.pop("join", ()), options.pop("where", ()))
+    provenance, inputs = Provenance(tables[0], output is None, read.sheet, table.part), [model, *table.files]
+    output = output or Path(f"{table_stem(tables[0])}-mapped.csv")
     check_writable_table(output)
     paths = [output, output.with_suffix(".html")][: 1 + report]
     with ExitStack() as stack, working() as progress:
-        staged = [stack.enter_context(guarded_file(path, [model, table], provenance)) for path in paths]
+        staged = [stack.enter_context(guarded_file(path, inputs, provenance)) for path in paths]
         atlas = kartta.load(model, encoding=read.encoding)
         atlas = atlas.with_threshold(options.pop("threshold")) if "threshold" in options else atlas
         rows = atlas.place(table, staged[0], read=read, progress=progress, **options)
         if rows.timeline:
             paths.append(output.with_stem(f"{output.stem}-episodes"))
-            episodes = stack.enter_context(guarded_file(paths[-1], [model, table], provenance))
+            episodes = stack.enter_context(guarded_file(paths[-1], inputs, provenance))
             write_table(rows.timeline.episodes, episodes, rows.dialect)
         if report:
             atlas.report(staged[1], rows=rows)
     print_apply(atlas, rows, paths)
 
 
-@o.with_groups(options=o.fit_options("names"), read=o.read_options, results=o.result_options)
+@o.with_groups(options=o.fit_options("join", "where", "names"), read=o.read_options, results=o.result_options)
 def recut(
     model: o.Model,
     options: dict[str, Any],
     read: ReadOptions,
     results: dict[str, Any],
-    table: Annotated[Path | None, o.argument("[TABLE]", "The training table, to have its rows.")] = None,
+    tables: Annotated[
+        list[Path] | None, o.argument("[TABLE]...", "The training tables, for their rows.")
+    ] = None,
     output: Annotated[Path | None, o.output("DIR", "The results' folder.", "MODEL's folder-recut")] = None,
     clusters: Annotated[int | None, o.option(FINDINGS, "K", "How many clusters.", "as saved")] = None,
 ) -> None:
     """Cut a saved map into another number of clusters, or name them, without training again."""
+    from kartta.atlas import Tables
+
     check_option("clusters", clusters)
+    table = Tables(tables, options.get("join", ()), options.get("where", ())) if tables else None
+    if table is None and options.keys() & {"join", "where"}:
+        raise UsageError("--join and --where need the training table too.")
     folder = ResultFolder(output or Path(f"{model.absolute().parent.name}-recut"), **results)
-    inputs = [model, table] if table else [model]
+    inputs = [model, *table.files] if table else [model]
     with folder.staged(inputs, Provenance(model, output is None)) as stage, working() as progress:
         atlas = kartta.load(model, encoding=read.encoding)
         atlas = (atlas if clusters is None else atlas.recut(clusters)).rename(options.get("names", {}))

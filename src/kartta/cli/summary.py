@@ -11,6 +11,7 @@ from kartta.analysis.gradients import NO_GRADIENT
 from kartta.analysis.verdict import DEPENDENCE_TOPICS
 from kartta.atlas import Atlas, RowSample
 from kartta.atlas.cut_table import written_cuts
+from kartta.cli.changes import print_moves, print_shapes
 from kartta.cli.terminal import plain, say, say_beside
 from kartta.limits import MOST_CUTS
 from kartta.wording import counted, joined, listed, option
@@ -31,6 +32,8 @@ def print_fit(atlas: Atlas, folder: Path, figures: bool) -> None:
         _print_lines([*_gradients(atlas), ("Segments", f"{verdict.suggestion} {how}")])
     if verdict and (verdict.n_found == 1 or verdict.is_unstable):
         _print_cuts(written_cuts(verdict))
+    print_moves(atlas)
+    print_shapes(atlas)
     findings = verdict.findings if verdict else []
     doubts = [(level.capitalize(), text) for _, level, text in findings if level != "good"]
     doubts += [("Rows", text) for topic, _, text in findings if topic in DEPENDENCE_TOPICS.values()]

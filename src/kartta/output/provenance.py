@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,11 +24,14 @@ class Provenance:
         Whether kartta chose the output's name. Only the result of the same source is then replaced.
     sheet : str or int, optional
         A workbook's sheet, since each is a table.
+    part : sequence of str, optional
+        What else chose the rows: conditions, or further files.
     """
 
     source: Path
     default: bool
     sheet: str | int | None = None
+    part: Sequence[str] = ()
 
     def marks(self, folder: Path, entry: ledger.Entry) -> list[ledger.Entry]:
         """Further ledger entries for a file: its digest, hashed with each way from it to the source."""
@@ -35,7 +39,7 @@ class Provenance:
         ways = [self.source.resolve()]
         with suppress(ValueError):  # no relative way leads to another drive
             ways.append(Path(os.path.relpath(ways[0], folder.resolve())))  # holds when both are moved
-        texts = (json.dumps([digest, way.as_posix(), str(self.sheet)]) for way in ways)
+        texts = (json.dumps([digest, way.as_posix(), str(self.sheet), *self.part]) for way in ways)
         return [(name, f"from {hashlib.sha256(text.encode()).hexdigest()}") for text in texts]
 
     def check(self, folder: Path, entry: ledger.Entry, output: Path) -> None:
@@ -44,6 +48,7 @@ class Provenance:
         if not self.default or listed.intersection(self.marks(folder, entry)):
             return
         source = f"{self.source}{'' if self.sheet is None else f', sheet {self.sheet}'}"
+        source += f" with {', '.join(self.part)}" if self.part else ""
         marked = any(name == entry[0] and value.startswith("from ") for name, value in listed)
         what = f"the result of another input than {source}" if marked else "a result of an unknown input"
         raise UsageError(

@@ -50,6 +50,17 @@ def instants(array: pa.Array) -> pa.Array:
     return array.cast(INSTANT, safe=False)
 
 
+def common_type(kinds: list[pa.DataType]) -> pa.DataType:
+    """The type that holds a column of every file."""
+    if all(kind == kinds[0] for kind in kinds):
+        return kinds[0]
+    try:
+        schemas = [pa.schema([("", kind)]) for kind in kinds]
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    except pa.ArrowException:
+        return pa.string()
+
+
 def spelled(array: pa.Array) -> pa.Array:
     """Any type as text: ISO for dates and times, JSON for lists, and hex for bytes that are no text."""
     kind = array.type

@@ -4,7 +4,7 @@ A table's chunks hold what the cells mean: 0.005 for <0.01, and NaN for -9999. K
 double what every table costs.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,13 +17,12 @@ import pyarrow.compute as pc
 from kartta.errors import DataError
 from kartta.tables.arrow_types import is_never_measured
 from kartta.tables.cells import CellCounts, text_bytes
-from kartta.tables.joining import join_columns
+from kartta.tables.lines import AsWritten, Lines, Measured, Numbers
 from kartta.tables.options import ReadOptions
 from kartta.tables.raw import Block, RawTable
 from kartta.tables.respelling import Respelling
 from kartta.tables.row_numbers import RowNumbers
 
-ROW_COLUMN = "file_row"
 _TAIL_BYTES = 2**16
 
 
@@ -71,41 +70,12 @@ class Originals:
         missing = self.options.missing
         return {name: c.mask(c.astype(str).isin(missing)) if missing else c for name, c in columns.items()}
 
-    def beside(
-        self, results: Iterable[pd.DataFrame], unplaced: pd.DataFrame, measured: Collection[str | None] | None
-    ) -> Iterator[pd.DataFrame]:
-        """Each row as it went in, and then its results, which come in chunks indexed by position.
-
-        A total gets the one row of `unplaced`. For a format that has numbers, `measured` are the columns that
-        are known to be measurements; with None, text stays text.
-        """
-        numbers, blocks = self.numbers, self._cells({} if measured is None else self._respellings(measured))
+    def as_written(self) -> AsWritten:
+        """The rows, to be written beside their results."""
+        numbers = self.numbers
         n_lines = numbers.n_rows + numbers.n_totals
         in_step = numbers.first <= 1 + self.has_header and numbers.last - numbers.first < n_lines
-        held: list[pa.Table] = []
-        rows = np.empty(0, int)
-        for ours in results:
-            placed = numbers.of(ours.index.to_numpy())
-            end = numbers.last if ours.index[-1] == numbers.n_rows - 1 else placed[-1]
-            while not len(rows) or rows[-1] < end:
-                if (block := next(blocks, None)) is None:
-                    raise self._changed()
-                held, rows = [*held, block[0]], np.append(rows, block[1])
-            count = np.searchsorted(rows, end, "right")
-            cells = pa.concat_tables(held, promote_options="permissive")
-            at = pd.Index(placed).get_indexer(rows[:count])
-            if np.count_nonzero(at >= 0) != len(ours):
-                raise self._changed()
-            if count > len(ours):
-                ours = pd.concat([ours, unplaced]).iloc[at]
-            if not in_step:
-                ours = ours.assign(**{ROW_COLUMN: rows[:count]})
-            theirs = dict(zip(self.names.values(), cells[:count].columns, strict=True))
-            frame = pd.DataFrame(
-                {name: pd.arrays.ArrowExtensionArray(c) for name, c in theirs.items()}, copy=False
-            )
-            yield join_columns(frame, ours)
-            held, rows = [cells[count:]], rows[count:]
+        return AsWritten(list(self.names.values()), numbers.n_rows, self._lines, Numbers(numbers.of), in_step)
 
     def _changed(self) -> DataError:
         return DataError("The table changed while kartta was working on it; run this again.")
@@ -118,13 +88,22 @@ class Originals:
                 whole = block.with_totals or block
                 yield whole.without(np.flatnonzero(whole.rows > self.numbers.last))
 
-    def _cells(self, respellings: Mapping[int, Respelling]) -> Iterator[tuple[pa.Table, np.ndarray]]:
-        for block in self._blocks():
+    def _lines(self, measured: Measured) -> Iterator[Lines]:
+        respellings, numbers, done = {} if measured is None else self._respellings(measured), self.numbers, 0
+        for block in (block for block in self._blocks() if len(block.rows)):
             columns = {j: block.columns[j] for j in self.names}
             if self.raw.sep:
                 columns = {j: _null_if_empty(cells) for j, cells in columns.items()}
             columns |= {j: how.apply(columns[j], block.rows) for j, how in respellings.items()}
-            yield pa.table(list(columns.values()), list(map(str, columns))), block.rows
+            due = numbers.of(np.arange(done, min(done + len(block.rows), numbers.n_rows)))
+            at = pd.Index(due).get_indexer(block.rows)
+            if np.count_nonzero(at >= 0) != np.count_nonzero(due <= block.rows[-1]):
+                break
+            yield Lines.of(list(columns.values()), block.rows, np.where(at < 0, -1, at + done))
+            done += int(np.count_nonzero(at >= 0))
+            if block.rows[-1] >= numbers.last:
+                return
+        raise self._changed()
 
     def _respellings(self, measured: Collection[str | None]) -> dict[int, Respelling]:
         """How to write each numeric column. It takes a pass, unless the first one showed enough."""

@@ -108,7 +108,7 @@ def parse(
         row_names=None if row_names is None else names[row_names],
         labels=list(raw.labels),
         untrained=list(raw.untrained),
-        originals=Originals(raw, {j: names[j] for j in kept}, spellings, done.numbers, options, has_header),
+        source=Originals(raw, {j: names[j] for j in kept}, spellings, done.numbers, options, has_header),
         _layout={names[j]: column for j, column in layout.items()},
         _spool=done.spool,
     )

@@ -82,7 +82,7 @@ def read_table(
     options = ReadOptions(sheet, sep, decimal, header_row, missing, encoding, date_order)
     with open_table(path, options, text=text) as table:
         frame, asked = table.frame(), set(map(name_key, [text] if isinstance(text, str) else text))
-        for name, column in table.originals.stored().items():
+        for name, column in table.source.stored().items():
             if name_key(name) not in asked:
                 frame[name] = column
         frame.attrs["text"] = [name for name in frame if name_key(name) in asked]
@@ -93,7 +93,7 @@ def open_table(
     source: str | PathLike[str] | pd.DataFrame | np.ndarray,
     options: ReadOptions = _DEFAULTS,
     *,
-    text: Collection[str] = (),
+    text: Columns = (),
     lenient: Columns = (),
     verbatim: Columns = (),
     numeric: Collection[str] | None = None,
@@ -111,7 +111,7 @@ def open_table(
         The table.
     options : ReadOptions, optional
         How to read it.
-    text : collection of str, optional
+    text : collection of str or callable, optional
         Columns to keep as text, whatever they hold.
     lenient : collection of str or callable, optional
         Columns that become text if a cell among their numbers is no number, which is otherwise an error.
@@ -168,7 +168,7 @@ def open_table(
         )
     with unreadable_as_error(source):
         table = parse(open_file(Path(source), options), options, overrides, bounded=True)
-        table.originals.watch(Path(source))
+        table.source.watch(Path(source))
     return table
 
 

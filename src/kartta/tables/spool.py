@@ -4,7 +4,7 @@ import tempfile
 import weakref
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 
@@ -12,13 +12,6 @@ from kartta.output import needing_room
 from kartta.tables.packed import Packed
 
 MEMORY_BYTES = 200 * 2**20
-
-
-class _Batch(Packed):
-    """A block whose length is its rows, as a `Table` counts them."""
-
-    def __len__(self) -> int:
-        return self.n_rows
 
 
 class Spool:
@@ -31,7 +24,7 @@ class Spool:
         self._file: IO[bytes] | None = None
 
     def append(self, batch: Packed) -> None:
-        self._held.append(_Batch(batch.parts))
+        self._held.append(batch)
         self._room -= batch.nbytes
         with needing_room("the table"):
             while self._room < 0 and self._held:
@@ -47,11 +40,11 @@ class Spool:
             stream.write_batch(batch)
         self._file.flush()
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Packed]:
         if self._file is not None:
             for position in self._positions:
                 self._file.seek(position)
-                yield _Batch.from_batch(pa.ipc.open_stream(self._file).read_next_batch())
+                yield Packed.from_batch(pa.ipc.open_stream(self._file).read_next_batch())
         yield from self._held
 
     def close(self) -> None:

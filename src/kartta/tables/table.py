@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,8 +12,10 @@ import pyarrow.compute as pc
 
 from kartta.tables.arrow_types import INSTANT
 from kartta.tables.dates import TextDates
+from kartta.tables.lines import AsWritten
 from kartta.tables.options import Dialect
 from kartta.tables.originals import Originals
+from kartta.tables.packed import Packed, numbers_of
 from kartta.tables.spool import Spool
 
 CHUNK_BYTES = 15 * 2**20
@@ -70,8 +73,10 @@ class Table:
         The columns that the format declares to be labels.
     untrained : list of str
         The columns that the format declares to be no features.
-    originals : Originals
-        The rows as the file has them, with their numbers there.
+    source : Originals
+        The file, to be read again.
+    keys : list of str
+        The columns by which other tables were joined to it.
     """
 
     n_rows: int
@@ -80,9 +85,20 @@ class Table:
     row_names: str | None
     labels: list[str]
     untrained: list[str]
-    originals: Originals = field(repr=False)
+    source: Originals = field(repr=False)
     _layout: dict[str, Column] = field(repr=False)
     _spool: Spool = field(repr=False)
+    keys: list[str] = field(default_factory=list)
+
+    @cached_property
+    def originals(self) -> AsWritten:
+        """The rows as the file has them, with their numbers there."""
+        return self.source.as_written()
+
+    @property
+    def sources(self) -> "list[Table]":
+        """The parsed tables that it is made of."""
+        return [self]
 
     @property
     def columns(self) -> list[str]:
@@ -112,7 +128,7 @@ class Table:
         start, end, size, batches = 0, 0, 0, []
         for batch in self._spool:
             batches.append(batch)
-            end, size = end + len(batch), size + batch.nbytes
+            end, size = end + batch.n_rows, size + batch.nbytes
             if size >= CHUNK_BYTES or end == self.n_rows:
                 yield self._join(batches, start)
                 start, size, batches = end, 0, []
@@ -146,7 +162,24 @@ class Table:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _join(self, batches: list[pa.RecordBatch], start: int) -> pd.DataFrame:
-        columns = {name: c.join([batch[c.place] for batch in batches]) for name, c in self._layout.items()}
-        n_rows = sum(len(batch) for batch in batches)
-        return pd.DataFrame(columns, index=pd.RangeIndex(start, start + n_rows), copy=False)
+    @cached_property
+    def _numbers(self) -> dict[np.dtype, tuple[pd.Index, np.ndarray]]:
+        """For each dtype, the names and places of the columns that hold their numbers as they are."""
+        found: dict[np.dtype, dict[str, int]] = {}
+        for name, c in self._layout.items():
+            if c.dtype is not None and c.dtype != DATES and c.below_limit is None:
+                found.setdefault(c.dtype, {})[name] = c.place
+        return {dtype: (pd.Index(list(of)), np.array(list(of.values()))) for dtype, of in found.items()}
+
+    @cached_property
+    def _others(self) -> dict[str, Column]:
+        plain = {name for names, _ in self._numbers.values() for name in names.tolist()}
+        return {name: c for name, c in self._layout.items() if name not in plain}
+
+    def _join(self, batches: list[Packed], start: int) -> pd.DataFrame:
+        index = pd.RangeIndex(start, start + sum(batch.n_rows for batch in batches))
+        others = {name: c.join([batch[c.place] for batch in batches]) for name, c in self._others.items()}
+        frames = [pd.DataFrame(others, index, copy=False)] if others else []
+        for dtype, (names, places) in self._numbers.items():
+            frames.append(pd.DataFrame(numbers_of(batches, places, dtype).T, index, names, copy=False))
+        return frames[0] if len(frames) == 1 else pd.concat(frames, axis=1).reindex(columns=self.columns)

@@ -31,7 +31,7 @@ def _to_version_2(old: Document) -> Document:
         "roles": old["roles"] | {"others": others},
         "preprocessor": {"blocks": _blocks(old), "missing": old["missing"], "below_limit": []},
         "unit_stats": stats | {"colorings": colorings, "ranks_shares": False, "inflations": []},
-        "clustering": clustering,
+        "clustering": clustering | {"kept": np.empty(0, np.int64)},
         "verdict": old["trust"] and _verdict(old["trust"], old["n_clusters"]),
         "codes": [],
         "novelty": old["novelty"]
@@ -60,7 +60,7 @@ def _verdict(trust: Document, n_clusters: int) -> Document:
         figures = {"clusters": np.array(clusters), "units": np.array(units), "rows": rows}
         stabilities.append([int(k), figures | {"agreement": None}])
     unmeasured: Document = {"overlap_sought": False, "silhouettes": [], "axes": None, "lone_columns": []}
-    unmeasured |= {"dependence": "independent", "drifting": []}
+    unmeasured |= {"dependence": "independent", "drifting": [], "smaller_shape": [], "smaller_error": None}
     return (
         trust
         | unmeasured
@@ -74,7 +74,11 @@ def _origin(old: Document, n_found: int) -> Document:
     cut = f" --clusters {old['n_clusters']}" * (old["n_clusters"] != n_found)
     cut += "".join(f" --name {shlex.quote(f'{number}={name}')}" for number, name in old["cluster_names"])
     versions = list(old["origin"]["versions"].items())
-    return old["origin"] | {"command": command and command + cut + mark + comment, "versions": versions}
+    return old["origin"] | {
+        "command": command and command + cut + mark + comment,
+        "where": [],
+        "versions": versions,
+    }
 
 
 _STEPS = [_to_version_2]

@@ -18,13 +18,14 @@ from kartta.analysis.robust import AsinhTransform
 from kartta.analysis.stability import Stability
 from kartta.atlas.columns import Roles
 from kartta.atlas.names import checked_cluster_names
-from kartta.atlas.options import SCALES, TRANSFORMS
+from kartta.atlas.options import SCALES
 from kartta.atlas.persistence import codecs as c
 from kartta.atlas.persistence.archive import read_archive, write_archive
 from kartta.atlas.persistence.codecs import COUNT, FLAG, NUMBER, TEXT, array, optional, record, sequence
 from kartta.atlas.persistence.migrations import VERSION, migrated
 from kartta.atlas.preprocessing import CategoricalBlock, NumericBlock, Preprocessor
 from kartta.atlas.role import Role
+from kartta.atlas.transforms import is_transform
 from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.errors import DataError
 from kartta.estimators.som import SOM
@@ -68,7 +69,7 @@ _TAIL = record(AsinhTransform, low=NUMBER, high=NUMBER, width=NUMBER)
 _NUMERIC = record(
     NumericBlock,
     columns=sequence(TEXT, "columns"),
-    transform=optional(c.choice(TRANSFORMS)),
+    transform=optional(TEXT.where(is_transform)),
     scaling=c.choice(SCALES),
     centre=array("columns"),
     spread=_positive("columns"),
@@ -103,6 +104,7 @@ _CLUSTERING = record(
     cuts=array("cuts", "leaves"),
     merges=array("merges", 2),
     points=array("leaves", "coordinates"),
+    kept=array("kept_leaves"),
 ).where(Clustering.is_whole)
 _STABILITY = record(
     Stability,
@@ -124,6 +126,8 @@ _VERDICT = record(
     lone_columns=c.mapping(COUNT, TEXT),
     dependence=c.choice(KINDS),
     drifting=sequence(TEXT, kind=tuple),
+    smaller_shape=sequence(COUNT, kind=tuple),
+    smaller_error=NUMBER,
 ).where(
     lambda trust: (
         1 <= trust.n_separate <= trust.n_found
@@ -169,7 +173,7 @@ _MODEL = record(
     **dict.fromkeys(("n_clusters", "n_rows", "n_novel"), COUNT),
     **dict.fromkeys(("quantization_error", "topographic_error"), NUMBER),
     codes=c.mapping(TEXT, c.mapping(NUMBER, COUNT)),
-    origin=record(dict, table=TEXT, command=TEXT, versions=c.mapping(TEXT, TEXT)),
+    origin=record(dict, table=TEXT, command=TEXT, where=sequence(TEXT), versions=c.mapping(TEXT, TEXT)),
 )
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from kartta.analysis.robust import AsinhTransform, fit_asinh
+from kartta.analysis.robust import AsinhTransform, fit_asinh, may_need_asinh
 from kartta.atlas.column_stats import LARGEST, ColumnStats, too_large
 from kartta.atlas.missing_codes import no_bounds, without_codes
 from kartta.atlas.row_errors import RowError
+from kartta.atlas.transforms import OF_AMOUNTS, cofactor
 from kartta.days import numbers_of
 from kartta.errors import UsageError
 from kartta.wording import listed, option
@@ -52,6 +53,8 @@ class NumericBlock:
         dates = [name for name in stats.dates if name in columns]
         if dates and transform:
             raise UsageError(f"{option('transform')} is for amounts, and column {dates[0]!r} holds dates.")
+        if transform == "correlation" and len(columns) < 3:
+            raise UsageError(f"{option('transform', transform)} needs curves of at least 3 columns.")
         block = replace(cls.unscaled(columns, transform), code_bounds=stats.code_bounds(columns), dates=dates)
         sample = block._transformed(block.extract(stats.sample))
         if scaling == "none" or (scaling == "auto" and transform):
@@ -64,8 +67,8 @@ class NumericBlock:
         centre, spread, least, most = (np.nan_to_num(fact.to_numpy(float)) for fact in facts)
         if scaling == "minmax":
             centre, spread = least, most - least
-        tails, shrunk = {}, []
-        for j in np.flatnonzero(most > least).tolist() if scaling == "auto" else ():
+        tails, shrunk, doubtful = {}, [], scaling == "auto" and may_need_asinh(sample, least, most)
+        for j in np.flatnonzero((most > least) & doubtful).tolist():
             values = _sorted_between(sample[:, j], least[j], most[j])
             if tail := fit_asinh(values):
                 tails[j], values = tail, tail(values)
@@ -87,7 +90,7 @@ class NumericBlock:
             values = without_codes(values, self.code_bounds)
             if ((sizes := np.fmax.reduce(np.abs(values))) > LARGEST).any():
                 raise too_large(self.columns[np.nanargmax(sizes)], np.nanmax(sizes))
-        if self.transform and (values < 0).any():
+        if self.transform in OF_AMOUNTS and (values < 0).any():
             row, column = np.argwhere(values < 0)[0]
             name, asked = self.columns[column], option("transform", self.transform)
             before = f"{asked} needs amounts of 0 or more, but column {name!r} has {values[row, column]:g} in"
@@ -110,9 +113,11 @@ class NumericBlock:
         return values
 
     def untransform(self, values: np.ndarray) -> np.ndarray:
-        """Undo the transform. Hellinger's drops each row's total, so shares of it come back."""
-        if self.transform is None:
+        """Undo the transform. Hellinger's gives shares of a row's total, and correlation's cannot be."""
+        if self.transform in (None, "correlation"):
             return values
+        if width := cofactor(self.transform):
+            return width * np.sinh(values)
         return np.expm1(values) if self.transform == "log1p" else np.square(np.maximum(values, 0))
 
     def extreme_bounds(self) -> Iterator[tuple[int, float, float]]:
@@ -134,13 +139,28 @@ class NumericBlock:
             yield "If these columns are abundances, the transform log1p or hellinger suits them better."
         if self.transform == "hellinger":
             yield "Under the Hellinger transform, a unit's values are shares of a row's total."
+        if self.transform == "correlation":
+            yield "Under the correlation transform, a unit's values are standard scores within a row."
 
     def _transformed(self, values: np.ndarray) -> np.ndarray:
-        """log(1 + x), or the root of each cell's share of its row; a row of zeros turns missing."""
+        """A row of zeros has no shares, and a flat curve no shape, so these turn missing."""
+        if width := cofactor(self.transform):
+            return np.arcsinh(values / width)
+        if self.transform == "correlation":
+            return _standardized(values)
         if self.transform != "hellinger":
             return np.log1p(values) if self.transform else values
         totals = np.nansum(values, axis=1, keepdims=True)
         return np.sqrt(values / np.where(totals > 0, totals, np.nan))
+
+
+def _standardized(rows: np.ndarray) -> np.ndarray:
+    """Two such rows of n values lie √(2n(1 - r)) apart, where r is their correlation."""
+    least, most = (ends.reduce(rows, axis=1, keepdims=True) for ends in (np.fmin, np.fmax))
+    shares = (rows - least) / np.where(most > least, most - least, np.nan)
+    counts = np.maximum(np.sum(~np.isnan(shares), axis=1, keepdims=True), 1)
+    centred = shares - np.nansum(shares, axis=1, keepdims=True) / counts
+    return centred / np.sqrt(np.nansum(centred**2, axis=1, keepdims=True) / counts)
 
 
 def _sorted_between(sample: np.ndarray, least: float, most: float) -> np.ndarray:

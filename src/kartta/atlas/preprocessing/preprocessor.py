@@ -12,6 +12,7 @@ from kartta.atlas.immutable import Immutable, frozen_property
 from kartta.atlas.missing_codes import CodeCounts
 from kartta.atlas.preprocessing.categorical import CategoricalBlock, level_codes
 from kartta.atlas.preprocessing.numeric import NumericBlock
+from kartta.atlas.transforms import OF_ROWS
 from kartta.days import numbers_of
 from kartta.errors import DataError, UsageError
 from kartta.limits import MAX_CATEGORY_LEVELS, MAX_COLUMNS
@@ -56,14 +57,14 @@ class Preprocessor(Immutable):
             raise UsageError("The blocks must hold some columns, and no column twice.")
 
     @classmethod
-    def fit(cls, stats: ColumnStats, numeric: NumericBlock, categorical: list[str]) -> "Preprocessor":
-        """Add to a numeric block the categorical columns, each weighing as one of its columns.
+    def fit(cls, stats: ColumnStats, numeric: list[NumericBlock], categorical: list[str]) -> "Preprocessor":
+        """Add to numeric blocks the categorical columns, each weighing as one of their columns.
 
         Parameters
         ----------
         stats : ColumnStats
             Of the training table.
-        numeric : NumericBlock
+        numeric : list of NumericBlock
             Already fitted.
         categorical : list of str
             The columns that get a block each.
@@ -72,12 +73,16 @@ class Preprocessor(Immutable):
         -------
         Preprocessor
         """
-        levels = _checked_levels(stats, categorical, len(numeric.columns))
+        levels = _checked_levels(stats, categorical, sum(len(block.columns) for block in numeric))
+        # Beside other blocks, a composition or a curve is weighed as a whole.
+        single = [b for b in numeric if b.transform not in OF_ROWS or len(numeric) == 1] if levels else []
         # Two levels lie √2 apart, as two values of a column with deviation 1 do on average.
-        variances = pd.DataFrame(numeric.scale(numeric.extract(stats.sample)) if levels else []).var(ddof=0)
+        variances = pd.DataFrame(
+            _joined([b.scale(b.extract(stats.sample)) for b in single]) if single else []
+        ).var(ddof=0)
         size = np.sqrt(variances[variances > 0].mean()) if variances.any() else 1.0
         blocks = [CategoricalBlock(name, found, np.full(len(found), size)) for name, found in levels.items()]
-        return cls([numeric, *blocks])
+        return cls([*numeric, *blocks])
 
     def weighted(self, factors: Mapping[str, float]) -> "Preprocessor":
         """Multiply the features of some columns.

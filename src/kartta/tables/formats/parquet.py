@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from kartta.errors import DataError
-from kartta.tables.arrow_types import MIXED, is_number, is_string, spelled
+from kartta.tables.arrow_types import MIXED, common_type, is_number, is_string, spelled
 from kartta.tables.formats import Format
 from kartta.tables.frames import column_name, typed_columns
 from kartta.tables.options import Dialect, ReadOptions
@@ -41,7 +41,7 @@ def read(path: Path, options: ReadOptions) -> RawTable | None:
     check_width(len(kinds))
     pandas = found.schema.pandas_metadata or {}
     index, counter = _index(pandas, list(kinds), found.count_rows() if len(parts) == 1 else None)
-    types = {name: _common_type(kinds.get(name, [pa.int64()])) for name in [*index, *kinds]}
+    types = {name: common_type(kinds.get(name, [pa.int64()])) for name in [*index, *kinds]}
     # Parquet itself keeps only categories that are strings.
     categories = {c.get("field_name") for c in pandas.get("columns", ()) if c["pandas_type"] == "categorical"}
     categories = {name for name, kind in types.items() if name in categories and is_number(kind)}
@@ -85,17 +85,6 @@ def _index(pandas: dict[str, Any], stored: list[str], n_rows: int | None) -> tup
             if len(counter) == n_rows:
                 return [str(level["name"])], counter
     return [level for level in levels if level in stored], None
-
-
-def _common_type(kinds: list[pa.DataType]) -> pa.DataType:
-    """The type that holds a column of every file."""
-    if all(kind == kinds[0] for kind in kinds):
-        return kinds[0]
-    try:
-        schemas = [pa.schema([("", kind)]) for kind in kinds]
-        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
-    except pa.ArrowException:
-        return pa.string()
 
 
 def write(names: list[str], chunks: Iterator[pd.DataFrame], path: Path, dialect: Dialect) -> None:

@@ -1,0 +1,50 @@
+"""Telling a table of species from other counts, since z-scores would hand its map to the rarest."""
+
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from kartta.atlas.column_stats import ColumnStats
+from kartta.atlas.name_words import names_amount, words_of
+
+_FEWEST_COLUMNS, _LEAST_ZEROS, _MOST_EMPTY_ROWS = 10, 0.5, 0.05
+_COMMONEST, _CHANCE = 30, 0.05
+_USUAL_ROWS, _USUAL_SHARE = 15, 0.1
+
+
+def _has_flags(counts: pd.DataFrame) -> bool:
+    """A species that is often found is sometimes found twice, and rare ones do not take turns."""
+    ones = counts.loc[:, counts.max() == 1]
+    is_usual = ones.sum() >= max(_USUAL_ROWS, _USUAL_SHARE * len(counts))
+    are_levels = ones.shape[1] > 0 and ones.sum(axis=1).nunique() == 1
+    return bool(is_usual.any() or are_levels or (counts.max() > 1).sum() < _FEWEST_COLUMNS // 2)
+
+
+def abundance_columns(stats: ColumnStats, columns: list[str]) -> list[str]:
+    """The longest run of counts among the columns, if they are mostly zeros and replace each other."""
+    facts = stats.facts.loc[columns]
+    is_count = facts["whole"] & (facts["least"] >= 0) & ~facts.index.isin(stats.dates)
+    run = max((list(run) for counts, run in groupby(columns, is_count.get) if counts), key=len, default=[])
+    # A measurement in whole numbers, such as an altitude, may stand right beside the species.
+    sparse = [n for n, least in enumerate(facts["least"][run]) if least == 0]
+    if len(sparse) < _FEWEST_COLUMNS // 2:
+        return []
+    usual_total = facts["mean"][run[sparse[0] : sparse[-1] + 1]].sum()
+    run = [
+        name
+        for n, name in enumerate(run)
+        if sparse[0] <= n <= sparse[-1]
+        or (facts.at[name, "mean"] < usual_total and not names_amount(words_of(name)))
+    ]
+    if len(run) < _FEWEST_COLUMNS or _has_flags(counts := stats.sample[run].fillna(0)):
+        return []
+    present = counts.to_numpy() > 0
+    if 1 - present.mean() <= _LEAST_ZEROS or 1 - present.any(axis=1).mean() > _MOST_EMPTY_ROWS:
+        return []
+    # Where all columns rise and fall together, the rows differ in amount, which Hellinger would erase.
+    common = counts.iloc[:, np.argsort(-present.sum(axis=0), kind="stable")[:_COMMONEST]]
+    correlations = common.rank().corr().fillna(0).to_numpy()
+    n_pairs = len(correlations) * (len(correlations) - 1) / 2
+    return run if correlations.min() * np.sqrt(len(counts) - 1) < ndtri(_CHANCE / n_pairs) else []
