@@ -64,3 +64,22 @@ def test_without_rows_no_lone_class_and_no_median_is_shown(atlas):
 
     assert "Spring" in whole and ", median " in whole
     assert "Spring" not in without and ", median " not in without and "Rapid" in without
+
+
+def test_a_refit_says_who_moved_and_how_its_shapes_compare(open_atlas, river):
+    options = {"use": TAXA, "transform": "hellinger", "threshold": 9}
+    first = kartta.fit(river, shape=[(2, 2), (4, 5)], clusters=3, names=["a", "b", "<c>"], **options)
+    later = kartta.fit(river, like=first, clusters=4)
+    before, after = (each.assign(river)["cluster_name"] for each in (first, later))
+
+    shapes = open_atlas(first, 390).locator("#shape-table tbody tr").all_inner_texts()
+    page = open_atlas(later, 390)
+
+    errors = [float(row.split("\t")[1]) for row in shapes]
+    assert errors == pytest.approx(first.shape_table()["held_out_error"].tolist(), rel=0.001)
+    assert ["kept" in row for row in shapes] == [error == min(errors) for error in errors]
+    assert f"{(before == after).mean():.1%} of the rows" in page.inner_text(".cover")
+    for (old, new), count in pd.DataFrame({"old": before, "new": after}).value_counts().items():
+        text = page.locator("#moves li", has=page.get_by_text(old, exact=True)).inner_text()
+        assert (f"{count} stayed" if old == new else f"{count} went to {new}") in text
+    assert page.evaluate("document.documentElement.scrollWidth") == 390

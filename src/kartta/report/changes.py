@@ -1,4 +1,4 @@
-"""How new rows differ from the training table: the columns blamed for novelty, and the clusters' shares."""
+"""What changed: for new rows, the columns blamed and the clusters' shares; for a refit, who moved."""
 
 import re
 from collections import defaultdict
@@ -47,6 +47,21 @@ def cluster_shares(atlas: Atlas, rows: RowSample) -> list[dict[str, Any]]:
         {"number": n, "new": new[n], "training": old[n], "points": points[n], "size": abs(new[n] - old[n])}
         for n in range(atlas.n_clusters)
     ]
+
+
+def who_moved(atlas: Atlas) -> dict[str, Any] | None:
+    """After a fit like an earlier map: each of its clusters with where the rows went, the most first."""
+    if atlas.moves is None:
+        return None
+    earlier = [
+        {
+            "name": moves["previous_name"].iloc[0],
+            "rows": moves["rows"].sum(),
+            "parts": moves[moves["rows"] > 0].sort_values("rows", ascending=False).to_dict("records"),
+        }
+        for _, moves in atlas.move_table().groupby("previous_cluster")
+    ]
+    return {"sentences": atlas.moves.sentences(atlas.cluster_names), "earlier": earlier}
 
 
 def _novel_rows(rows: RowSample) -> pd.Series:

@@ -12,7 +12,7 @@ from kartta.atlas.cut_table import written_cuts
 from kartta.atlas.persistence.disclosure import SMALLEST_SHOWN, with_rare_levels_unnamed
 from kartta.plot.colors import EMPTY, RULE
 from kartta.report import layers
-from kartta.report.changes import blamed_columns, expected_share
+from kartta.report.changes import blamed_columns, expected_share, who_moved
 from kartta.report.classes import described_labels
 from kartta.report.cuts import Cut, offered_cuts
 from kartta.report.drawing import dots, drawing, palettes
@@ -65,6 +65,8 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
         "series": timeline and series_for_template(timeline, atlases),
         "cuts": [cut.for_template() for cut in cuts],
         "labels": [] if applied else described_labels(atlas, atlases, planes["all"], fewest),
+        "moves": None if applied else who_moved(atlas),
+        "shapes": atlas.shape_table().to_dict("records"),
         "cut_table": written_cuts(atlas.verdict),
         "blamed": blamed_columns(atlas, rows) if rows and applied else [],
         "gradients": atlas.gradients,
