@@ -83,3 +83,19 @@ def test_a_refit_says_who_moved_and_how_its_shapes_compare(open_atlas, river):
         text = page.locator("#moves li", has=page.get_by_text(old, exact=True)).inner_text()
         assert (f"{count} stayed" if old == new else f"{count} went to {new}") in text
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_the_slider_never_advises_a_command_that_would_misplace_names(atlas):
+    named, plain = (render_report(each, None) for each in (atlas.rename(["a", "b", "c"]), atlas))
+
+    assert "recut MODEL TABLE --clusters 4" in named and "<code>--clusters 4" not in named
+    assert "<code>--clusters 4" in plain
+
+
+def test_the_planes_and_the_method_name_the_columns_of_each_block(river):
+    blocks = kartta.fit(river, label="habitat", transform="caddis:leech=hellinger", shape=(3, 4), threshold=9)
+
+    page = render_report(blocks, None)
+
+    assert re.search("own units; but caddis, .* as a share of a row", page)
+    assert "hellinger for caddis" in page and re.search("z-scores[^;]* for oxygen", page)

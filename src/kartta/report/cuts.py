@@ -78,6 +78,7 @@ class Cut:
         return {
             "k": atlas.n_clusters,
             "is_saved": self.is_saved,
+            "has_names": bool(atlas.names),
             "title": self._title(),
             "n_found": atlas.clustering.n_found,
             "telling": _most_telling(atlas.profiles),

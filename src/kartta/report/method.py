@@ -9,7 +9,8 @@ from kartta.atlas.columns import Roles
 from kartta.report.page import number, percent
 from kartta.wording import counted, listed
 
-_MOST_NAMES = 300
+_MOST_NAMES, _MOST_OF_BLOCK = 300, 3
+_PLANE_UNITS = {"hellinger": "as a share of a row's total", "correlation": "as a standard score within a row"}
 _SCALINGS = {"auto": "z-scores, with extremes limited", "zscore": "z-scores", "minmax": "0 to 1", "none": ""}
 
 
@@ -22,6 +23,18 @@ def method_of(atlas: Atlas) -> dict[str, Any]:
         "wraps": any(atlas.grid.wrap),
         "facts": _facts(atlas),
     }
+
+
+def plane_units(atlas: Atlas) -> str:
+    """What the planes' values are. A transform of whole rows cannot be undone."""
+    blocks = atlas.preprocessor.numeric
+    changed = [
+        (block.columns, _PLANE_UNITS[block.transform]) for block in blocks if block.transform in _PLANE_UNITS
+    ]
+    if changed and len(blocks) == 1:
+        return changed[0][1]
+    buts = (f"; but {listed(columns, _MOST_OF_BLOCK)} {unit}" for columns, unit in changed)
+    return "in the table's own units" + "".join(buts)
 
 
 def _columns(roles: Roles) -> dict[str, str]:
@@ -39,9 +52,13 @@ def _columns(roles: Roles) -> dict[str, str]:
 
 def _facts(atlas: Atlas) -> dict[str, str]:
     grid = atlas.grid
-    steps = [[block.transform, _SCALINGS[block.scaling]] for block in atlas.preprocessor.numeric]
+    blocks = atlas.preprocessor.numeric
     cells = f"{' × '.join(map(str, grid.shape))} {'square' if grid.topology == 'rect' else 'hexagonal'} cells"
-    scaling = "; ".join(" and ".join(filter(None, each)) or "none" for each in steps)
+    scaling = "; ".join(
+        (" and ".join(filter(None, [block.transform, _SCALINGS[block.scaling]])) or "none")
+        + f" for {listed(block.columns, _MOST_OF_BLOCK)}" * (len(blocks) > 1)
+        for block in blocks
+    )
     facts = {"Grid": cells, "Scaling": scaling or "none", "Distance": atlas.som.metric}
     if atlas.n_rows:
         facts["Empty cells"] = f"{np.sum(atlas.hits == 0):,} of {grid.n_units:,}"

@@ -16,7 +16,7 @@ from kartta.report.changes import blamed_columns, expected_share, who_moved
 from kartta.report.classes import described_labels
 from kartta.report.cuts import Cut, offered_cuts
 from kartta.report.drawing import dots, drawing, palettes
-from kartta.report.method import method_of
+from kartta.report.method import method_of, plane_units
 from kartta.report.rows import embedded_rows
 from kartta.report.timeline import episodes_of, peak_rows, series_for_script, series_for_template
 
@@ -102,7 +102,7 @@ def _planes(atlas: Atlas, rows: RowSample | None, applied: bool, fewest: int) ->
         "on_switch": [*range(others.stop, len(every)), *labels[:_MOST_ON_SWITCH]],
         "in_menu": [*in_table_order.tolist(), *others],
         "telling": in_table_order[layers.telling_planes(atlas.som.weights_[:, np.sort(features)])],
-        "are_shares": bool(atlas.preprocessor.shares),
+        "units": plane_units(atlas),
         "n_features": len(atlas.features),
         "n_untrained": len(atlas.colorings),
     }
