@@ -53,6 +53,9 @@ def test_a_class_is_described_selected_and_shared_among_any_cut(open_atlas, atla
     rapid.locator("button").click()
 
     assert "caddis" in rapid.locator("p").first.inner_text() and "mayfly" in rapid.locator("dd").inner_text()
+    means = re.findall(r"oxygen mean ([\d.]+)", page.inner_text(".clusters:visible"))
+    oxygen = river.groupby(atlas.recut(6).assign(river)["cluster"])["oxygen"].agg(["size", "mean"])
+    assert list(map(float, means)) == pytest.approx(oxygen.query("size >= 3")["mean"].tolist(), rel=0.005)
     assert page.inner_text("#selection-summary") == "habitat: Rapid · 30 rows"
     shares = atlas.recut(6).assign(river)["cluster"][river["habitat"] == "Rapid"].value_counts(normalize=True)
     expected = [f"{cluster} {share:.0%}" for cluster, share in shares.sort_index().items()]

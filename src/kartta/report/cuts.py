@@ -52,7 +52,8 @@ class Cut:
     def for_template(self) -> dict[str, Any]:
         atlas = self.atlas
         colors = category_colors(atlas.n_clusters)
-        facts = facts_by_cluster(atlas, self.fewest)
+        # A median can be one row's value, and is slow to take in every cut.
+        facts = facts_by_cluster(atlas, self.fewest, with_medians=self.is_saved and not self.fewest)
         species = indicators(atlas) if self.is_saved else {}  # too slow to test in every cut
         mass = group_sums(atlas.unit_stats.means.mass, atlas.unit_clusters)
         backed = np.minimum(mass, mass.sum(axis=0) - mass) >= self.fewest

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kartta.analysis.classes import UnitMeans
 from kartta.analysis.comparisons import Comparison
 from kartta.analysis.summaries import group_sums, ratio
 from kartta.atlas import Atlas
@@ -23,7 +24,7 @@ def differing(atlas: Atlas) -> list[Comparison]:
     return sorted(tests, key=lambda test: (test.name not in atlas.roles.labels, -test.effect))
 
 
-def facts_by_cluster(atlas: Atlas, fewest: int) -> list[list[dict[str, Any]]]:
+def facts_by_cluster(atlas: Atlas, fewest: int, with_medians: bool) -> list[list[dict[str, Any]]]:
     """For each cluster's card, the first labels and the columns that differ most."""
     tests, labels = {test.name: test for test in differing(atlas)}, atlas.roles.labels
     names = list(dict.fromkeys([*labels[:_MOST_LABELS], *tests]))[:_MOST_COLUMNS]
@@ -31,8 +32,8 @@ def facts_by_cluster(atlas: Atlas, fewest: int) -> list[list[dict[str, Any]]]:
     for name in names if atlas.n_clusters > 1 else ():
         ends = {}
         if atlas.colorings[name].levels is None:
-            dates, figures = atlas.colorings[name].dates, atlas.by_cluster(name)
-            texts = _averages(figures, dates, with_medians=not fewest)
+            dates, figures = atlas.colorings[name].dates, _figures(atlas, name, with_medians)
+            texts = _averages(figures, dates)
             if test := tests.get(name):
                 ends = _ends(test, figures["mean"], dates)
         else:
@@ -65,6 +66,15 @@ def standing_out(atlas: Atlas, test: Comparison, fewest: int) -> str:
     return atlas.differences[test.name]
 
 
+def _figures(atlas: Atlas, name: str, with_medians: bool) -> pd.DataFrame:
+    """A median takes a pass over all rows, which the sums by cell spare where only the mean is wanted."""
+    tally = atlas.colorings[name].tally
+    if with_medians or atlas.unit_stats.rows is None or not isinstance(tally, UnitMeans):
+        return atlas.by_cluster(name)[["mean", "median"][: 1 + with_medians]]
+    sums, mass = (group_sums(part, atlas.unit_clusters) for part in (tally.sums, tally.mass))
+    return pd.DataFrame({"mean": np.where(mass >= SMALLEST_SHOWN, ratio(sums, mass), np.nan)})
+
+
 def _ends(test: Comparison, means: pd.Series, dates: bool) -> dict[int, str]:
     """Words for the clusters that are highest and lowest, both in the test's ranks and in the means shown."""
     words = ("latest", "earliest") if dates else ("highest", "lowest")
@@ -72,9 +82,9 @@ def _ends(test: Comparison, means: pd.Series, dates: bool) -> dict[int, str]:
     return {cluster: word for cluster, mean, word in ends if means[cluster] == mean}
 
 
-def _averages(figures: pd.DataFrame, dates: bool, with_medians: bool) -> list[str]:
-    """As in "mean 41, median 38". A median can be one row's value."""
-    kinds = ["mean", "median"] if with_medians else ["mean"]
+def _averages(figures: pd.DataFrame, dates: bool) -> list[str]:
+    """As in "mean 41, median 38"."""
+    kinds = list(figures)
     written = {kind: (written_dates if dates else _apart)(figures[kind].to_numpy()) for kind in kinds}
     return [
         ", ".join(f"{kind} {written[kind][n]}" for kind in kinds if not np.isnan(figures[kind].iloc[n]))
