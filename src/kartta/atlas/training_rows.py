@@ -11,7 +11,8 @@ from kartta.analysis.autocorrelation import centred_levels, centred_ranks, follo
 from kartta.analysis.summaries import ratio
 from kartta.atlas.preprocessing import Preprocessor
 
-_FEWEST_SPECIES, _LEAST_ZEROS = 5, 0.25
+_FEWEST_SPECIES = 5
+_LEAST_ZEROS = {None: 0.5, "log1p": 0.25}  # by transform, the share of cells that marks a table of species
 _BLOCK_CELLS = 2**23
 
 
@@ -103,7 +104,8 @@ def species_of(preprocessor: Preprocessor, features: np.ndarray) -> np.ndarray:
         span = preprocessor.spans[block]
         cells = features[:, span]
         amounts = len(block.columns) >= _FEWEST_SPECIES and not block.dates and not (cells < 0).any()
-        found[span] = block.transform == "hellinger" or (amounts and np.mean(cells == 0) >= _LEAST_ZEROS)
+        patchy = amounts and np.mean(cells == 0) >= _LEAST_ZEROS.get(block.transform, np.inf)
+        found[span] = block.transform == "hellinger" or patchy
     return np.flatnonzero(found)
 
 
