@@ -32,6 +32,7 @@ _NAMING = (
 _LONGEST_NAME = 60  # characters; longer text is prose
 _PERSONAL = re.compile(
     r".+@.+\..+|\d{3}-\d\d-\d{4}|\+[\d ().-]{8,}|\d?[ -]?\(?\d{3}\)?[ .-]\d{3}[ .-]\d\d[ .-]?\d\d"
+    r"|0\d{2,4}[ /]\d{6,8}|\d{1,3}\.\d{3}\.\d{3}-[\dK]{1,2}|[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7} ?\d{0,3}"
 )
 
 

@@ -1,4 +1,4 @@
-"""Words in a column's name that hint at what it holds: English, Russian, Ukrainian, Spanish, Portuguese."""
+"""Words in a column's name that hint at what it holds: English and five other languages."""
 
 import re
 import unicodedata
@@ -9,23 +9,26 @@ def words_of(name: str) -> list[str]:
     name = name.replace("№", " номер ").replace("#", " no ").replace("°", "o").replace("%", " percent ")
     plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
     spaced = re.sub(r"(?<=[a-zа-я])(?=[A-ZА-Я])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", plain)
-    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold().replace("п/п", "").replace("/", " per "))
+    # A German compound says what it is in its last part.
+    parted = re.sub(r"(?<=[a-z]{3})(?=(?:nummer|schlussel|jahr|datum)\b)", " ", spaced.casefold())
+    return re.findall(r"[^\W\d_]+|\d+", parted.replace("п/п", "").replace("/", " per "))
 
 
 def _set(*lines: str) -> frozenset[str]:
     return frozenset(words_of(" ".join(lines)))
 
 
-ID = _set("id uid identifier ид идентификатор ідентифікатор номер identificador")
+ID = _set("id uid identifier ид идентификатор ідентифікатор номер identificador nummer kennung")
 CODE = _set(
     "code sku barcode ean upc isbn fips ssn imei код артикул штрихкод инн кпп огрн снилс окпо октмо окато",
     "іпн єдрпоу коатуу código dni nif cuit cédula cpf cnpj ibge",
+    "mrn рнокпп rut ruc folio expediente protocolo schlüssel codice",
 )
-POSTCODE = _set("zip zipcode postcode postal postalcode pincode plz cep почтовый поштовий")
+POSTCODE = _set("zip zipcode postcode postal postalcode pincode plz postleitzahl cep почтовый поштовий")
 SHORT_POSTCODE = _set("cp индекс індекс")  # also a heat capacity, and any index
 PHONE = _set(
     "phone telephone tel telefon mobile cellphone fax телефон тел мобильный мобільний",
-    "teléfono telefone móvil celular telemóvel",
+    "teléfono telefone móvil celular telemóvel tlf fone handy mobil",
 )
 # These also name counts, a fish, a gas or an oxygen demand, so they need a thing or telling values too.
 NUMBER = _set("no nr num number nro número cod cd key ref idx serial account card")
@@ -42,14 +45,15 @@ NUMBERED = THING | _set(  # alone, these can name an amount
     "order case item part product lot serial account card policy contract member transaction receipt",
     "obs doc person family household town city school game",
     "run trial well pedido orden producto produto cuenta conta contrato registro serie documento mun",
+    "acct kunden auftrags artikel proben personal vertrags konto rechnungs",
 )
-YEAR = _set("year yr год рік año anio")
+YEAR = _set("year yr год рік año anio jahr année")
 DATE_ALONE = _set("date datetime timestamp dob дата fecha")
 DATE = DATE_ALONE | _set("birthdate birthday datum created updated")
 DAY = _set("data dt day week month день día")  # "data" is a date in Portuguese
 TIME = DATE | DAY | _set("time ts epoch unix utc at время час hora tiempo tempo")
 CALENDAR = {  # and the most of each
-    **dict.fromkeys(_set("month mnth месяц місяць mes"), 12),
+    **dict.fromkeys(_set("month mnth месяц місяць mes monat"), 12),
     **dict.fromkeys(_set("day день día"), 366),
     **dict.fromkeys(_set("weekday"), 7),
     **dict.fromkeys(_set("week неделя тиждень semana"), 53),
@@ -64,10 +68,12 @@ ROW_NAME = ID | _set("name название наименование имя на
 PERSONAL = PHONE | _set(
     "email mail address ssn passport iban card note notes comment comments почта адрес паспорт инн снилс",
     "примечание комментарий пошта адреса іпн примітка коментар correo dirección pasaporte dni nif cédula",
-    "comentario endereço passaporte cpf",
+    "comentario endereço passaporte cpf rut рнокпп domicilio observaciones anschrift adresse ruf konto",
+    "bemerkung street ip password dob birth birthdate birthday",
+    "рождения народження nacimiento nascimento geburts",
 )
 
-LINK = _set("per by of to since last por по на за")  # what follows is not what the column holds
+LINK = _set("per by of to since last por pro по на за")  # what follows is not what the column holds
 _AMOUNT = re.compile(
     "(count|total|sum|mean|avg|qty|rate|age|area|size|mass|cost|pop|gdp|days|mg|kg|ppm|ppb|percent|used|cap"
     "|сумма|сума|кол|вес|вага|ціна|цена|дохід|edad|idade|peso|renda|renta|valor|monto|pib|qtd)$"

@@ -34,7 +34,8 @@ _EPOCH, _RECENT_EPOCH = (3e8, 2.2e9), (1.5e9, 2e9)  # seconds: 1979-2039, and 20
 def non_measurements(stats: ColumnStats, columns: Collection[str]) -> dict[str, Role]:
     """Each of these columns whose numbers are no measurements, and what it is."""
     facts = stats.facts[stats.facts.index.isin(columns) & (stats.facts["count"] > 0) & stats.facts["finite"]]
-    facts = facts[facts["whole"] | (facts["least"] >= _SERIALS[0])]  # only a date can have fractions
+    dated = facts.index.str.lower().isin(known.DATE_ALONE)  # such as 24.06 or 2022.06
+    facts = facts[facts["whole"] | (facts["least"] >= _SERIALS[0]) | dated]  # only a date can have fractions
     sample = stats.sample[facts.index].to_numpy(float)
     each = (_Column(own, values) for values, own in zip(sample.T, facts.itertuples(), strict=True))
     found = [(column, role) for column in each if (role := column.role())]
