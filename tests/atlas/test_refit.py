@@ -45,6 +45,10 @@ def test_a_new_group_does_not_take_the_name_of_one_that_is_gone(first):
     assert later.cluster_names == ["Cluster 0", "b", "c"]
     assert later.cluster_sizes.tolist() == [100, 80, 70]
     assert later.moves.sentences(later.cluster_names)[1:] == ["New: Cluster 0.", "Gone: the earlier a."]
+    with pytest.raises(
+        kartta.UsageError, match="Cluster 0 does not hold the rows that the earlier model names a"
+    ):
+        kartta.fit(table, like=first, names={0: "a"})
 
 
 def test_a_group_that_drifts_keeps_its_name(first):

@@ -10,7 +10,8 @@ from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.name_words import names_amount, words_of
 
 _FEWEST_COLUMNS, _LEAST_ZEROS, _MOST_EMPTY_ROWS = 10, 0.5, 0.05
-_COMMONEST, _CHANCE = 30, 0.05
+_COMMONEST, _CHANCE, _LEAST_OPPOSED = 30, 0.05, 0.2
+_SUMMARY = 0.97  # the rank correlation of a column that is the others' total or richness
 _USUAL_ROWS, _USUAL_SHARE = 15, 0.1
 
 
@@ -31,13 +32,17 @@ def abundance_columns(stats: ColumnStats, columns: list[str]) -> list[str]:
     sparse = [n for n, least in enumerate(facts["least"][run]) if least == 0]
     if len(sparse) < _FEWEST_COLUMNS // 2:
         return []
-    usual_total = facts["mean"][run[sparse[0] : sparse[-1] + 1]].sum()
-    run = [
-        name
-        for n, name in enumerate(run)
-        if sparse[0] <= n <= sparse[-1]
-        or (facts.at[name, "mean"] < usual_total and not names_amount(words_of(name)))
-    ]
+    inner = stats.sample[run[sparse[0] : sparse[-1] + 1]]
+    totals = inner.sum(axis=1)
+    summaries = pd.concat([totals, (inner > 0).sum(axis=1)], axis=1).rank()
+
+    @np.errstate(invalid="ignore", divide="ignore")  # a constant column
+    def is_species(name: str) -> bool:
+        cells = stats.sample[name]
+        is_summary = bool((summaries.corrwith(cells.rank()) > _SUMMARY).any())
+        return cells.mean() < totals.mean() and not is_summary and not names_amount(words_of(name))
+
+    run = [name for n, name in enumerate(run) if sparse[0] <= n <= sparse[-1] or is_species(name)]
     if len(run) < _FEWEST_COLUMNS or _has_flags(counts := stats.sample[run].fillna(0)):
         return []
     present = counts.to_numpy() > 0
@@ -45,6 +50,6 @@ def abundance_columns(stats: ColumnStats, columns: list[str]) -> list[str]:
         return []
     # Where all columns rise and fall together, the rows differ in amount, which Hellinger would erase.
     common = counts.iloc[:, np.argsort(-present.sum(axis=0), kind="stable")[:_COMMONEST]]
-    correlations = common.rank().corr().fillna(0).to_numpy()
-    n_pairs = len(correlations) * (len(correlations) - 1) / 2
-    return run if correlations.min() * np.sqrt(len(counts) - 1) < ndtri(_CHANCE / n_pairs) else []
+    pairs = common.rank().corr().fillna(0).to_numpy()[np.triu_indices(common.shape[1], 1)]
+    are_related = np.abs(pairs).max() * np.sqrt(len(counts) - 1) > -ndtri(_CHANCE / 2 / len(pairs))
+    return run if are_related and np.mean(pairs < 0) >= _LEAST_OPPOSED else []

@@ -105,7 +105,7 @@ def fit(table: TableLike, asked: FitOptions) -> Atlas:
 
         clustering, names, moves = checks.clusters(som, unit_stats.hits, rare), dict[int, str](), None
         if earlier:
-            clustering, names, moves = earlier.carry_over(clustering, som, opened, options.clusters)
+            clustering, names, moves = earlier.carry_over(clustering, som, opened, options)
         k = options.clusters or clustering.n_kept or clustering.n_found
         names = checked_cluster_names(names, {} if options.names is None else options.names, k)
         verdict, judge = checks.verdict(som, clustering, k, unit_stats), checks.novelty(som, unit_stats.hits)

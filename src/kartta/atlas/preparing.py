@@ -34,7 +34,9 @@ def prepare(
     stats = stats.without_codes(table, known, not options.keep_codes)
     roles = choose_roles(table, stats, options)
     if preprocessor is None:
-        groups = _asked_blocks(table, roles, options) or _default_blocks(table, stats, roles, options)
+        # With another metric or scaling, the user has chosen how rows compare.
+        free = options.scale == "auto" and metric == "euclidean"
+        groups = _asked_blocks(table, roles, options) or _default_blocks(table, stats, roles, free)
         blocks = [NumericBlock.fit(stats, columns, transform, options.scale) for columns, transform in groups]
         preprocessor = Preprocessor.fit(stats, _balanced(blocks, stats, roles), roles.categorical)
         preprocessor = preprocessor.weighted(_column_factors(table, roles, options, metric))
@@ -70,9 +72,7 @@ def _asked_blocks(table: Table, roles: Roles, options: FitOptions) -> _Blocks:
     return sorted(blocks, key=lambda block: list(map(table.columns.index, block[0][:1])))
 
 
-def _default_blocks(table: Table, stats: ColumnStats, roles: Roles, options: FitOptions) -> _Blocks:
-    # Under another metric or scaling, the user has chosen how rows compare.
-    free = options.scale == "auto" and options.metric in (None, "euclidean")
+def _default_blocks(table: Table, stats: ColumnStats, roles: Roles, free: bool) -> _Blocks:
     if not (counts := abundance_columns(stats, roles.numeric) if free else []):
         return [(roles.numeric, None)]
     table.notes.append(

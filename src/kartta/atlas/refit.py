@@ -13,7 +13,7 @@ from kartta.analysis.clusters.matching import crosstab
 from kartta.analysis.summaries import group_sums, ratio
 from kartta.atlas.atlas import Atlas, load
 from kartta.atlas.moves import Moves
-from kartta.atlas.names import Names
+from kartta.atlas.names import Names, checked_cluster_names
 from kartta.atlas.options import OPTIONS, FitOptions
 from kartta.errors import KarttaError, UsageError
 from kartta.estimators.refitting import seed_of
@@ -80,10 +80,10 @@ class Earlier:
         )
 
     def carry_over(
-        self, fresh: Clustering, som: SOM, chunks: Iterable[pd.DataFrame], k: int | None
+        self, fresh: Clustering, som: SOM, chunks: Iterable[pd.DataFrame], options: FitOptions
     ) -> tuple[Clustering, dict[int, str], Moves]:
         """The new map's clusters, with the numbers and names of the earlier ones whose rows they hold."""
-        old, n_units = self.atlas, som.grid_.n_units
+        old, n_units, k = self.atlas, som.grid_.n_units, options.clusters
         counts, novel = np.zeros((old.n_clusters, n_units), int), np.zeros(n_units)
         for chunk in chunks:
             unmasked = old.preprocessor.scale(old.preprocessor.extract(chunk))
@@ -103,6 +103,13 @@ class Earlier:
             labels = lineage.matched(fresh.cut(k), counts)
         clustering, heirs = lineage.with_kept_cut(fresh, labels, hits, old.n_clusters)
         names = {int(heirs[n]): name for n, name in old.names.items() if heirs[n] >= 0}
+        given = checked_cluster_names({}, {} if options.names is None else options.names, clustering.n_kept)
+        for n, name in given.items():
+            if name in old.names.values() and names.get(n) != name:
+                raise UsageError(
+                    f"Cluster {n} does not hold the rows that the earlier model names {name}; "
+                    "its names follow their rows by themselves."
+                )
         members = np.eye(clustering.n_kept, dtype=int)[clustering.cut(clustering.n_kept)]
         return clustering, names, Moves(counts @ members, old.cluster_names, heirs)
 

@@ -48,7 +48,7 @@ class Tables:
 
     def __post_init__(self) -> None:
         for name in ("join", "where"):
-            given = getattr(self, name)
+            given = () if getattr(self, name) is None else getattr(self, name)
             vars(self)[name] = tuple(given) if isinstance(given, list | tuple) else (given,)
 
     @property

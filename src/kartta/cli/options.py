@@ -35,7 +35,7 @@ def argument(metavar: str, text: str) -> Any:
 Text = str | None
 Texts = list[str] | None
 Tables = Annotated[
-    list[Path], argument("TABLE...", "A CSV, workbook, Parquet or other table. Several are stacked.")
+    list[Path], argument("TABLE", "A CSV, workbook, Parquet or other table. Several are stacked.")
 ]
 Model = Annotated[Path, argument("MODEL", "A model.kartta file, or a SOM_PAK .cod codebook.")]
 
