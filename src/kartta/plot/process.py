@@ -334,8 +334,8 @@ def _bars(ax: Axes, edges: np.ndarray, bottoms: Any, tops: np.ndarray, color: st
     """One collection, with no bar where the top is NaN. An outline keeps a very thin bar in sight."""
     heights = np.column_stack(np.broadcast_arrays(bottoms, bottoms, tops, tops))
     corners = np.stack([edges[:, [0, 1, 1, 0]], heights], axis=2)[~np.isnan(tops)]
-    style = {"color": color, "linewidths": 0} | style
-    ax.add_collection(PolyCollection(list(corners), **style))
+    style.setdefault("linewidths", 0)
+    ax.add_collection(PolyCollection(list(corners), color=color, **style))
 
 
 def _score_axis(ax: Axes, scores: np.ndarray) -> None:

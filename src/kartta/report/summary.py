@@ -79,7 +79,8 @@ def summarise(atlas: Atlas, rows: RowSample | None, applied: bool) -> dict[str, 
 def _key(atlas: Atlas, data: dict[str, Any]) -> int:
     """Tells this page from another at the same address, to which a reader's choices would not apply."""
     layers = [(layer["name"], layer.get("levels")) for layer in data["layers"]]
-    parts = atlas.cluster_names, list(data["cuts"]), layers, data["rows"] and data["rows"]["ids"]
+    episodes = data["series"] and list(data["series"]["episodes"])
+    parts = atlas.cluster_names, list(data["cuts"]), layers, episodes, data["rows"] and data["rows"]["ids"]
     return zlib.crc32(ascii(parts).encode() + atlas.som.weights_.tobytes() + data["hits"].tobytes())
 
 
