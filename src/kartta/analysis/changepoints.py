@@ -4,8 +4,7 @@ import heapq
 import math
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import cdist
+import scipy
 
 from kartta.analysis.summaries import group_sums, ratio
 
@@ -51,13 +50,13 @@ def operating_modes(series: np.ndarray) -> np.ndarray:
     means, ends = group_sums(series, pieces) / sizes[:, None], sizes.cumsum()
     # The rows of a slow change-over would chain two modes together, so short pieces only follow.
     long = np.flatnonzero(sizes >= np.median(sizes[pieces]) / 3)
-    gaps = cdist(means, means[long], "chebyshev")
+    gaps = scipy.spatial.distance.cdist(means, means[long], "chebyshev")
     alike, edge = gaps[long] < _MODES_APART, max(1, sizes[long].min() // 4)
     for n, (stop, start) in enumerate(zip(ends[long[:-1]], (ends - sizes)[long[1:]], strict=True)):
         # A drift that goes on where it left off was only disturbed.
         step = series[start : start + edge].mean(axis=0) - series[stop - edge : stop].mean(axis=0)
         alike[n, n + 1] |= np.abs(step).max() < _MODES_APART
-    modes = connected_components(alike, directed=False)[1]
+    modes = scipy.sparse.csgraph.connected_components(alike, directed=False)[1]
     mass = np.bincount(modes, sizes[long])
     kept = mass[modes] >= min(max(_LEAST_MODE * len(series), 4 * _SHORTEST), mass.max())
     return np.unique(modes[kept][gaps[:, kept].argmin(axis=1)], return_inverse=True)[1][pieces]

@@ -12,7 +12,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaincc, gammaln, ndtr
+import scipy
 
 from kartta.analysis.classes import ClassTable
 from kartta.analysis.profiles import UnitSummary
@@ -250,7 +250,7 @@ def _dunn(sizes: np.ndarray, ranks: np.ndarray, second: float, inflation: float)
     for a, b in combinations(np.flatnonzero(sizes * second).tolist(), 2):
         gap = float(means[a] - means[b])
         z = gap / float(second * n / (n - 1) * (1 / sizes[a] + 1 / sizes[b])) ** 0.5
-        p, plain = (float(2 * ndtr(-abs(z) / by**0.5)) for by in (inflation, 1))
+        p, plain = (float(2 * scipy.special.ndtr(-abs(z) / by**0.5)) for by in (inflation, 1))
         yield PairTest(a, b, int(sizes[a] + sizes[b]), z, gap, p, p, plain, int(min(sizes[a], sizes[b])))
 
 
@@ -269,9 +269,11 @@ def _shuffled_chance(statistic: float, n: float, first: _Design, second: _Design
     unevenness = np.array([(n * side.leverage - side.rank**2) / (n - 2) for side in (first, second)])
     mean = (first.rank - 1) * (second.rank - 1) * n / (n - 1)
     variance = 2 * n / (n - 3) * np.prod(freedom - unevenness) + n**2 / (n - 1) * np.prod(unevenness)
-    return float(gammaincc(mean**2 / variance, statistic * mean / variance)) if variance > 1e-9 else 1
+    if not variance > 1e-9:
+        return 1
+    return float(scipy.special.gammaincc(mean**2 / variance, statistic * mean / variance))
 
 
 def _log_orders(counts: np.ndarray) -> float:
     """The logarithm of the number of ways to deal rows into groups of these sizes."""
-    return float(gammaln(counts.sum() + 1) - gammaln(counts + 1).sum())
+    return float(scipy.special.gammaln(counts.sum() + 1) - scipy.special.gammaln(counts + 1).sum())

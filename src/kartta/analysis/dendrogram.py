@@ -1,7 +1,7 @@
 """Ward's tree over points that have been clustered already."""
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
+import scipy
 
 
 def ward_tree(points: np.ndarray, mass: np.ndarray, clusters: np.ndarray) -> list[tuple[int, int, float]]:
@@ -10,7 +10,8 @@ def ward_tree(points: np.ndarray, mass: np.ndarray, clusters: np.ndarray) -> lis
     No merge is lower than those that it joins, which that order could otherwise bring about.
     """
     n, mass = len(mass), mass.astype(float)
-    squares = 2 * np.outer(mass, mass) / np.add.outer(mass, mass) * squareform(pdist(points, "sqeuclidean"))
+    squares = scipy.spatial.distance.squareform(scipy.spatial.distance.pdist(points, "sqeuclidean"))
+    squares *= 2 * np.outer(mass, mass) / np.add.outer(mass, mass)
     np.fill_diagonal(squares, np.inf)
     nodes, heights, tree = list(range(n)), [0.0] * n, []
     for _ in range(n - 1):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh
+import scipy
 
 from kartta.analysis.points import as_points
 from kartta.analysis.summaries import column_means, ratio
@@ -59,7 +59,7 @@ def principal_axes(rows: np.ndarray, mass: np.ndarray, metric: Metric) -> Axes:
     spread /= np.linalg.norm(spread) or 1
     is_wide, side = spread.shape[1] > len(spread), min(spread.shape)
     products = spread @ spread.T if is_wide else spread.T @ spread
-    values, vectors = eigh(products, subset_by_index=(max(side - _MOST_AXES, 0), side - 1))
+    values, vectors = scipy.linalg.eigh(products, subset_by_index=(max(side - _MOST_AXES, 0), side - 1))
     loadings = vectors.T @ spread if is_wide else (vectors * np.sqrt(np.maximum(values, 0))).T
     return Axes((spread**2).sum(axis=0), loadings[::-1], float(1 / (mass @ mass)))
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from kartta.analysis.summaries import ratio
 
@@ -77,7 +77,9 @@ def indicator_species(
         """The three totals by order, group and species."""
         rows = (orders + n_groups * np.arange(len(orders))[:, None]).ravel()
         places = rows, np.tile(np.arange(len(groups)), len(orders))
-        members = csr_array((np.ones(len(rows)), places), shape=(len(orders) * n_groups, len(groups)))
+        members = scipy.sparse.csr_array(
+            (np.ones(len(rows)), places), shape=(len(orders) * n_groups, len(groups))
+        )
         sums = (members @ cells).reshape(len(orders), n_groups, -1)
         return np.split(sums, [n_species, 2 * n_species], axis=-1)
 

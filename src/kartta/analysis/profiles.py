@@ -9,8 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import ndtri
+import scipy
 
 from kartta.analysis.classes import UnitMeans
 from kartta.analysis.sentences import Describer
@@ -271,7 +270,9 @@ def lone_column(summary: UnitSummary, unit_clusters: np.ndarray, owners: np.ndar
 
     `owners` numbers the column of each feature, since a categorical column has several.
     """
-    members = csr_array((np.ones(len(unit_clusters)), (unit_clusters, np.arange(len(unit_clusters)))))
+    members = scipy.sparse.csr_array(
+        (np.ones(len(unit_clusters)), (unit_clusters, np.arange(len(unit_clusters))))
+    )
     inside, ranks, total = members @ summary.mass, members @ summary.ranks, summary.mass.sum(axis=0)
     pairs = inside * (total - inside)
     effects = ratio(2 * np.abs(ranks) * total, pairs)
@@ -280,7 +281,7 @@ def lone_column(summary: UnitSummary, unit_clusters: np.ndarray, owners: np.ndar
     np.fmax.at(best, owners, np.fmax.reduce(np.where(effects >= _LEAST_EFFECT, scores, 0)))
     if len(best) < 2:
         return None
-    (second, first), needed = np.sort(best)[-2:], -ndtri(_CHANCE / 2 / scores.size)
+    (second, first), needed = np.sort(best)[-2:], -scipy.special.ndtri(_CHANCE / 2 / scores.size)
     return int(best.argmax()) if first > needed and second < min(needed, _RUNNER_UP * first) else None
 
 

@@ -23,10 +23,9 @@ from kartta.atlas.reasons import Explainer
 from kartta.atlas.sample import RowSample, Sampler
 from kartta.atlas.series import Series
 from kartta.atlas.timeline import Timeline
+from kartta.atlas.trained_map import TrainedMap
 from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.days import dates_of
-from kartta.engine import Source
-from kartta.estimators.som import SOM
 from kartta.tables import check_writable_table, write_table
 from kartta.tables.formats import delimited
 from kartta.wording import counted, listed
@@ -42,7 +41,7 @@ class Assigner:
     `earlier` gives further columns for scaled rows: their cluster on the map that a refit started from.
     """
 
-    som: SOM
+    map: TrainedMap
     roles: Roles
     preprocessor: Preprocessor
     unit_stats: UnitStats
@@ -55,8 +54,8 @@ class Assigner:
     @cached_property
     def by_unit(self) -> pd.DataFrame:
         """The assignments that follow from the unit alone, with a last row for unit -1."""
-        units, clusters = np.append(np.arange(self.som.grid_.n_units), -1), self.unit_clusters
-        rows, columns = self.som.grid_.row_and_column(units)
+        units, clusters = np.append(np.arange(self.map.grid.n_units), -1), self.unit_clusters
+        rows, columns = self.map.grid.row_and_column(units)
         places = {"unit": units, "unit_row": rows, "unit_col": columns, "cluster": np.append(clusters, -1)}
         extras = {}
         if self.names:
@@ -112,7 +111,7 @@ class Assigner:
         sampler = Sampler(
             matched,
             self.roles,
-            self.som.grid_,
+            self.map.grid,
             series and series.column,
             peaks[episodes.largest] if episodes else peaks,
         )
@@ -127,7 +126,9 @@ class Assigner:
             trained = matched.as_trained(chunk)
             unmasked = self.preprocessor.scale(self.preprocessor.extract(trained))
             scaled, count = self.preprocessor.mask_extreme(unmasked)
-            match, new = self.som.match(scaled, second=True), self.preprocessor.unseen(trained)
+            with self.map.source(scaled) as source:
+                match = source.match(self.map.weights, self.map.metric, True)
+            new = self.preprocessor.unseen(trained)
             if series:
                 findings = series.findings.take(series.places[chunk.index])
             else:
@@ -153,8 +154,8 @@ class Assigner:
                 assigned = assigned.join(self.earlier(scaled).set_axis(chunk.index))
             if distances:
                 names = [f"distance_to_{distances[:-1]}_{n}" for n in range(len(centres))]
-                with Source(scaled, n_jobs=self.som.n_jobs) as source:
-                    lengths = source.distances(centres, self.som.weighted_metric)
+                with self.map.source(scaled) as source:
+                    lengths = source.distances(centres, self.map.metric)
                 assigned = pd.concat([assigned, pd.DataFrame(lengths, chunk.index, names)], axis=1)
             return assigned
 
@@ -196,7 +197,7 @@ class Assigner:
         own["novel_because"] = pd.array([None], "string")
         unplaced, nothing = (
             self.with_unit_columns(pd.DataFrame(own)),
-            np.full_like(self.som.weights_[:1], np.nan),
+            np.full_like(self.map.weights[:1], np.nan),
         )
         return unplaced.join(self.earlier(nothing)) if self.earlier else unplaced
 
@@ -211,11 +212,11 @@ class Assigner:
             self.unit_stats.means.sums.sum(axis=0),
         )
         rate = self._limits.false_alarm_rate if self._limits else np.nan
-        return Explainer(self.som, self.preprocessor, names, totals, rate)
+        return Explainer(self.map, self.preprocessor, names, totals, rate)
 
     def _predicted(self, label: Coloring) -> pd.Series:
         """The value that each unit predicts. An empty unit follows the nearest one with rows."""
-        weights, metric = self.som.weights_, self.som.weighted_metric
+        weights, metric = self.map.weights, self.map.metric
         if isinstance(label.tally, UnitMeans):
             means = without_lone_values(label.tally, weights).predicted(weights, metric)
             return pd.Series(dates_of(means) if label.dates else means)
@@ -224,7 +225,7 @@ class Assigner:
 
     def _centres(self, distances: str | None) -> np.ndarray:
         """The units' weights, or each cluster's mean of them by their hits."""
-        weights, hits = self.som.weights_, self.unit_stats.hits
+        weights, hits = self.map.weights, self.unit_stats.hits
         if distances != "clusters":
             return weights if distances else weights[:0]
         mass = (hits if hits.any() else np.ones(len(weights)))[:, None]
@@ -238,8 +239,8 @@ class Assigner:
         if isinstance(self.novelty, Calibration):
             found = self.novelty.check(scaled, start, past)
         else:
-            metric, restore = self.som.weighted_metric, self.preprocessor.unscale
-            found = self.novelty.check(scaled, metric, restore, past=past, n_jobs=self.som.n_jobs)
+            metric, restore = self.map.metric, self.preprocessor.unscale
+            found = self.novelty.check(scaled, metric, restore, past=past, n_jobs=self.map.n_jobs)
         return self._explainer.with_unseen(found, unseen)
 
     def _notes(self, sample: RowSample, unseen: dict[str, Counter[str]], n_masked: int) -> Iterator[str]:
@@ -252,7 +253,7 @@ class Assigner:
         if n_masked:
             yield f"Placed {counted(n_masked, 'row')} as if absurdly far values were missing."
         if ids := sample.unassigned_ids:
-            zeros = bool(self.preprocessor.shares) or self.som.metric == "cosine"
+            zeros = bool(self.preprocessor.shares) or self.map.metric.name == "cosine"
             rows = f"{counted(sample.n_unassigned, 'row')} with no values{' or only zeros' * zeros}"
             named = ", ".join(ids) + " and more" * (sample.n_unassigned > len(ids))
             yield f"{rows} got unit -1: {sample.id or 'row'} {named}."

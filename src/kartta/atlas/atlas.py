@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ import pandas as pd
 from kartta.analysis import ClassTable, Clustering, Comparison, Gradient, Novelty, Profile, Trust, UnitMeans
 from kartta.analysis.dependence import SERIAL
 from kartta.analysis.gradients import describe_gradients
+from kartta.analysis.quality import u_matrix
 from kartta.analysis.shapes import ShapeErrors
 from kartta.atlas import descriptions, export
 from kartta.atlas.assign import Assigner
@@ -31,12 +32,11 @@ from kartta.atlas.persistence import disclosure, schema, sompak
 from kartta.atlas.preprocessing import Preprocessor
 from kartta.atlas.sample import RowSample
 from kartta.atlas.sources import as_tables
+from kartta.atlas.trained_map import TrainedMap
 from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.atlas.untrained import Untrained
 from kartta.days import date_column
 from kartta.errors import DataError, UsageError
-from kartta.estimators.refitting import seed_of
-from kartta.estimators.som import SOM
 from kartta.grid import Grid
 from kartta.limits import MOST_CUTS
 from kartta.output import output_file
@@ -44,9 +44,12 @@ from kartta.tables import ReadOptions, join_columns
 from kartta.tables.objects import as_table
 from kartta.wording import counted
 
+if TYPE_CHECKING:
+    from kartta.estimators.som import SOM
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Atlas(Immutable, copied=["som"]):
+class Atlas(Immutable):
     """A map with its columns, scaling, clusters, labels and threshold. `fit` and `load` make one.
 
     It never changes. Its arrays, lists and dicts are read-only, its DataFrames and `som` are copies, and
@@ -54,8 +57,8 @@ class Atlas(Immutable, copied=["som"]):
 
     Attributes
     ----------
-    som : SOM
-        The fitted map, whose weights are scaled.
+    map : TrainedMap
+        The scaled weights, with their grid and metric. `som` gives them as an estimator.
     roles : Roles
         What each column does.
     preprocessor : Preprocessor
@@ -96,7 +99,7 @@ class Atlas(Immutable, copied=["som"]):
     ['Light', 'Cluster 1']
     """
 
-    som: SOM
+    map: TrainedMap
     roles: Roles
     preprocessor: Preprocessor
     unit_stats: UnitStats
@@ -276,7 +279,7 @@ class Atlas(Immutable, copied=["som"]):
         Atlas
         """
         check_option("threshold", threshold)
-        return replace(self, novelty=Novelty.fixed(self.som.weights_, threshold))
+        return replace(self, novelty=Novelty.fixed(self.map.weights, threshold))
 
     def with_rows(self, table: TableLike, rows_to: Output = None, **how: Any) -> "Atlas":
         """Give a loaded atlas its training table back, for a `sample` and exact profiles of any cut.
@@ -306,7 +309,7 @@ class Atlas(Immutable, copied=["som"]):
         read = how.get("read", ReadOptions())
         with open_for_map(table, self.preprocessor, read, dates=dates, time=roles.time) as (opened, _, _):
             if {*roles.trained, *self.colorings} <= set(opened.columns):
-                stats = ColumnStats.of(opened, opened, roles.labels, seed_of(som))
+                stats = ColumnStats.of(opened, opened, roles.labels, self.map.seed)
                 known = self.preprocessor.code_bounds
                 stats = stats.without_codes(opened, known, learn=bool(self.codes))
                 unit_stats = UnitStats.of(opened, stats, roles, self.preprocessor, som)
@@ -443,7 +446,7 @@ class Atlas(Immutable, copied=["som"]):
             `adjusted_p`. It is empty if the trained columns are no abundances, and for a loaded atlas.
         """
         groups = self.unit_clusters, None if by is None else self._class_label(by)
-        return descriptions.indicator_table(self.unit_stats, *groups, self.features, seed_of(self.som))
+        return descriptions.indicator_table(self.unit_stats, *groups, self.features, self.map.seed)
 
     def cut_table(self) -> pd.DataFrame:
         """Compare the cuts into 2 to 12 clusters.
@@ -542,7 +545,7 @@ class Atlas(Immutable, copied=["som"]):
         with output_file(path) as temporary:
             if _is_codebook(path):
                 label = self.colorings[labels[0]] if labels else None
-                return sompak.write_sompak(self.som, self.weights, label, temporary)
+                return sompak.write_sompak(self.map, self.weights, label, temporary)
             if stats.rows and stats.rows.following:
                 cuts = {*range(2, min(MOST_CUTS, self.clustering.most) + 1), self.n_clusters}
                 each = {
@@ -551,7 +554,7 @@ class Atlas(Immutable, copied=["som"]):
                 stats = replace(stats, inflations={k: cut.inflations for k, cut in each.items()})
             if self.n_rows:
                 groupings = disclosure.groupings(self.clustering, self.n_clusters)
-                stats = disclosure.pooled(stats, groupings, self.som.weights_, self.preprocessor, labels)
+                stats = disclosure.pooled(stats, groupings, self.map.weights, self.preprocessor, labels)
             return schema.write_model(vars(self) | {"unit_stats": stats}, temporary)
 
     def report(self, path: str | PathLike[str], *, rows: bool | RowSample = True) -> None:
@@ -572,9 +575,14 @@ class Atlas(Immutable, copied=["som"]):
             temporary.write_text(page, encoding="utf-8", errors="replace")
 
     @property
+    def som(self) -> "SOM":
+        """The fitted map, whose weights are scaled."""
+        return self.map.estimator()
+
+    @property
     def grid(self) -> Grid:
         """The units, and how they lie."""
-        return self.som.grid_
+        return self.map.grid
 
     @frozen_property
     def features(self) -> list[str]:
@@ -584,7 +592,7 @@ class Atlas(Immutable, copied=["som"]):
     @property
     def weights(self) -> pd.DataFrame:
         """The units × features table, in original units. Dates are days since 1970-01-01."""
-        return pd.DataFrame(self.preprocessor.inverse_transform(self.som.weights_), columns=self.features)
+        return pd.DataFrame(self.preprocessor.inverse_transform(self.map.weights), columns=self.features)
 
     @property
     def hits(self) -> np.ndarray:
@@ -604,7 +612,7 @@ class Atlas(Immutable, copied=["som"]):
     @frozen_property
     def u_matrix(self) -> np.ndarray:
         """Each unit's mean distance to its neighbours, in scaled units."""
-        return self.som.u_matrix()
+        return u_matrix(self.map.weights, self.grid, self.map.metric)
 
     @frozen_property
     def notes(self) -> list[str]:
@@ -678,7 +686,7 @@ class Atlas(Immutable, copied=["som"]):
         return name
 
     def _assigner(self) -> Assigner:
-        parts = self.som, self.roles, self.preprocessor, self.unit_stats
+        parts = self.map, self.roles, self.preprocessor, self.unit_stats
         return Assigner(*parts, self.unit_clusters, self.names, self.verdict, self.novelty)
 
     def _with_cut(self, k: int, names: dict[int, str]) -> "Atlas":

@@ -43,7 +43,7 @@ class Episodes:
     ) -> dict[int, list[Trace]]:
         """The columns of the largest episodes, from a while before each to a while after."""
         preprocessor, traces = explainer.preprocessor, {}
-        space = Space(explainer.som.weighted_metric, preprocessor.unscale, 1)
+        space = Space(explainer.map.metric, preprocessor.unscale, 1)
         original = partial(preprocessor.untransform, features=np.arange(preprocessor.n_features))
         for n in self.largest.tolist():
             (blamed, basis), places = self._blames[n], places_around(self._scores, *self.spans[n])

@@ -20,6 +20,7 @@ from kartta.atlas.row_errors import numbered_as_in
 from kartta.atlas.series import Series
 from kartta.atlas.sources import as_tables
 from kartta.atlas.store import connected
+from kartta.atlas.trained_map import TrainedMap
 from kartta.atlas.training import make_som, train
 from kartta.atlas.unit_stats import UnitStats
 from kartta.errors import UsageError
@@ -110,7 +111,7 @@ def fit(table: TableLike, asked: FitOptions) -> Atlas:
         names = checked_cluster_names(names, {} if options.names is None else options.names, k)
         verdict, judge = checks.verdict(som, clustering, k, unit_stats), checks.novelty(som, unit_stats.hits)
 
-        parts = som, roles, preprocessor, unit_stats
+        parts = TrainedMap.of(som), roles, preprocessor, unit_stats
         previous = earlier.columns if earlier else None
         assigner = Assigner(*parts, clustering.cut(k), names, verdict, judge, previous)
         sample = assigner.run(

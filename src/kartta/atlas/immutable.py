@@ -7,7 +7,8 @@ from functools import cached_property, wraps
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
-from sklearn.base import BaseEstimator
+
+from kartta.estimators.objects import is_a
 
 T = TypeVar("T")
 
@@ -45,7 +46,7 @@ def frozen(value: Any) -> Any:
         return FrozenList(map(frozen, value))
     elif isinstance(value, tuple):
         return getattr(value, "_make", tuple)(map(frozen, value))
-    elif isinstance(value, BaseEstimator):
+    elif is_a(value, "sklearn.base", "BaseEstimator"):
         # A callback is the user's own object, and may keep a log.
         vars(value).update(frozen({name: part for name, part in vars(value).items() if name != "callback"}))
     elif is_dataclass(value) and not isinstance(value, Immutable):
@@ -69,7 +70,7 @@ class _CopiedOnRead:
 class Immutable:
     """The base of a frozen dataclass whose contents are frozen too, also after pickling.
 
-    A DataFrame or an estimator cannot be frozen, so each reader of a field in `copied` gets a copy.
+    A DataFrame cannot be frozen, so each reader of a field in `copied` gets a copy.
     """
 
     def __init_subclass__(cls, copied: Iterable[str] = ()) -> None:

@@ -11,8 +11,8 @@ from kartta.analysis.novelty import Basis, Findings
 from kartta.analysis.novelty.findings import Writer, blamed
 from kartta.analysis.novelty.score import Space
 from kartta.atlas.preprocessing import CategoricalBlock, Preprocessor, level_codes
+from kartta.atlas.trained_map import TrainedMap
 from kartta.days import written_dates
-from kartta.estimators.som import SOM
 from kartta.wording import written_apart
 
 _NEVER_SEEN = 1.5  # the least score of a row with a new category, where new ones are rare
@@ -23,7 +23,7 @@ _LEAST_SHOWN = 0.5  # of a residual, that the row's own cell must show to stand 
 class Explainer:
     """Words the findings on a map's rows. `totals` are the features' sums over the training rows."""
 
-    som: SOM
+    map: TrainedMap
     preprocessor: Preprocessor
     features: list[str]
     totals: np.ndarray
@@ -61,7 +61,7 @@ class Explainer:
     @cached_property
     def cells(self) -> np.ndarray:
         """Each unit's weights in original units, as the residuals see them."""
-        weights = Space(self.som.weighted_metric, self.preprocessor.unscale, 1).restored(self.som.weights_)
+        weights = Space(self.map.metric, self.preprocessor.unscale, 1).restored(self.map.weights)
         return self.preprocessor.untransform(weights, np.arange(weights.shape[1]))
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,9 @@ from kartta.atlas.training_rows import (
     share_spans,
     species_of,
 )
-from kartta.estimators.som import SOM
+
+if TYPE_CHECKING:
+    from kartta.estimators.som import SOM
 
 _MOST_CLASSES = 30  # of a whole-number label, or of a text column that was not named as a label
 _MOST_CLASS_CELLS = 5_000_000  # classes × features, of a label whose classes get profiles
@@ -82,7 +85,7 @@ class UnitStats:
 
     @classmethod
     def of(
-        cls, chunks: Iterable, stats: ColumnStats, roles: Roles, preprocessor: Preprocessor, som: SOM
+        cls, chunks: Iterable, stats: ColumnStats, roles: Roles, preprocessor: Preprocessor, som: "SOM"
     ) -> "UnitStats":
         """Add up the chunks of the training table. A map that has `labels_` need not search again."""
         n_units, shown = som.grid_.n_units, _shown_columns(roles, stats)

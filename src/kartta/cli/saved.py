@@ -89,7 +89,7 @@ def export(
     from kartta.atlas.persistence.sompak import is_lossless
 
     atlas = _convert(model, output, ".cod")
-    if not is_lossless(atlas.som, atlas.preprocessor):
+    if not is_lossless(atlas.map, atlas.preprocessor):
         say("A codebook keeps no scaling, weights, metric or wrapping, so it may place rows differently.")
 
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
 
 from kartta.errors import DataError
 from kartta.limits import MAX_DENSE_CELLS
@@ -45,7 +44,7 @@ def unpacked(source: Any, sparse: bool = False) -> Any:
             names = list(source.columns) if all(isinstance(name, str) for name in source.columns) else None
             return Matrix(source.sparse.to_coo(), names, pd.DataFrame(index=source.index))
         return _dense(source)
-    if issparse(source) and not sparse:
+    if _is_sparse(source) and not sparse:
         _check_dense(
             source.shape, "Select some rows or columns, or give them to SOM, which keeps them sparse."
         )
@@ -60,6 +59,10 @@ def unpacked(source: Any, sparse: bool = False) -> Any:
 def is_a(source: object, module: str, *classes: str) -> bool:
     """Whether this is one of a library's classes, which it cannot be unless the library is loaded."""
     return isinstance(source, tuple(getattr(sys.modules.get(module), name, ()) for name in classes))
+
+
+def _is_sparse(source: object) -> bool:
+    return is_a(source, "scipy.sparse", "sparray", "spmatrix")
 
 
 def _from_dataset(dataset: Any) -> Matrix | pd.DataFrame:
@@ -124,12 +127,12 @@ def _from_anndata(data: Any, sparse: bool) -> Matrix:
     values = data.X
     if values is None:
         raise DataError("The AnnData has no X; pass one of its layers or of its obsm instead.")
-    sparse = sparse and (issparse(values) or hasattr(values, "to_memory"))
+    sparse = sparse and (_is_sparse(values) or hasattr(values, "to_memory"))
     if not (sparse or isinstance(values, np.ndarray)):
         _check_dense(data.shape, "Select some columns, or pass an embedding such as obsm['X_pca'].")
     values = values.to_memory() if hasattr(values, "to_memory") else values  # a backed sparse matrix
     values = values.compute() if hasattr(values, "compute") else values
-    values = values.toarray() if issparse(values) and not sparse else values
+    values = values.toarray() if _is_sparse(values) and not sparse else values
     return Matrix(values, list(map(str, data.var_names)), data.obs)
 
 

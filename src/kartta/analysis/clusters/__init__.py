@@ -1,7 +1,6 @@
 """Clusters of units, with their number found or given."""
 
-from kartta.analysis.clusters.clustering import Clustering
-from kartta.analysis.clusters.methods import cluster_units
-from kartta.analysis.clusters.rare import seat_rare_groups
+from lazy_loader import attach_stub
 
-__all__ = ["Clustering", "cluster_units", "seat_rare_groups"]
+# Names in __init__.pyi load on first use, so that a saved `Clustering` is read without the search.
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from kartta.analysis.clusters.gaps import FINE
 from kartta.analysis.clusters.mixture import GAUSSIAN, Mixture, Mixtures
@@ -94,7 +94,7 @@ def joining_order(links: np.ndarray, points: np.ndarray, labels: np.ndarray, mas
     volumes, sizes = shared.sum(axis=1) + 1, np.bincount(labels, mass)
     centres = means_by(labels, points, mass)
     spreads = np.bincount(labels, mass * np.square(points - centres[labels]).sum(axis=1)) / sizes
-    squares = cdist(centres, centres, "sqeuclidean") + spreads + spreads[:, None]
+    squares = scipy.spatial.distance.cdist(centres, centres, "sqeuclidean") + spreads + spreads[:, None]
     open_pairs, merges = ~np.eye(n, dtype=bool), []
     for _ in range(n - 1):
         costs = np.where(shared > 0, -shared / np.outer(volumes, volumes), squares)

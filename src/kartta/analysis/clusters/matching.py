@@ -1,7 +1,7 @@
 """How far two partitions of the same rows agree, cluster by cluster."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 
 def crosstab(first: np.ndarray, second: np.ndarray, mass: np.ndarray | None = None) -> np.ndarray:
@@ -15,5 +15,5 @@ def pair_clusters(shared: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     shared = np.hstack([shared, np.zeros((len(shared), max(0, len(shared) - shared.shape[1])))])
     either = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
     jaccard = shared / np.where(either > 0, either, 1)
-    own, partners = linear_sum_assignment(jaccard, maximize=True)
+    own, partners = scipy.optimize.linear_sum_assignment(jaccard, maximize=True)
     return partners, jaccard[own, partners]

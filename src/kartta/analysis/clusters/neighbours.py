@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from kartta.engine.graphs import keep_least
 
@@ -37,7 +37,7 @@ class Neighbours(NamedTuple):
 def nearest(points: np.ndarray, others: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """For each of the points, the distances to its k nearest among the others, and their positions."""
     if points.shape[1] <= _MOST_TREE_AXES:
-        return KDTree(others).query(points, range(1, k + 1))
+        return scipy.spatial.KDTree(others).query(points, range(1, k + 1))
     halves, step = np.square(others).sum(axis=1) / 2, max(1, _BLOCK_CELLS // len(others))
     squares, indices = np.empty((len(points), k)), np.empty((len(points), k), int)
     for block in (slice(start, start + step) for start in range(0, len(points), step)):

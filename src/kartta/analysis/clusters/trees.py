@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import coo_array
+import scipy
 
 from kartta.engine import Metric, Source
 from kartta.engine.graphs import link_up
@@ -110,7 +110,7 @@ def links_within(labels: np.ndarray, links: np.ndarray) -> np.ndarray:
 def means_by(labels: np.ndarray, values: np.ndarray, mass: np.ndarray | None = None) -> np.ndarray:
     """For each label, the weighted mean of its rows of `values`."""
     shares = (1 if mass is None else mass) / np.bincount(labels, mass)[labels]
-    return coo_array((shares, (labels, np.arange(len(labels))))) @ values
+    return scipy.sparse.coo_array((shares, (labels, np.arange(len(labels))))) @ values
 
 
 def lloyd(points: np.ndarray, mass: np.ndarray | None, labels: np.ndarray) -> np.ndarray:

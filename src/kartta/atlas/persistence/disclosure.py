@@ -7,8 +7,7 @@ one of them: for every column if it has no rows, and else for those that are nei
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from kartta.analysis import ClassTable, Clustering, UnitMeans, UnitSummary
 from kartta.analysis.summaries import group_sums, ratio
@@ -104,8 +103,10 @@ def _shared_with_nearest(sums: np.ndarray, mass: np.ndarray, weights: np.ndarray
             with Source(centres[small], n_jobs=1) as source:
                 match = source.match(centres, Metric(), second=True)
             nearest = np.where(match.unit == small, match.second, match.unit)  # type: ignore[arg-type]
-            links = coo_array((np.ones(len(small)), (small, nearest)), shape=(len(centres), len(centres)))
-            pools = connected_components(links, directed=False)[1][pools]
+            links = scipy.sparse.coo_array(
+                (np.ones(len(small)), (small, nearest)), shape=(len(centres), len(centres))
+            )
+            pools = scipy.sparse.csgraph.connected_components(links, directed=False)[1][pools]
     shared = sums.astype(float)
     means = group_sums(sums[live], pools).T / np.bincount(pools, mass[live])
     shared[live] = (mass[live] * means[..., pools]).T

@@ -3,7 +3,6 @@
 To save a new field, add its key to its record here, and give it a value for older files in `migrations`.
 """
 
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +24,12 @@ from kartta.atlas.persistence.codecs import COUNT, FLAG, NUMBER, TEXT, array, op
 from kartta.atlas.persistence.migrations import VERSION, migrated
 from kartta.atlas.preprocessing import CategoricalBlock, NumericBlock, Preprocessor
 from kartta.atlas.role import Role
+from kartta.atlas.trained_map import TrainedMap
 from kartta.atlas.transforms import is_transform
 from kartta.atlas.unit_stats import Coloring, UnitStats
+from kartta.engine import Metric
 from kartta.errors import DataError
-from kartta.estimators.som import SOM
+from kartta.grid import Grid
 
 
 def _positive(axis: str) -> c.Codec:
@@ -44,20 +45,26 @@ def _summary(columns: str) -> c.Codec:
     return record(UnitSummary, hits=array("units"), **sums, rank_moments=array(2, columns))
 
 
-def _map_parameters(som: SOM) -> dict[str, Any]:
-    seed = som.random_state if isinstance(som.random_state, Integral) else som.grid_.seed
-    fitted = {"shape": som.grid_.shape, "wrap": som.grid_.wrap, "weights": som.weights_, "random_state": seed}
-    return som.get_params() | fitted
+def _map_keys(trained: TrainedMap) -> dict[str, Any]:
+    grid = trained.grid
+    return vars(grid) | vars(trained) | {"grid_distance": grid.distance, "metric": trained.metric.name}
+
+
+def _map(
+    *, shape: tuple, topology: str, wrap: tuple, grid_distance: str, metric: str, seed: int, **others: Any
+) -> TrainedMap:
+    grid = Grid(shape, topology, wrap, grid_distance, seed if topology == "random" else 0)
+    return TrainedMap(grid=grid, metric=Metric(metric), seed=seed, **others)
 
 
 _MAP = record(
-    SOM.from_weights,
+    _map,
     **dict.fromkeys(("topology", "grid_distance", "metric", "neighborhood"), TEXT),
     shape=sequence(COUNT, kind=tuple),
     wrap=sequence(FLAG, kind=tuple),
-    seed=COUNT.at("random_state"),
+    seed=COUNT,
     weights=array("units", "features"),
-)
+).where(lambda trained: len(trained.weights) == trained.grid.n_units and trained.weights.size)
 _ROLES = record(
     Roles,
     **dict.fromkeys(("numeric", "categorical", "labels"), sequence(TEXT)),
@@ -160,7 +167,7 @@ _NOVELTY = record(
 )
 _MODEL = record(
     dict,
-    map=_MAP._replace(write=lambda som: _MAP.write(_map_parameters(som))).at("som"),
+    map=_MAP._replace(write=lambda trained: _MAP.write(_map_keys(trained))),
     roles=_ROLES,
     preprocessor=record(
         Preprocessor, blocks=sequence(_BLOCK), missing=sequence(TEXT), below_limit=c.mapping(TEXT, NUMBER)
@@ -195,7 +202,7 @@ def read_model(path: Path) -> dict[str, Any]:
 
 def _fit_together(parts: dict[str, Any]) -> bool:
     roles, preprocessor, stats = parts["roles"], parts["preprocessor"], parts["unit_stats"]
-    verdict, k, (n_units, n_features) = parts["verdict"], parts["n_clusters"], parts["som"].weights_.shape
+    verdict, k, (n_units, n_features) = parts["verdict"], parts["n_clusters"], parts["map"].weights.shape
     colorings = stats.colorings.values()
     checked_cluster_names({}, parts["names"], k)
     return (
