@@ -9,6 +9,8 @@ from sklearn.preprocessing import scale
 import kartta
 from kartta import SOM, SOMClusterer
 from kartta.analysis import seat_rare_groups
+from kartta.analysis.clusters.gaps import FINE, split_at_gaps
+from kartta.analysis.clusters.neighbours import Neighbours
 
 
 def stacked(*parts):
@@ -59,6 +61,15 @@ def test_far_blobs_in_more_columns_than_rows(n_rows, n_columns, n_draws):
         rows, truth = stacked(*rng.normal(centres, 1, (2, n_rows // 2, n_columns)))
         scores.append(agreement(truth, SOMClusterer().fit_predict(rows)))
     assert np.mean(scores) > 0.98
+
+
+def test_an_outlier_stays_on_its_side_of_a_narrow_cluster():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(80, 3)) * [0.5, 0.5, 0]
+    points[40:] += rng.normal([2, 0, 2], [0.1, 0.1, 0.15], (40, 3))
+    points[0] = 4.5, 0, 0
+    labels = split_at_gaps(points, Neighbours.of(points), FINE)
+    assert (labels == labels[1]).tolist() == [True] * 40 + [False] * 40
 
 
 def test_scattered_rows_do_not_link_rings():

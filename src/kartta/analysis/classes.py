@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kartta.analysis.summaries import ratio
+from kartta.analysis.summaries import binned_sums, column_blocks, ratio
 from kartta.engine import Metric, Source
 from kartta.grid import Grid
 
@@ -177,12 +177,12 @@ class UnitMeans:
             The sums.
         """
         bins, counts = units.astype(np.intp) + 1, 1.0 if row_weights is None else row_weights
-        columns = np.atleast_2d(values.T)
-        sums, mass = np.zeros((2, n_units, len(columns)))
-        for n, column in enumerate(columns):
-            known = ~np.isnan(column)
-            sums[:, n] = np.bincount(bins, np.where(known, column, 0) * counts, n_units + 1)[1:]
-            mass[:, n] = np.bincount(bins, known * counts, n_units + 1)[1:]
+        table = values if values.ndim == 2 else values[:, None]
+        sums, mass = np.zeros((2, n_units, table.shape[1]))
+        for at, columns in column_blocks(table):
+            known = ~np.isnan(columns)
+            sums[:, at] = binned_sums(bins, np.where(known, columns, 0) * counts, n_units + 1)[1:]
+            mass[:, at] = binned_sums(bins, known * counts, n_units + 1)[1:]
         shape = n_units, *values.shape[1:]
         return cls(sums.reshape(shape), mass.reshape(shape))
 

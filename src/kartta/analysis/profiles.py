@@ -13,7 +13,7 @@ import scipy
 
 from kartta.analysis.classes import UnitMeans
 from kartta.analysis.sentences import Describer
-from kartta.analysis.summaries import column_means, group_sums, ratio, tied_ranks
+from kartta.analysis.summaries import binned_sums, column_blocks, column_means, group_sums, ratio, tied_ranks
 from kartta.days import written_dates
 from kartta.wording import written_apart, written_share
 
@@ -77,16 +77,13 @@ class UnitSummary:
         counted = (units >= 0) & (row_weights > 0)
         units, row_weights = units[counted], row_weights[counted]
         sums, moments = np.zeros((4, n_units, values.shape[1])), np.zeros((2, values.shape[1]))
-        for n in range(values.shape[1]):
-            column = values[:, n][counted]
-            known = ~np.isnan(column)
-            column, homes, weights = column[known], units[known], row_weights[known]
-            if len(column):
-                ranks = tied_ranks(column, weights)
-                for totals, term in zip(sums, (1, column, column != 0, ranks), strict=True):
-                    totals[:, n] = np.bincount(homes, weights * term, n_units)
-                squares = ranks**2
-                moments[:, n] = np.average([squares, squares**2], axis=1, weights=weights)
+        for at, columns in column_blocks(values if counted.all() else values[counted]):
+            weights, ranks = ~np.isnan(columns) * row_weights, tied_ranks(columns, row_weights)
+            filled, squares = np.where(np.isnan(columns), 0, columns), ranks**2
+            for totals, term in zip(sums, (1, filled, filled != 0, ranks), strict=True):
+                totals[:, at] = binned_sums(units, weights * term, n_units)
+            powers = (weights * squares).sum(axis=1), (weights * squares**2).sum(axis=1)
+            moments[:, at] = np.nan_to_num(ratio(powers, weights.sum(axis=1)))
         mass, totals, present, ranks = sums
         return cls(np.bincount(units, row_weights, n_units), mass, totals, present, ranks, moments)
 

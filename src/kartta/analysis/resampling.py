@@ -17,7 +17,7 @@ from kartta.errors import DataError
 
 Train = Callable[[np.ndarray, np.ndarray | None], np.ndarray]  # rows and their weights, to a map's weights
 Splitter = Callable[[np.ndarray, int], np.ndarray]  # positions and a number of folds, to each row's fold
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS, _BLOCK_CELLS = 4096, 2**15
 
 
 class Budget(NamedTuple):
@@ -175,14 +175,14 @@ def refit(train: Train, sample: Subsample, among: np.ndarray, excluded: np.ndarr
 
 def fingerprints(rows: np.ndarray) -> np.ndarray:
     """A 64-bit hash of each row."""
-    keys = np.zeros(len(rows), np.uint64)
-    for start in range(0, len(rows), _BLOCK_ROWS):
-        part = keys[start : start + _BLOCK_ROWS]
-        for column in rows[start : start + _BLOCK_ROWS].astype(float).view(np.uint64).T:
-            part ^= column
-            for _ in range(2):  # once would carry a change of sign to too few bits
-                part ^= part >> np.uint64(32)
-                part *= np.uint64(0x9E3779B97F4A7C15)
+    keys, step = np.empty(len(rows), np.uint64), max(1, _BLOCK_CELLS // rows.shape[1])
+    salts = np.random.default_rng(0).integers(2**64, size=rows.shape[1], dtype=np.uint64)
+    for start in range(0, len(rows), step):
+        cells = np.asarray(rows[start : start + step], float).view(np.uint64) ^ salts
+        for _ in range(2):  # once would carry a change of sign to too few bits
+            cells ^= cells >> np.uint64(32)
+            cells *= np.uint64(0x9E3779B97F4A7C15)
+        keys[start : start + step] = np.einsum("ij->i", cells ^ (cells >> np.uint64(32)))
     return keys
 
 

@@ -1,7 +1,11 @@
 """Weighted summaries of columns with gaps."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import ArrayLike
+
+_BLOCK_CELLS = 2**15
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> np.ndarray:
@@ -30,10 +34,34 @@ def upper_quantile(values: np.ndarray, tail: float, row_weights: np.ndarray) -> 
 
 
 def tied_ranks(values: np.ndarray, row_weights: np.ndarray) -> np.ndarray:
-    """For each value, the share of the weight below it and half of that equal to it, less 1/2."""
-    levels = np.unique(values, return_inverse=True)[1]
-    mass = np.bincount(levels, row_weights)
-    return ((mass.cumsum() - mass / 2) / mass.sum() - 0.5)[levels]
+    """Along the last axis, the share of the weight below each value and half of that equal to it, less 1/2.
+
+    A missing value gets 0.
+    """
+    order = np.argsort(values)
+    ordered = np.take_along_axis(values, order, axis=-1)
+    weights = np.where(np.isnan(ordered), 0, row_weights[order])
+    upto, is_first = weights.cumsum(axis=-1), np.ones(values.shape, bool)
+    is_first[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
+    below = np.maximum.accumulate(np.where(is_first, upto - weights, 0), axis=-1)
+    is_last = np.roll(is_first, -1, axis=-1)
+    through = np.minimum.accumulate(np.where(is_last, upto, np.inf)[..., ::-1], axis=-1)[..., ::-1]
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, order, ratio((below + through) / 2, upto[..., -1:]) - 0.5, axis=-1)
+    return np.where(np.isnan(values), 0, ranks)
+
+
+def column_blocks(values: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    """A table's columns as rows, as many at once as fit the cache: one if it is long, and many if wide."""
+    step = max(1, _BLOCK_CELLS // max(1, len(values)))
+    for start in range(0, values.shape[1], step):
+        yield slice(start, start + step), np.ascontiguousarray(values[:, start : start + step].T, float)
+
+
+def binned_sums(bins: np.ndarray, columns: np.ndarray, n_bins: int) -> np.ndarray:
+    """The sums by bin of one of `column_blocks`, of shape (n_bins, n_columns)."""
+    cells = bins if len(columns) == 1 else (bins + n_bins * np.arange(len(columns))[:, None]).ravel()
+    return np.bincount(cells, columns.ravel(), n_bins * len(columns)).reshape(-1, n_bins).T
 
 
 def group_sums(per_unit: np.ndarray, groups: np.ndarray) -> np.ndarray:

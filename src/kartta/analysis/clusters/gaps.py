@@ -21,6 +21,8 @@ FINE, COARSE = 4, 16  # values of k: one sees narrow gaps, and the other sees th
 _PERCOLATION = 3
 _INSIDE = 0.8  # the quantile of a component's balls that stands for its inside
 _MOST_BALLS = 100
+_STRAY = 3  # times the usual distance to the kth neighbour, from a row to its first
+_THINNEST = 1e-6  # share of the variance
 _SHALLOWEST = 0.5  # the largest x; the edge of a shape is half as dense as its inside
 
 
@@ -47,7 +49,28 @@ def split_at_gaps(points: np.ndarray, neighbours: Neighbours, k: int) -> np.ndar
         large += small
         for row in small:
             members[row] = large
-    return components(n, np.array(kept))
+    return _with_strays_placed(points, neighbours, k, components(n, np.array(kept)))
+
+
+def _with_strays_placed(points: np.ndarray, neighbours: Neighbours, k: int, labels: np.ndarray) -> np.ndarray:
+    """A row far from all links to whichever side is a little nearer. A Gaussian for each knows better."""
+    gaps, sizes = neighbours.distances[:, 0], np.bincount(labels)
+    strays = np.flatnonzero(gaps > _STRAY * np.median(neighbours.distances[:, k - 1]))
+    strays = strays[sizes[labels[strays]] > 4 * points.shape[1]]
+    if len(sizes) == 1 or not len(strays):
+        return labels
+    costs, others = np.full((len(strays), len(sizes)), np.inf), labels.copy()
+    others[strays] = -1
+    for label in np.flatnonzero(np.bincount(others + 1)[1:] > 2 * points.shape[1]):
+        own = points[others == label]
+        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(own.T)))
+        variances = np.fmax(variances, _THINNEST * points.var(axis=0).sum())
+        fits = (((points[strays] - own.mean(axis=0)) @ axes) ** 2 / variances + np.log(variances)).sum(axis=1)
+        costs[:, label] = np.where(
+            nearest(points[strays], own, 1)[0].ravel() < 2 * gaps[strays], fits, np.inf
+        )
+    others[strays] = np.where(np.isfinite(costs).any(axis=1), costs.argmin(axis=1), labels[strays])
+    return others
 
 
 def _spanning_tree(neighbours: Neighbours, k: int) -> list[tuple[int, int, float]]:
