@@ -52,7 +52,8 @@ class Codebook:
         self.ruler = metric.ruler(n_features, max(self.weights.max(), -self.weights.min()))
         self._n_rows, self._skip, self.lock = n_rows, skip, threading.RLock()
         self._by_products = self.ruler.kind not in (MANHATTAN, CHEBYSHEV) and n_rows >= _FEWEST_ROWS_TO_SCREEN
-        self._weighed, self._rooms = self.ruler.factors[:n_features] > 0, threading.local()
+        self._weighed = self.ruler.factors[:n_features] > 0
+        self._rooms: dict[int, byte_screen.Room] = {}  # by thread
         self._screens = n_rows >= _FEWEST_ROWS_TO_SCREEN and n_units > 1
 
     def winners(self, rows: np.ndarray, barred: np.ndarray = _NO_UNITS) -> np.ndarray:
@@ -93,10 +94,10 @@ class Codebook:
     def error(self, rows: np.ndarray, row_weights: np.ndarray | None, found: Found) -> tuple[float, float]:
         """The weighted sum of the distances to the winners, and the weight of the rows that have one."""
         winners, estimates, zoom = found.winners, found.estimates, self._frame.zoom if self._screens else 1
-        unsure = np.flatnonzero(np.isnan(estimates))
+        (unsure,) = np.isnan(estimates).nonzero()
         if len(unsure):
             estimates[unsure] = self.distances(_some(rows, unsure), winners[unsure, None])[:, 0] * zoom
-        lost = np.flatnonzero(winners < 0)
+        (lost,) = (winners < 0).nonzero()
         estimates[lost] = 0
         if row_weights is None:
             return float(estimates.sum() / zoom), float(len(rows) - len(lost))
@@ -116,8 +117,9 @@ class Codebook:
 
     def _search_bytes(self, rows: np.ndarray, barred: np.ndarray) -> Found:
         winners, estimates = np.empty(len(rows), np.int32), np.empty(len(rows))
-        room = getattr(self._rooms, "room", None) or byte_screen.Room.for_rows(self._n_rows, self._panels)
-        self._rooms.room = room
+        thread = threading.get_ident()
+        room = self._rooms.get(thread) or byte_screen.Room.for_rows(self._n_rows, self._panels)
+        self._rooms[thread] = room
         byte_screen.search(rows, self.weights, self.ruler, self._panels, room, barred, winners, estimates)
         left, gaps = np.flatnonzero(winners == byte_screen.LEFT_OVER), False
         if len(left):

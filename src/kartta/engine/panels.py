@@ -63,7 +63,7 @@ def make_panels(frame: Frame, kind: int) -> Panels:
     scratch = (
         np.zeros((2, padded), np.float32),
         np.empty(n_units, np.float32),
-        np.empty(padded // 4, np.int32),
+        np.empty((PANEL, padded // 4), np.int32),
     )
     _fill_panels(kernel_rows(frame.points), frame.centre, frame.factors, kind, panels, *scratch)
     return panels
@@ -213,12 +213,13 @@ def _fill_panel(
         unit = np.intp(units[n])
         for k in range(0, width, PANEL):
             store(spare, width + k, load(points, unit * width + k, PANEL) - load(spare, k, PANEL))
-        step, squares, loss, _ = quantize(spare, 1, width, 128.0, cells, 0)
-        for k in range(len(cells)):
-            panels.offsets[panel, k, n] = cells[k]
+        step, squares, loss, _ = quantize(spare, 1, width, 128.0, cells, n * cells.shape[1])
         length, size = np.sqrt(squares) * MARGIN + TINY, np.sqrt(norm) + panels.lengths[unit]
         terms[BIAS + n] = panels.biases[unit] - square * (norm + rounding * size * size)
         terms[STEP + n], terms[LENGTH + n] = -2 * step, 2 * length
         terms[LOSS + n] = 2 * (loss + rounding * size)
         radius = max(radius, length + 4 * ULP * size)
+    for k in range(cells.shape[1]):
+        for n in range(len(units)):
+            panels.offsets[panel, k, n] = cells[n, k]
     panels.centre_biases[panel], panels.radii[panel] = square * norm, radius if square else np.inf

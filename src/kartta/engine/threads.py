@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
@@ -47,16 +47,17 @@ class Workers:
             self._pool.shutdown(cancel_futures=True)
 
 
-def shared_property(make: Callable[[Any], T]) -> Any:
+class shared_property(Generic[T]):
     """A cached property that one thread makes while the others wait for their object's `lock`."""
 
-    def get(owner: Any) -> T:
-        with owner.lock:
-            if make.__name__ not in vars(owner):
-                vars(owner)[make.__name__] = make(owner)
-            return vars(owner)[make.__name__]
+    def __init__(self, make: Callable[[Any], T]) -> None:
+        self._make, self._name = make, make.__name__
 
-    return property(get)
+    def __get__(self, owner: Any, _: object = None) -> T:
+        with owner.lock:
+            if self._name not in owner.__dict__:
+                owner.__dict__[self._name] = self._make(owner)
+            return owner.__dict__[self._name]
 
 
 @cache

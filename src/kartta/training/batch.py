@@ -25,6 +25,7 @@ _SMALLEST_SAMPLE = 1000
 _FEWEST_UNITS = 3  # a sample that reaches fewer may have missed rare rows, and would flatten the map
 SMALL_DATA = 4000  # rows; up to here an epoch takes too little time to save any
 _FEWEST_TO_PROJECT = 128, 2**26, 4  # columns; products of rows and weights in an epoch; epochs
+_UPDATE_ROWS = 1000  # the update of the weights takes as long as the search of so many
 _FINE = 1.25  # times the last radius: from here on the map takes in detail, and needs every column
 
 
@@ -99,14 +100,15 @@ class BatchLearner:
 
         def job(block: slice) -> tuple[float, float]:
             masses = totals.mass if totals.mass.shape[1] == 1 else totals.mass[:, block]
-            smoothed = spread(np.hstack([totals.sums[:, block], masses]))
+            smoothed = spread(np.concatenate([totals.sums[:, block], masses], axis=1))
             sums, mass = smoothed[:, : -masses.shape[1]], smoothed[:, -masses.shape[1] :]
             before, reached = np.ascontiguousarray(old[:, block]), mass > 0
-            target = sums / np.where(reached, mass, 1)
+            everywhere = reached.all()
+            target = sums / (mass if everywhere else np.where(reached, mass, 1))
             target += origin[block]
             if rate < 1:
                 target = before + rate * (target - before)
-            new[:, block] = target = target if reached.all() else np.where(reached, target, before)
+            new[:, block] = target = target if everywhere else np.where(reached, target, before)
             return movement(before, target)
 
         movements = list(self._source.share_out(job, slices(len(origin), width)))
@@ -116,7 +118,11 @@ class BatchLearner:
         """A projection, if the phase begins with enough epochs that are wide, whole and costly."""
         source, progress = self._source, np.linspace(0, 1, phase.epochs or 0)
         coarse = phase.radius_at(progress)[phase.radius_at(progress) > self._fine_radius]
-        sizes = source.n_features, source.n_counted * source.n_features * self._grid.n_units, len(coarse)
+        sizes = (
+            source.n_features,
+            (source.n_counted + _UPDATE_ROWS) * source.n_features * self._grid.n_units,
+            len(coarse),
+        )
         suits = source.dense and self._metric.kind == EUCLIDEAN and phase.learning_rate == (1, 1)
         if not suits or np.less(sizes, _FEWEST_TO_PROJECT).any():
             return None

@@ -105,8 +105,10 @@ class DataStats:
     @cached_property
     def principal_axes(self) -> tuple[np.ndarray, np.ndarray]:
         """The relative deviations along four leading axes, and a step of one deviation along each."""
-        sizes, steps = (leading[:_N_AXES] for leading in self.leading_axes)
-        return np.pad(sizes, (0, _N_AXES - len(sizes))), np.pad(steps, ((0, _N_AXES - len(sizes)), (0, 0)))
+        sizes, steps = np.zeros(_N_AXES), np.zeros((_N_AXES, self.n_features))
+        for padded, leading in zip((sizes, steps), self.leading_axes, strict=True):
+            padded[: len(leading)] = leading[:_N_AXES]
+        return sizes, steps
 
     @cached_property
     def leading_axes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -126,8 +128,9 @@ class DataStats:
             loadings, turn = points.T @ offsets, turn / np.sqrt(np.where(variances > 0, variances, np.inf))
         kept = np.flatnonzero(variances > 1e-12 * variances[-1])[::-1][:_MOST_AXES]
         steps = turn[:, kept].T @ loadings / scale
-        for step in steps:
-            step *= np.sign(step[np.argmax(np.abs(step) >= 0.99 * np.abs(step).max())])
+        lengths = np.abs(steps)
+        largest = np.argmax(lengths >= 0.99 * lengths.max(axis=1, keepdims=True), axis=1)
+        steps *= np.sign(steps[np.arange(len(steps)), largest])[:, None]
         return np.sqrt(variances[kept]), steps
 
     def draw_rows(self, count: int, rng: np.random.Generator) -> np.ndarray:
