@@ -1,4 +1,7 @@
-"""Time what users call, at growing sizes: python benchmarks/interfaces.py [python commands units files]."""
+"""Time what users call, at growing sizes.
+
+python benchmarks/interfaces.py [python features wide commands units files]
+"""
 
 import os
 import subprocess
@@ -11,6 +14,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from scipy import sparse
+from scipy.io import savemat
 from workloads import make_rows, print_header, print_row, timed
 
 import kartta
@@ -48,10 +53,10 @@ def jobs(table, shape=None):
     yield "plot.overview, saved", lambda: plot.save(plot.overview(atlas, figure=Figure()), "overview.png")
 
 
-def compare(title, heads, job_lists):
+def compare(title, heads, job_lists, repeats=2):
     print_header(title, "Seconds", *heads)
     for line in zip(*job_lists, strict=True):
-        print_row(line[0][0], *(f"{timed(job, 2)[0]:.2g}" for _, job in line))
+        print_row(line[0][0], *(f"{timed(job, repeats)[0]:.2g}" for _, job in line))
 
 
 def python():
@@ -72,6 +77,75 @@ def units():
     )
 
 
+def feature_jobs(n_rows):
+    """The options and formats that go beyond a plain fit, on 20 columns."""
+    rng, plain = np.random.default_rng(0), make_table(n_rows)
+    kinds = {"id": np.arange(n_rows), "kind": rng.choice(list("abc"), n_rows)}
+    timed_rows = plain.assign(when=pd.date_range("2026-01-01", periods=n_rows, freq="min"))
+    table, counts = (
+        plain.assign(**kinds),
+        pd.DataFrame(rng.poisson(np.exp(plain / 4 - 1))).add_prefix("taxon"),
+    )
+    atlas, watched = (
+        kartta.fit(table, id="id", use="x0:x15", label="kind"),
+        kartta.fit(timed_rows, time="when"),
+    )
+    species, series = kartta.fit(counts, transform="hellinger", clusters=4), watched.place(timed_rows)
+    yield "fit, plain", lambda: kartta.fit(plain)
+    yield "fit, missing-value codes", lambda: kartta.fit(plain.mask(plain > 5, -9999))
+    yield "fit, time=", lambda: kartta.fit(timed_rows, time="when")
+    yield (
+        "fit, stacked, joined and filtered",
+        lambda: kartta.fit(
+            [table[::2].loc[:, "x10":], table[1::2].loc[:, "x10":]],
+            join=table[["id", "x0"]],
+            id="id",
+            where="kind!=a",
+        ),
+    )
+    yield "fit, blocks", lambda: kartta.fit(plain, transform={"x0:x9": "asinh", "x10:x19": "correlation"})
+    yield "fit, like=", lambda: kartta.fit(table, like=atlas)
+    yield "fit, three shapes", lambda: kartta.fit(plain, shape=[(5, 5), (10, 10), (20, 20)])
+    yield "assign, time=", lambda: watched.assign(timed_rows)
+    yield "Monitor.feed, one row", lambda: watched.monitor().feed(timed_rows[:1])
+    yield "report with its charts", lambda: watched.report("report.html", rows=series)
+    yield "plot.timeline, saved", lambda: plot.save(plot.timeline(watched, series), "timeline.png")
+    yield (
+        "tables by cluster",
+        lambda: (cut := atlas.recut(5)).cluster_table().size + cut.comparison_table().size,
+    )
+    yield "indicator species", lambda: species.recut(5).indicator_table()
+    texts = sparse.random_array((n_rows, 5000), density=0.005, format="csr", rng=rng)
+    yield "SOM.fit, sparse, 5,000 columns", lambda: SOM((10, 10), metric="cosine").fit(texts)
+    stem = f"rows{n_rows}"
+    timed_rows.to_csv(f"{stem}.csv.gz", index=False, compression={"method": "gzip", "compresslevel": 1})
+    plain.to_json(f"{stem}.jsonl", orient="records", lines=True)
+    savemat(f"{stem}.mat", {"X": plain.to_numpy()})
+    header = "".join(f"@attribute {name} numeric\n" for name in plain)
+    Path(f"{stem}.arff").write_text(f"@relation r\n{header}@data\n{plain.to_csv(index=False, header=False)}")
+    for suffix in ("csv.gz", "jsonl", "mat", "arff"):
+        yield f"read_table, .{suffix}", partial(kartta.read_table, f"{stem}.{suffix}")
+
+
+def features():
+    sizes = 1_000, 200_000
+    compare("Other features", [f"{n:,}" for n in sizes], map(feature_jobs, sizes), repeats=1)
+
+
+def wide():
+    print_header(
+        "kartta.fit on wide tables", "Table", "Seconds", "numpy.linalg.svd, s", "One row assigned, s"
+    )
+    kartta.fit(make_rows(50, 1000))
+    for size in (600, 8_000), (100, 2_000), (100, 20_000), (100, 200_000):
+        rows = make_rows(*size).astype(float)
+        seconds, atlas = timed(partial(kartta.fit, rows), 1)
+        svd = timed(partial(np.linalg.svd, rows, full_matrices=False), 2)[0]
+        print_row("{:,} × {:,}".format(*size), seconds, svd, timed(partial(atlas.assign, rows[:1]), 2)[0])
+    table = make_table(20_000, 5).assign(kind=[f"k{n % 1000}" for n in range(20_000)])
+    print_row("20,000 × 1,000 levels", timed(partial(kartta.fit, table, categorical="kind"), 1)[0], "", "")
+
+
 def commands():
     def run(*arguments, repeats=2, **settings):
         line = [sys.executable, "-m", "kartta", *arguments]
@@ -80,11 +154,13 @@ def commands():
 
     print_header("Commands, from start to exit", "Command", "Seconds")
     run("--help")
-    for n_rows in (100, 1_000, 10_000, 1_000_000):
+    imports = partial(subprocess.run, [sys.executable, "-c", "import numba, pandas"], check=True)
+    print_row("python -c 'import numba, pandas'", f"{timed(imports, 5)[0]:.3g}")
+    for n_rows in (100, 500, 10_000, 1_000_000):
         write_table(make_table(n_rows), f"{n_rows}.csv")
         run("fit", f"{n_rows}.csv")
-        run("apply", f"{n_rows}-map/model.kartta", f"{n_rows}.csv")
-    run("fit", "1000.csv", repeats=1, NUMBA_CACHE_DIR=str(Path("empty-cache").resolve()))
+        run("apply", f"{n_rows}-map/model.kartta", f"{n_rows}.csv", repeats=5 if n_rows == 500 else 2)
+    run("fit", "500.csv", repeats=1, NUMBA_CACHE_DIR=str(Path("empty-cache").resolve()))
     run("lab", "all")
 
 
@@ -101,7 +177,7 @@ def files():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (python, commands, units, files)}
+    parts = {part.__name__: part for part in (python, features, wide, commands, units, files)}
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name in sys.argv[1:] or parts:
             parts[name]()
