@@ -7,7 +7,8 @@ import unicodedata
 def words_of(name: str) -> list[str]:
     """The words of a name such as "CódigoPostal" or "site12", without case or accents. A number is a word."""
     name = name.replace("№", " номер ").replace("#", " no ").replace("°", "o").replace("%", " percent ")
-    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    plain = unicodedata.normalize("NFKD", name)
+    plain = plain if plain.isascii() else "".join(c for c in plain if not unicodedata.combining(c))
     spaced = re.sub(r"(?<=[a-zа-я])(?=[A-ZА-Я])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", plain)
     # A German compound says what it is in its last part.
     parted = re.sub(r"(?<=[a-z]{3})(?=(?:nummer|schlussel|jahr|datum)\b)", " ", spaced.casefold())

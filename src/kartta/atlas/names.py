@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from kartta.errors import UsageError
 from kartta.tables import name_key
@@ -18,10 +19,18 @@ class Names:
 
     def __init__(self, columns: Sequence[str], partial: bool = False) -> None:
         self._partial = partial
-        self._columns, self._exact, self._keys = list(columns), set(columns), list(map(name_key, columns))
-        self._loose: dict[str, list[str]] = {}
-        for key, column in zip(self._keys, columns, strict=True):
-            self._loose.setdefault(key, []).append(column)
+        self._columns, self._exact = list(columns), set(columns)
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return list(map(name_key, self._columns))
+
+    @cached_property
+    def _loose(self) -> dict[str, list[str]]:
+        loose: dict[str, list[str]] = {}
+        for key, column in zip(self._keys, self._columns, strict=True):
+            loose.setdefault(key, []).append(column)
+        return loose
 
     def find(self, name: str) -> str | None:
         """The column of this name, or the only one that differs from it in case or padding."""
