@@ -4,7 +4,7 @@ from itertools import groupby
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+import scipy
 
 from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.name_words import names_amount, words_of
@@ -51,5 +51,5 @@ def abundance_columns(stats: ColumnStats, columns: list[str]) -> list[str]:
     # Where all columns rise and fall together, the rows differ in amount, which Hellinger would erase.
     common = counts.iloc[:, np.argsort(-present.sum(axis=0), kind="stable")[:_COMMONEST]]
     pairs = common.rank().corr().fillna(0).to_numpy()[np.triu_indices(common.shape[1], 1)]
-    are_related = np.abs(pairs).max() * np.sqrt(len(counts) - 1) > -ndtri(_CHANCE / 2 / len(pairs))
+    are_related = np.abs(pairs).max() * np.sqrt(len(counts) - 1) > -scipy.special.ndtri(_CHANCE / 2 / len(pairs))
     return run if are_related and np.mean(pairs < 0) >= _LEAST_OPPOSED else []
