@@ -72,7 +72,7 @@ class FitOptions:
     join : table or list of tables, default none
         A table whose columns are added to the rows of the same id.
     where : str or list of str, default all rows
-        Take only the rows that meet this, such as site=A or 'depth>=5'.
+        Take only the rows that meet this, such as site=A or "depth>=5".
     like : Atlas or path, default none
         Refit this model, and keep its columns, layout, cluster numbers and names.
     id : str, default detected
@@ -84,7 +84,7 @@ class FitOptions:
     ignore : str or list of str, default none
         Columns to keep out of the training, the model and the report.
     use : str or list of str, default all numbers
-        The only columns to train on: a,b or 'pattern*' or FIRST:LAST.
+        The only columns to train on: a,b or "pattern*" or FIRST:LAST.
     categorical : str or list of str, default none
         Columns to train on too, as categories.
     weight : dict of str to float, default 1

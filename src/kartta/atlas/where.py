@@ -60,7 +60,7 @@ class Condition(NamedTuple):
 def readings(text: str) -> Iterator[Condition]:
     """Each way to read a condition, since a column's name may hold a sign too."""
     if not _SIGN.search(text):
-        raise UsageError(f"{option('where')} must compare, as in site=A or 'depth>=5', not {text!r}.")
+        raise UsageError(f'{option("where")} must compare, as in site=A or "depth>=5", not {text!r}.')
     for sign in _SIGN.finditer(text):
         yield Condition(_unquoted(text[: sign.start()]), sign[0], _unquoted(text[sign.end() :]))
 

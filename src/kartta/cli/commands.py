@@ -11,23 +11,32 @@ import typer
 
 from kartta import __version__
 from kartta.cli.fit import demo, fit
-from kartta.cli.generate import generate
-from kartta.cli.lab import lab
 from kartta.cli.saved import apply, export, import_, recut
 from kartta.cli.terminal import say, survive_any_locale, tell
 from kartta.errors import KarttaError, UsageError
 from kartta.wording import command_spelling
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (demo, fit, apply, recut, export, import_):
-    app.command(command.__name__.rstrip("_"))(command)
-app.add_typer(lab, name="lab")
-app.add_typer(generate, name="generate")
+_COMMANDS = {each.__name__.rstrip("_"): each for each in (demo, fit, apply, recut, export, import_)}
+
+
+def application(first_word: str = "") -> typer.Typer:
+    """All commands, or only the one that a line starts with, since building the others takes time."""
+    app = typer.Typer(
+        callback=_options,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in [first_word] if first_word in _COMMANDS else _COMMANDS:
+        app.command(name)(_COMMANDS[name])
+    if first_word not in _COMMANDS:
+        from kartta.cli.generate import generate
+        from kartta.cli.lab import lab
+
+        app.add_typer(lab, name="lab")
+        app.add_typer(generate, name="generate")
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -36,7 +45,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
@@ -47,12 +55,14 @@ def _options(
 
 def run(arguments: list[str] | None) -> None:
     """Run a command, and turn any error into one sentence and an exit status."""
+    words = sys.argv[1:] if arguments is None else arguments
     survive_any_locale()
     atexit.register(gc.freeze)  # spares the exit a sweep through all that Numba and pandas hold
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up too
     try:
         with command_spelling():
-            app(arguments, prog_name="kartta")
+            # Typer would turn a pattern of columns, such as Spec*, into the names of files.
+            application(*words[:1])(words, prog_name="kartta", windows_expand_args=False)
     except KarttaError as error:
         _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except MemoryError:

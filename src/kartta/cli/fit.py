@@ -7,6 +7,7 @@ import kartta
 from kartta.atlas.syntax import shapes_in
 from kartta.cli import options as o
 from kartta.cli.folder import ResultFolder
+from kartta.cli.loading import loading
 from kartta.cli.terminal import say, working
 from kartta.errors import UsageError
 from kartta.output import Provenance
@@ -22,8 +23,9 @@ def fit(
     output: Annotated[Path | None, o.output("DIR", "The folder for the results.", "TABLE-map")] = None,
 ) -> None:
     """Train a map on a table, find its clusters, and write a report."""
-    from kartta.atlas import Tables
-    from kartta.tables.formats import table_stem
+    with loading():
+        from kartta.atlas import Tables
+        from kartta.tables.formats import table_stem
 
     wrap = options.get("wrap")
     for n_sides in map(len, shapes_in(options.get("shape", (2, 2)))):
@@ -43,9 +45,10 @@ def demo(
     grey: o.Grey = False,
 ) -> None:
     """Map 178 Italian wines by their chemistry, to see what kartta makes."""
-    from sklearn.datasets import load_wine
+    with loading():
+        from sklearn.datasets import load_wine
 
-    from kartta.tables import write_table
+        from kartta.tables import write_table
 
     folder, wine = ResultFolder(output, figures=figures, grey=grey), load_wine(as_frame=True)
     table = wine.data.assign(cultivar=["ABC"[number] for number in wine.target])
@@ -60,10 +63,12 @@ def demo(
 
 
 def _train(table: Any, folder: ResultFolder, stage: Path, **options: Any) -> "kartta.Atlas":
-    from kartta.atlas.refit import check_names_follow
+    with loading():
+        from kartta.atlas import fitting
+        from kartta.atlas.refit import check_names_follow
 
     with working() as progress:
-        atlas = kartta.fit(table, rows_to=stage / folder.rows, progress=progress, **options)
+        atlas = fitting.fit(table, rows_to=stage / folder.rows, progress=progress, **options)
         if "names" in options and "like" not in options:
             check_names_follow(folder.path / "model.kartta", atlas)
         folder.fill(stage, atlas, progress)

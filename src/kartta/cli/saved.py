@@ -9,6 +9,7 @@ import kartta
 from kartta.atlas.options import FINDINGS, check_option
 from kartta.cli import options as o
 from kartta.cli.folder import ResultFolder
+from kartta.cli.loading import loading
 from kartta.cli.terminal import say, working
 from kartta.errors import UsageError
 from kartta.output import Provenance, guarded_file
@@ -26,10 +27,11 @@ def apply(
     allow_empty: o.AllowEmpty = False,
 ) -> None:
     """Place new rows on a saved map: unit, cluster, novelty and predicted labels."""
-    from kartta.atlas import Tables
-    from kartta.cli.summary import print_apply
-    from kartta.tables import check_writable_table, write_table
-    from kartta.tables.formats import table_stem
+    with loading():
+        from kartta.atlas import Tables
+        from kartta.cli.summary import print_apply
+        from kartta.tables import check_writable_table, write_table
+        from kartta.tables.formats import table_stem
 
     read = replace(read, allow_empty=allow_empty)
     table = Tables(tables, options.pop("join", ()), options.pop("where", ()))
@@ -39,7 +41,8 @@ def apply(
     paths = [output, output.with_suffix(".html")][: 1 + report]
     with ExitStack() as stack, working() as progress:
         staged = [stack.enter_context(guarded_file(path, inputs, provenance)) for path in paths]
-        atlas = kartta.load(model, encoding=read.encoding)
+        with loading():  # its first kernel brings in most of Numba
+            atlas = kartta.load(model, encoding=read.encoding)
         atlas = atlas.with_threshold(options.pop("threshold")) if "threshold" in options else atlas
         rows = atlas.place(table, staged[0], read=read, progress=progress, **options)
         if rows.timeline:
@@ -64,7 +67,8 @@ def recut(
     clusters: Annotated[int | None, o.option(FINDINGS, "K", "How many clusters.", "as saved")] = None,
 ) -> None:
     """Cut a saved map into another number of clusters, or name them, without training again."""
-    from kartta.atlas import Tables
+    with loading():
+        from kartta.atlas import Tables
 
     check_option("clusters", clusters)
     table = Tables(tables, options.get("join", ()), options.get("where", ())) if tables else None
