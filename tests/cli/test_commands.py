@@ -15,7 +15,7 @@ from samples import MEASURES, birds
 
 import kartta
 from kartta.cli import main
-from kartta.cli.commands import app
+from kartta.cli.commands import application
 
 KARTTA = [sys.executable, "-m", "kartta"]
 
@@ -348,7 +348,7 @@ def test_help_loads_no_heavy_library():
 @pytest.mark.parametrize("name", ["fit", "demo", "apply", "recut", "export", "import"])
 def test_every_option_has_help_a_default_and_a_place_in_the_reference(name):
     reference = text(Path(__file__).parents[2] / "docs" / "commands.md")
-    for option in typer.main.get_command(app).commands[name].params:
+    for option in typer.main.get_command(application()).commands[name].params:
         if option.opts[0].startswith("-"):
             assert not option.help.startswith((" ", "Default"))
             assert option.show_default or "Default: " in option.help

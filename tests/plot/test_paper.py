@@ -104,7 +104,9 @@ def test_grey_files_hold_no_colour_and_leave_matplotlib_as_it_was(atlas, tmp_pat
 
 def test_a_loaded_atlas_is_written_without_pyplot(atlas, tmp_path):
     atlas.save(tmp_path / "model.kartta")
-    code = "import sys, kartta; kartta.plot.write_figures(kartta.load('model.kartta'), '.', 'svg'); "
+    # matplotlib 3.10 calls pyparsing by its old names.
+    code = """import sys, warnings; warnings.filterwarnings('ignore', "'[a-zA-Z]+' .*deprecated"); """
+    code += "import kartta; kartta.plot.write_figures(kartta.load('model.kartta'), '.', 'svg'); "
     code += "sys.exit('matplotlib.pyplot' in sys.modules)"
     subprocess.run([sys.executable, "-W", "error", "-c", code], cwd=tmp_path, check=True)
     assert [ElementTree.parse(path).getroot().tag[-3:] for path in tmp_path.glob("*.svg")] == ["svg"] * 8

@@ -51,5 +51,7 @@ def abundance_columns(stats: ColumnStats, columns: list[str]) -> list[str]:
     # Where all columns rise and fall together, the rows differ in amount, which Hellinger would erase.
     common = counts.iloc[:, np.argsort(-present.sum(axis=0), kind="stable")[:_COMMONEST]]
     pairs = common.rank().corr().fillna(0).to_numpy()[np.triu_indices(common.shape[1], 1)]
-    are_related = np.abs(pairs).max() * np.sqrt(len(counts) - 1) > -scipy.special.ndtri(_CHANCE / 2 / len(pairs))
+    are_related = np.abs(pairs).max() * np.sqrt(len(counts) - 1) > -scipy.special.ndtri(
+        _CHANCE / 2 / len(pairs)
+    )
     return run if are_related and np.mean(pairs < 0) >= _LEAST_OPPOSED else []

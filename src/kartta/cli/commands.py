@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from kartta import __version__
+from kartta.cli.app import NO_VALUE, App
 from kartta.cli.fit import demo, fit
 from kartta.cli.saved import apply, export, import_, recut
 from kartta.cli.terminal import say, survive_any_locale, tell
@@ -19,12 +20,11 @@ from kartta.wording import command_spelling
 _COMMANDS = {each.__name__.rstrip("_"): each for each in (demo, fit, apply, recut, export, import_)}
 
 
-def application(first_word: str = "") -> typer.Typer:
+def application(first_word: str = "") -> App:
     """All commands, or only the one that a line starts with, since building the others takes time."""
-    app = typer.Typer(
+    app = App(
         callback=_options,
         add_completion=False,
-        no_args_is_help=True,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
@@ -47,7 +47,10 @@ def _print_version(asked: bool) -> None:
 
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+        bool,
+        typer.Option(
+            "--version", metavar=NO_VALUE, help="Print the version.", callback=_print_version, is_eager=True
+        ),
     ] = False,
 ) -> None:
     """Self-organizing maps, from a table to an explained map. Start with: kartta demo"""

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from kartta.cli import options as o
+from kartta.cli.app import App
 from kartta.cli.terminal import say
 from kartta.course import parsing
 from kartta.options import check_count
@@ -13,7 +12,7 @@ from kartta.output import guarded_file
 from kartta.wording import option
 
 _DATA = "Data"
-generate = typer.Typer(no_args_is_help=True, help="Write a synthetic table, with each row's true class.")
+generate = App(help="Write a synthetic table, with each row's true class.")
 
 Points = Annotated[int, o.option(_DATA, "N", "How many points.", True)]
 Bounds = Annotated[str, o.option(_DATA, '"MIN MAX; ..."', "The range of each column.", True)]

@@ -5,9 +5,8 @@ from dataclasses import Field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from kartta.cli import options as o
+from kartta.cli.app import App
 from kartta.cli.terminal import console, say, working
 from kartta.course import parsing
 from kartta.course.catalogue import LABS
@@ -24,9 +23,7 @@ _FOLDER, _INDEX = Path("kartta-labs"), "index.html"
 _MOST_ROWS, _MOST_COLUMNS = 30, 40
 _ALL_FILES = tuple(dict.fromkeys(name for each in LABS.values() for name in each.files))
 
-lab = typer.Typer(
-    no_args_is_help=True, help="Run a teaching experiment, and write its figures, tables and page."
-)
+lab = App(help="Run a teaching experiment, and write its figures, tables and page.")
 
 
 def _file_options(names: tuple[str, ...]) -> dict[str, Any]:

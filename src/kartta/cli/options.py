@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import wraps
+from glob import glob
 from inspect import Parameter, Signature, getdoc, signature
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from kartta.atlas.options import OPTIONS, OUTPUT, FitOptions
+from kartta.cli.app import NO_VALUE
 from kartta.tables import ReadOptions
 from kartta.wording import flag
 
@@ -21,7 +23,8 @@ def option(panel: str, metavar: str | None, text: str, default: str | bool, *nam
     """An option whose help ends with its default: in words, or True for the value in the signature."""
     shown = default is True
     text = text if shown else f"{text} Default: {default}."
-    return typer.Option(*names, metavar=metavar or " ", help=text, show_default=shown, rich_help_panel=panel)
+    metavar = metavar or NO_VALUE
+    return typer.Option(*names, metavar=metavar, help=text, show_default=shown, rich_help_panel=panel)
 
 
 def output(metavar: str, text: str, default: str | bool) -> Any:
@@ -32,10 +35,23 @@ def argument(metavar: str, text: str) -> Any:
     return typer.Argument(metavar=metavar, help=text, show_default=False)
 
 
+def tables(metavar: str, text: str) -> Any:
+    """An argument of files, in which a pattern such as *.csv works also in cmd, which expands none."""
+    return typer.Argument(metavar=metavar, help=text, show_default=False, callback=_matching_files)
+
+
+def _matching_files(patterns: list[Path] | None) -> list[Path]:
+    def matches(pattern: Path) -> list[str]:
+        # Only * and ? are wild: brackets are common in the names of files.
+        return [] if pattern.exists() else sorted(glob(str(pattern).replace("[", "[[]")))  # noqa: PTH207
+
+    return [Path(path) for pattern in patterns or () for path in matches(pattern) or [str(pattern)]]
+
+
 Text = str | None
 Texts = list[str] | None
 Tables = Annotated[
-    list[Path], argument("TABLE", "A CSV, workbook, Parquet or other table. Several are stacked.")
+    list[Path], tables("TABLE", "A CSV, workbook, Parquet or other table. Several are stacked.")
 ]
 Model = Annotated[Path, argument("MODEL", "A model.kartta file, or a SOM_PAK .cod codebook.")]
 

@@ -60,9 +60,7 @@ def recut(
     options: dict[str, Any],
     read: ReadOptions,
     results: dict[str, Any],
-    tables: Annotated[
-        list[Path] | None, o.argument("[TABLE]", "The training tables, for their rows.")
-    ] = None,
+    tables: Annotated[list[Path] | None, o.tables("[TABLE]", "The training tables, for their rows.")] = None,
     output: Annotated[Path | None, o.output("DIR", "The results' folder.", "MODEL's folder-recut")] = None,
     clusters: Annotated[int | None, o.option(FINDINGS, "K", "How many clusters.", "as saved")] = None,
 ) -> None:

@@ -20,6 +20,7 @@ from kartta.plot.text import SMALL_SIZE, TEXT_SIZE, text_width, wrapped
 TINY_CELL = 7  # points; smaller cells read better as one surface
 _MOST_VECTOR_CELLS = 2500  # beyond, SVG and PDF files hold the cells as an image
 _BLANK, _SMALLEST_TEXT = "#efefef", 5
+_OVERHANG = 8  # points that a label may pass its map by: under the margin of a figure of panels
 _BAR_GAP, _BAR_HEIGHT, _BAR_WIDTHS = 5, 5, (80, 170)  # points
 
 
@@ -171,7 +172,7 @@ def _clear_ticks(scale: Scale, whole: bool, width: float, free: float) -> dict[f
     """Labels by their place on a bar of some width, as many as stay apart and within the `free` width."""
     ticks = {float(scale(at)) if scale.low < scale.high else 0.5: text for at, text in scale.ticks(whole)}
     reach = {place: text_width(text, SMALL_SIZE) / 2 + 1.5 for place, text in ticks.items()}
-    inside = [place for place in ticks if abs(place - 0.5) * width + reach[place] <= free / 2 + 11]
+    inside = [place for place in ticks if abs(place - 0.5) * width + reach[place] <= free / 2 + _OVERHANG]
     places = inside or list(ticks)
     less_one = [places[:n] + places[n + 1 :] for n in range(1, len(places) - 1)]
     fewer = [places[::2]] if scale.linear else less_one

@@ -79,6 +79,11 @@ def spelled(array: pa.Array) -> pa.Array:
     return array.cast(pa.string())
 
 
+def null_where(absent: pa.Array, text: pa.Array) -> pa.Array:
+    """Text without some cells. Given a single None, older Arrows corrupt text that is a slice."""
+    return pc.if_else(absent, pa.nulls(len(text), text.type), text)
+
+
 def _extension(kind: pa.DataType) -> str:
     return getattr(kind, "extension_name", "")
 
@@ -104,6 +109,8 @@ def _spelled_value(value: object) -> str:
     if isinstance(value, bytes):
         text = value.decode(errors="replace")
         return text if text.isprintable() and "\ufffd" not in text else f"0x{value.hex()}"
+    if isinstance(value, pd.Timedelta) and not value.nanoseconds:  # the same text in every unit
+        return str(value.to_pytimedelta())
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=_spelled_value)
     return str(value)

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kartta.tables import numerals
-from kartta.tables.arrow_types import MIXED, numbers_or_text, spelled
+from kartta.tables.arrow_types import MIXED, null_where, numbers_or_text, spelled
 
 _LONGEST_MARK = max(len(mark.encode()) for mark in numerals.MISSING)
 _MISSING = pa.array(sorted(numerals.MISSING))
@@ -97,7 +97,7 @@ def read_cells(
         values = _read_text(cells, rows, missing, decimal, seen)
     elif cells.type == MIXED:
         stored = cells.field("number")
-        typed = pc.if_else(stored.is_null(), cells.field("text"), None)
+        typed = null_where(stored.is_valid(), cells.field("text"))
         values = _read_text(typed, rows, missing, decimal, seen)
         numbers = stored.to_numpy(zero_copy_only=False)
         seen.unmarked |= bool((numbers == np.rint(numbers)).any())

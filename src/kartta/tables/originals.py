@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kartta.errors import DataError
-from kartta.tables.arrow_types import is_never_measured
+from kartta.tables.arrow_types import is_never_measured, null_where
 from kartta.tables.cells import CellCounts, text_bytes
 from kartta.tables.lines import AsWritten, Lines, Measured, Numbers
 from kartta.tables.options import ReadOptions
@@ -125,7 +125,7 @@ class Originals:
 def _null_if_empty(cells: pa.Array) -> pa.Array:
     if cells.type != pa.string() or np.diff(text_bytes(cells)[1]).all():
         return cells
-    return pc.if_else(pc.equal(cells, ""), None, cells)
+    return null_where(pc.equal(cells, ""), cells)
 
 
 def _tail(path: Path, size: int) -> bytes:

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kartta.tables.arrow_types import INSTANT
+from kartta.tables.arrow_types import INSTANT, null_where
 from kartta.tables.dates import TextDates
 from kartta.tables.lines import AsWritten
 from kartta.tables.options import Dialect
@@ -35,7 +35,7 @@ class Column(NamedTuple):
         if self.dtype is None:
             text = pa.chunked_array(parts, pa.string())
             if self.gap_marks and pc.any(gaps := pc.is_in(text, pa.array(self.gap_marks))).as_py():
-                text = pc.if_else(gaps, None, text)
+                text = null_where(gaps, text)
             return text.to_pandas().array
         if self.dtype == DATES:
             return np.concatenate([self._moments(part).to_numpy(zero_copy_only=False) for part in parts])
