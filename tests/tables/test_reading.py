@@ -294,6 +294,12 @@ def test_a_last_row_that_is_the_sum_needs_no_label(read):
     assert len(read(CLEAN + ",1216.25,24\n")) == 5
 
 
+def test_a_first_row_that_is_the_sum_needs_no_label(read):
+    rows = "1.5,2\n2.5,7\n4.25,1\n3,9\n"
+    assert read("a,b\n11.25,19\n" + rows).to_dict("list") == {"a": [1.5, 2.5, 4.25, 3], "b": [2, 7, 1, 9]}
+    assert len(read("a,b\n11.25,20\n" + rows)) == 5
+
+
 def test_the_command_gets_remedies_that_a_shell_takes():
     with command_spelling(), pytest.raises(DataError, match=r'--missing "~0.1" .* --ignore "b c"'):
         open_table(pd.DataFrame({"b c": ["~0.1", 2]}), ignorable=True)

@@ -1,4 +1,4 @@
-"""Rows that are labelled as a total or a mean and bear the label out, and a last row that is the sum."""
+"""Rows that are labelled as a total or a mean and bear the label out, and an end row that is the sum."""
 
 import re
 from itertools import islice, pairwise
@@ -35,6 +35,8 @@ def find_totals(block: Block, options: ReadOptions, notes: list[str], last: bool
     labelled, end = _labelled_rows(block), len(block.rows) - 1
     if last and not labelled and _ends_in_its_sum(block, options):
         return [end]
+    if last and not labelled and _starts_with_its_sum(block, options):
+        return [0]
     if not labelled or (values := _numbers(block, options)) is None:
         return []
     marks = values[list(labelled)]
@@ -76,6 +78,15 @@ def _ends_in_its_sum(block: Block, options: ReadOptions) -> bool:
         np.count_nonzero(values[:-1], axis=0) >= _FEWEST_TERMS
     )
     return bool(exact.sum() >= 2 and _agrees(values[-1], sums))
+
+
+def _starts_with_its_sum(block: Block, options: ReadOptions) -> bool:
+    """The same of the first row. A look at the top spares most tables being turned over."""
+    top = Block([column[:_TAIL] for column in block.columns[:_FEW_COLUMNS]], block.rows[:_TAIL])
+    head = _numbers(top, options) if len(block.rows) > _FEWEST_TERMS else None
+    if head is None or not (np.abs(head[0]) > np.fmax.reduce(np.abs(head[1:]))).any():
+        return False
+    return _ends_in_its_sum(Block([column[::-1] for column in block.columns], block.rows[::-1]), options)
 
 
 def _labelled_rows(block: Block) -> dict[int, str]:
