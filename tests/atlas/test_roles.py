@@ -110,3 +110,12 @@ def test_an_impossible_option_names_its_cause(options, cause):
 def test_bad_data_names_its_cause(table, options, cause):
     with pytest.raises(DataError, match=cause):
         kartta.fit(table, **options)
+
+
+def test_many_numbered_classes_are_not_averaged():
+    rng, variety = np.random.default_rng(0), np.arange(400) % 40
+    table = pd.DataFrame(rng.normal(size=(400, 4)) + 20 * rng.normal(size=(40, 4))[variety]).add_prefix("x")
+    table = table.assign(variety=variety, age=(table["x0"] + rng.normal(0, 5, 400)).round())
+    atlas = kartta.fit(table, label=["variety", "age"], cluster_method="ward")
+    assert atlas.colorings["age"].levels is None
+    assert (atlas.assign(table)["predicted_variety"] == variety).mean() > 0.8

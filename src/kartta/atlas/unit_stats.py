@@ -1,6 +1,6 @@
 """What each unit holds: sums over its rows, from which profiles, tests and colourings follow."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -88,12 +88,13 @@ class UnitStats:
         cls, chunks: Iterable, stats: ColumnStats, roles: Roles, preprocessor: Preprocessor, som: "SOM"
     ) -> "UnitStats":
         """Add up the chunks of the training table. A map that has `labels_` need not search again."""
-        n_units, shown = som.grid_.n_units, _shown_columns(roles, stats)
+        n_units = som.grid_.n_units
 
         def winners(chunk: pd.DataFrame) -> np.ndarray:
             known = hasattr(som, "labels_")
             return som.labels_[chunk.index] if known else som.predict(preprocessor.transform(chunk))
 
+        shown = _shown_columns(roles, stats, winners)
         classes = {name: levels for name, levels in shown.items() if levels is not None}
         measured, room = (
             [name for name in shown if name not in classes],
@@ -150,7 +151,9 @@ class UnitStats:
         )
 
 
-def _shown_columns(roles: Roles, stats: ColumnStats) -> dict[str, list | None]:
+def _shown_columns(
+    roles: Roles, stats: ColumnStats, winners: Callable[[pd.DataFrame], np.ndarray]
+) -> dict[str, list | None]:
     """The untrained columns that colour the map, with their levels if they are classes.
 
     Text that seldom repeats is left out, since its tally would be a copy of the column.
@@ -163,9 +166,16 @@ def _shown_columns(roles: Roles, stats: ColumnStats) -> dict[str, list | None]:
         levels = stats.levels.get(name)
         few = levels is not None and 0 < len(levels) <= min(_MOST_CLASSES, len(stats.sample) / 2)
         if name in stats.facts.index:
-            few = few or (levels is not None and name in coded)
+            if levels is not None and not few and stats.facts.at[name, "whole"]:
+                few = name in coded or _is_shared(stats.sample[name], winners(stats.sample))
             if stats.facts.at[name, "finite"]:
                 shown[name] = levels if few and stats.facts.at[name, "whole"] else None
         elif few or name in roles.labels:
             shown[name] = levels
     return shown
+
+
+def _is_shared(column: pd.Series, units: np.ndarray) -> bool:
+    """Whether two rows of a unit mostly have just the same value, as classes do and measurements do not."""
+    alike, together = (column.groupby(keys).count() for keys in ([units, column], units))
+    return bool(2 * (alike * (alike - 1)).sum() > (together * (together - 1)).sum())
