@@ -56,6 +56,20 @@ def inflations(clusters: np.ndarray, columns: dict[str, np.ndarray]) -> dict[str
     return found
 
 
+def design_effect(clusters: np.ndarray, samples: np.ndarray) -> float:
+    """How many rows count as one for a column that has one value in each sample.
+
+    It is the variance of the clusters' shares between samples, over that of independent rows, in the
+    direction in which that is largest. Dividing by it is Rao and Scott's conservative test.
+    """
+    rows, columns = (np.unique(each, return_inverse=True)[1] for each in (samples, clusters))
+    counts = np.zeros((rows.max() + 1, columns.max() + 1))
+    np.add.at(counts, (rows, columns), 1)
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(clusters)
+    largest = np.linalg.norm((counts - expected) / np.sqrt(expected), 2) ** 2
+    return max(float(largest) / max(len(counts) - 1, 1), 1)
+
+
 def _persistence(seen: np.ndarray, n_means: int) -> np.ndarray:
     """The autocorrelations that a column may well have, if these are seen once some means are taken out.
 

@@ -13,7 +13,15 @@ import scipy
 
 from kartta.analysis.classes import UnitMeans
 from kartta.analysis.sentences import Describer
-from kartta.analysis.summaries import binned_sums, column_blocks, column_means, group_sums, ratio, tied_ranks
+from kartta.analysis.summaries import (
+    binned_sums,
+    column_blocks,
+    column_means,
+    group_sums,
+    ratio,
+    standardized_rows,
+    tied_ranks,
+)
 from kartta.days import written_dates
 from kartta.wording import written_apart, written_share
 
@@ -108,6 +116,8 @@ class Trait:
         Whether the means are dates, in days since 1970-01-01.
     share : bool, default False
         Whether the means are shares of the total of several columns, as of all species.
+    score : bool, default False
+        Whether the means are standard scores along a curve.
     """
 
     column: int
@@ -119,6 +129,7 @@ class Trait:
     other_present: float
     dates: bool = False
     share: bool = False
+    score: bool = False
 
     @property
     def written_means(self) -> tuple[str, ...]:
@@ -134,9 +145,8 @@ class Trait:
         shares = f"{self.present:.0%} of rows against {self.other_present:.0%}"
         if self.yes_or_no:
             return f"in {shares}"
-        means = ("{} of the total against {}" if self.share else "mean {} against {}").format(
-            *self.written_means
-        )
+        form = "{} of the total" if self.share else "standard score {}" if self.score else "mean {}"
+        means = (form + " against {}").format(*self.written_means)
         return f"{means}, present in {shares}" if self.patchy else means
 
     @property
@@ -151,7 +161,7 @@ class Trait:
     def yes_or_no(self) -> bool:
         """Whether the column holds only 0 and 1, so that its mean is a share of the rows."""
         means, presence = [self.mean, self.other_mean], [self.present, self.other_present]
-        return not self.share and bool(np.allclose(means, presence))
+        return not (self.share or self.score) and bool(np.allclose(means, presence))
 
     @property
     def patchy(self) -> bool:
@@ -198,6 +208,7 @@ def profile_clusters(
     dates: Collection[str] = (),
     owners: Sequence[str] | None = None,
     shares: Sequence[slice] = (),
+    curves: Sequence[slice] = (),
     fewest: int = 1,
 ) -> list[Profile]:
     """Say what sets each cluster apart from all other rows.
@@ -220,6 +231,8 @@ def profile_clusters(
         For each column, the one that it comes from. The levels of a category have the same.
     shares : sequence of slice, optional
         Runs of columns to describe as shares of their total. `summary` should rank them so too.
+    curves : sequence of slice, optional
+        Runs of columns to describe by their shape, as standard scores along the mean curve. Likewise.
     fewest : int, default=1
         A sentence gives no mean of fewer values.
 
@@ -243,16 +256,25 @@ def profile_clusters(
         is_share[span] = True
         for side in levels:
             side[:, span] = ratio(side[:, span], np.nansum(side[:, span], axis=1, keepdims=True))
+    is_score, mass = np.zeros(len(names), bool), group_sums(means.mass, unit_clusters)
+    for span in curves:
+        is_score[span] = True
+        # Each cluster's own shape counts among the others, or the highest curves would stand for all.
+        scores = standardized_rows(own_means[:, span])
+        weights = np.where(np.isnan(scores), 0, mass[:, span])
+        sides = _inside_and_outside(np.nan_to_num(scores) * weights, weights, np.arange(len(sizes)))
+        levels[0][:, span], levels[1][:, span] = sides
     presence = _inside_and_outside(summary.present, summary.mass, unit_clusters)
     ranks = _inside_and_outside(summary.ranks, summary.mass, unit_clusters)
     evidence = np.stack([(2 * np.subtract(*ranks)).clip(-1, 1), *levels, *presence], axis=-1)
     families = np.unique(names if owners is None else owners, return_inverse=True)[1]
 
     def trait(cluster: int, n: int) -> Trait:
-        return Trait(n, names[n], *[*evidence[cluster, n].tolist(), names[n] in dates, bool(is_share[n])])
+        kinds = names[n] in dates, bool(is_share[n]), bool(is_score[n])
+        return Trait(n, names[n], *[*evidence[cluster, n].tolist(), *kinds])
 
     traits = [tuple(trait(c, n) for n in _clear(columns, families)) for c, columns in enumerate(evidence)]
-    backed = (group_sums(means.mass, unit_clusters) >= fewest) | (fewest == 1)
+    backed = (mass >= fewest) | (fewest == 1)
     sentences = Describer(trait, sizes, ranks[0], levels[0], backed, families).sentences(traits)
     profiles = []
     for cluster, size in enumerate(sizes.tolist()):

@@ -87,13 +87,13 @@ class Describer:
     def _written(self, cluster: int, named: Phrases, among: Any = slice(None)) -> str:
         if not named:
             return "No column is higher or lower than in the other rows."
-        phrases, unit = defaultdict(list), " of the total"
+        phrases, unit, scale = defaultdict(list), " of the total", "standard score "
         for column, word in named.items():
             trait = self.trait(cluster, column)
             text = quoted_if_ambiguous(trait.name)
             if word not in _NONE and self.backed[cluster, column]:
-                text += f" ({self._number(trait, among)}{unit * trait.share})"
-                unit *= not trait.share
+                text += f" ({scale * trait.score}{self._number(trait, among)}{unit * trait.share})"
+                unit, scale = unit * (not trait.share), scale * (not trait.score)
             phrases[word].append(text)
         text = "; ".join(
             f"{word} {joined(names, 'or' if word in _NONE else 'and')}" for word, names in phrases.items()

@@ -76,3 +76,12 @@ def passed_by(values: np.ndarray, share: float) -> np.ndarray:
     ordered = np.sort(np.vstack([values, np.full(values.shape[1], np.nan)]).T)
     counts = len(values) - np.isnan(values).sum(axis=0)
     return ordered[np.arange(len(ordered)), counts - 1 - (share * counts).astype(int)]
+
+
+def standardized_rows(rows: np.ndarray) -> np.ndarray:
+    """Two such rows of n values lie √(2n(1 - r)) apart, where r is their correlation."""
+    least, most = (ends.reduce(rows, axis=1, keepdims=True) for ends in (np.fmin, np.fmax))
+    shares = (rows - least) / np.where(most > least, most - least, np.nan)
+    counts = np.maximum(np.sum(~np.isnan(shares), axis=1, keepdims=True), 1)
+    centred = shares - np.nansum(shares, axis=1, keepdims=True) / counts
+    return centred / np.sqrt(np.nansum(centred**2, axis=1, keepdims=True) / counts)

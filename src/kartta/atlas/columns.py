@@ -12,6 +12,7 @@ from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.names import Names
 from kartta.atlas.non_measurements import coordinates, non_measurements
 from kartta.atlas.options import FitOptions
+from kartta.atlas.per_file import per_file
 from kartta.atlas.role import Role
 from kartta.errors import DataError, UsageError
 from kartta.limits import MAX_CATEGORY_LEVELS
@@ -165,6 +166,10 @@ def _untrained_by_default(table: Table, stats: ColumnStats) -> dict[str, Role]:
         roles[table.row_names] = Role.ROW_NAMES
     for source in table.sources:
         roles |= dict.fromkeys(_earlier_results(source.columns), Role.RESULT)
+    # Trained on, a donor's age would part each kind of cell by donor.
+    measured = [name for name in table.numeric if name not in roles]
+    if len(of_files := per_file(stats.sample, measured)) < len(measured):
+        roles |= dict.fromkeys(of_files, Role.PER_FILE)
     return roles
 
 

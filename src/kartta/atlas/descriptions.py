@@ -12,7 +12,7 @@ from kartta.analysis.resampling import INDICATOR_BUDGET
 from kartta.analysis.summaries import group_sums
 from kartta.atlas.persistence.disclosure import SMALLEST_SHOWN
 from kartta.atlas.preprocessing import Preprocessor
-from kartta.atlas.training_rows import as_shares, share_spans
+from kartta.atlas.training_rows import spans_under, within_rows
 from kartta.atlas.unit_stats import UnitStats
 
 _INDICATOR_COLUMNS = ["species", "group", "indval", "specificity", "fidelity", "p_value", "adjusted_p"]
@@ -34,7 +34,7 @@ def class_profiles(
     rows, levels = stats.rows, stats.colorings[label].levels
     if rows is None or not levels or label not in rows.by_class:
         return {}
-    sums, values = rows.by_class[label], as_shares(rows.sampled_features, share_spans(preprocessor))
+    sums, values = rows.by_class[label], within_rows(rows.sampled_features, preprocessor)
     summary = UnitSummary.of(rows.sampled_classes[label], values, len(levels))
     how: dict[str, Any] = _wording(stats, preprocessor) | {"hits": sums.hits, "means": sums.means}
     profiles = profile_clusters(summary, np.arange(len(levels)), features, **how)
@@ -86,6 +86,10 @@ def _false_discovery_rates(p_values: np.ndarray) -> np.ndarray:
 
 
 def _wording(stats: UnitStats, preprocessor: Preprocessor) -> dict[str, Any]:
-    spans = share_spans(preprocessor) if stats.ranks_shares else []
+    spans = spans_under("hellinger", preprocessor) if stats.ranks_shares else []
     how = {"dates": preprocessor.dates, "owners": preprocessor.owners}
-    return how | {"shares": spans, "fewest": SMALLEST_SHOWN}
+    return how | {
+        "shares": spans,
+        "curves": spans_under("correlation", preprocessor),
+        "fewest": SMALLEST_SHOWN,
+    }

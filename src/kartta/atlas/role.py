@@ -31,6 +31,7 @@ class Role(StrEnum):
     YEAR_LIKE = auto(), "named as a year"
     CALENDAR = auto(), "part of a date"
     COORDINATE = auto(), "coordinates"
+    PER_FILE = auto(), "one value in each file"
     KEY = auto(), "joins the tables"
     DECLARED = auto(), "set apart by the file"
     EMPTY = auto(), "empty"

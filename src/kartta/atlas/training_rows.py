@@ -7,9 +7,16 @@ import numpy as np
 import pandas as pd
 
 from kartta.analysis import UnitMeans
-from kartta.analysis.autocorrelation import centred_levels, centred_ranks, follows_on, inflations
-from kartta.analysis.summaries import ratio
+from kartta.analysis.autocorrelation import (
+    centred_levels,
+    centred_ranks,
+    design_effect,
+    follows_on,
+    inflations,
+)
+from kartta.analysis.summaries import ratio, standardized_rows
 from kartta.atlas.preprocessing import Preprocessor
+from kartta.tables.stacking import FILE_COLUMN
 
 _FEWEST_SPECIES = 5
 _LEAST_ZEROS = {None: 0.5, "log1p": 0.25}  # by transform, the share of cells that marks a table of species
@@ -41,6 +48,7 @@ class TrainingRows:
     `measured` names the columns of `measurements`, and `species` lists the features that are abundances.
     The sample has each row's `sampled_units`, `sampled_features` and, by column, `sampled_classes`.
     `following` has, for its rows with a unit, the untrained columns in which a row resembles the one before.
+    `of_files` names those that have one value in each of several stacked files.
     """
 
     units: np.ndarray
@@ -53,6 +61,7 @@ class TrainingRows:
     sampled_features: np.ndarray
     sampled_classes: Mapping[str, np.ndarray]
     following: Mapping[str, np.ndarray]
+    of_files: list[str]
 
     def quantiles(self, unit_clusters: np.ndarray, names: list[str], shares: list[float]) -> np.ndarray:
         """Of untrained numbers over all rows, by column, cluster and share."""
@@ -73,7 +82,11 @@ class TrainingRows:
         columns = {
             name: each for name, each in self.following.items() if serial or name not in self.sampled_classes
         }
-        found = inflations(unit_clusters[self.sampled_units[self.sampled_units >= 0]], columns)
+        placed = self.sampled_units >= 0
+        found = inflations(clusters := unit_clusters[self.sampled_units[placed]], columns)
+        if self.of_files:
+            effect = design_effect(clusters, self.sampled_classes[FILE_COLUMN][placed])
+            found |= {name: max(effect, found.get(name, 1)) for name in self.of_files}
         # Classes are tested on all rows, which tell no more than the sample does of so slow a column.
         thinning = len(self.units) / len(self.sampled_units)
         return {name: by * thinning if name in self.sampled_classes else by for name, by in found.items()}
@@ -109,16 +122,19 @@ def species_of(preprocessor: Preprocessor, features: np.ndarray) -> np.ndarray:
     return np.flatnonzero(found)
 
 
-def share_spans(preprocessor: Preprocessor) -> list[slice]:
-    """Where the blocks lie whose features the map sees as shares of a row's total."""
-    return [preprocessor.spans[block] for block in preprocessor.numeric if block.transform == "hellinger"]
+def spans_under(transform: str, preprocessor: Preprocessor) -> list[slice]:
+    """Where the blocks lie that have this transform."""
+    return [preprocessor.spans[block] for block in preprocessor.numeric if block.transform == transform]
 
 
-def as_shares(features: np.ndarray, spans: list[slice]) -> np.ndarray:
-    """The features, with those of each span divided by their total in the row."""
-    features = features.copy() if spans else features
-    for span in spans:
+def within_rows(features: np.ndarray, preprocessor: Preprocessor) -> np.ndarray:
+    """The features as the map compares them: as shares or standard scores of their row, or else the same."""
+    shares, curves = spans_under("hellinger", preprocessor), spans_under("correlation", preprocessor)
+    features = features.copy() if shares or curves else features
+    for span in shares:
         features[:, span] = ratio(features[:, span], np.nansum(features[:, span], axis=1, keepdims=True))
+    for span in curves:
+        features[:, span] = standardized_rows(features[:, span])
     return features
 
 

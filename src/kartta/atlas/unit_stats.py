@@ -6,22 +6,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from kartta.analysis import ClassTable, UnitMeans, UnitSummary
 from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.columns import Roles
 from kartta.atlas.non_measurements import non_measurements
+from kartta.atlas.per_file import per_file
 from kartta.atlas.preprocessing import Preprocessor, level_codes
 from kartta.atlas.role import Role
 from kartta.atlas.store import stored
 from kartta.atlas.training_rows import (
     GroupSums,
     TrainingRows,
-    as_shares,
     following_columns,
-    share_spans,
     species_of,
+    within_rows,
 )
+from kartta.tables.stacking import FILE_COLUMN
 
 if TYPE_CHECKING:
     from kartta.estimators.som import SOM
@@ -29,7 +31,8 @@ if TYPE_CHECKING:
 _MOST_CLASSES = 30  # of a whole-number label, or of a text column that was not named as a label
 _MOST_CLASS_CELLS = 5_000_000  # classes × features, of a label whose classes get profiles
 # The other untrained columns say nothing of a row's kind.
-_TELLING = Role.TIME, Role.TEXT, Role.DATE, Role.YEAR_LIKE, Role.CALENDAR, Role.COORDINATE, Role.UNUSED
+_TELLING = {Role.TIME, Role.TEXT, Role.DATE, Role.YEAR_LIKE, Role.CALENDAR, Role.COORDINATE}
+_TELLING |= {Role.PER_FILE, Role.UNUSED}
 _CODES = Role.ID_LIKE, Role.CODE_LIKE, Role.POSTCODE_LIKE  # a mean of these is no value
 
 
@@ -135,20 +138,27 @@ class UnitStats:
             written = levels and [str(int(level) if whole else level) for level in levels]
             colorings[name] = Coloring(tallies[name], written, whole, name in stats.dates)
         units, others = winners(sample), sample[measured].to_numpy(float)
-        trained = UnitSummary.of(units, as_shares(values, spans := share_spans(preprocessor)), n_units)
-        if spans:  # two rows could be solved for from their sums as amounts and as shares
+        trained = UnitSummary.of(units, ranked := within_rows(values, preprocessor), n_units)
+        if ranked is not values:  # two rows could be solved for from their sums as amounts and as shares
             trained = replace(trained, sums=UnitMeans.of(units, values, n_units).sums)
         codes = {name: level_codes(sample[name], levels) for name, levels in classes.items()}
-        following = following_columns(
-            dict(zip(measured, others.T, strict=True)), codes, units >= 0, bool(roles.time)
-        )
+        columns = dict(zip(measured, others.T, strict=True)), codes
+        dependent = following_columns(*columns, units >= 0, bool(roles.time)), _of_files(sample, shown)
         exact = species, by_unit, dict(zip(labels, rest[len(classes) :], strict=True))
         rows = TrainingRows(
-            np.concatenate(every_unit), measured, numbers, *exact, units, values, codes, following
+            np.concatenate(every_unit), measured, numbers, *exact, units, values, codes, *dependent
         )
         return cls(
             by_unit.hits, by_unit.means, colorings, trained, UnitSummary.of(units, others, n_units), rows=rows
         )
+
+
+def _of_files(sample: pd.DataFrame, shown: Mapping[str, list | None]) -> list[str]:
+    """The columns whose tests have only as many cases as there are files. Another name for `file` is none."""
+    if not (files := shown.get(FILE_COLUMN)):
+        return []
+    found = per_file(sample, shown)
+    return [name for name in found if is_numeric_dtype(sample[name]) or len(shown[name] or ()) < len(files)]
 
 
 def _shown_columns(

@@ -9,15 +9,33 @@ import pandas as pd
 
 from kartta.analysis import ClassTable, Comparison, UnitMeans, compare_columns, compare_pairs
 from kartta.analysis.summaries import group_sums, ratio
+from kartta.atlas.columns import Roles
 from kartta.atlas.persistence import disclosure
 from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.days import date_column, written_dates
 from kartta.wording import written_among, written_share
 
+UNDECIDED = "the rows come in runs or samples, so the test cannot tell this from chance"
+_LEVEL = 0.05
 _MOST_LEVELS = 30  # of a column whose shares stand beside the means
 _MOST_PAIRED = 30  # clusters
 _TEST_COLUMNS = ["column", "test", "cluster", "other_cluster", "rows", "statistic", "effect"]
 _TEST_COLUMNS += ["p_value", "adjusted_p", "independent_p", "highest", "lowest"]
+
+
+def telling(tests: Sequence[Comparison], roles: Roles) -> tuple[list[Comparison], list[Comparison]]:
+    """The columns that clearly differ by cluster, and those that would if the rows were independent.
+
+    The labels come first, and then the largest effects. That the time differs is no news.
+    """
+    ordered = sorted(tests, key=lambda test: (test.name not in roles.labels, -test.effect))
+    clear, undecided = [], []
+    for test in (test for test in ordered if test.name != roles.time):
+        if test.adjusted_p < _LEVEL:
+            clear.append(test)
+        elif test.inflation > 1 and test.independent_p * len(tests) < _LEVEL:
+            undecided.append(test)
+    return clear, undecided
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +128,7 @@ class Untrained:
             else:
                 shares, level = self.figures(test.name), (coloring.levels or [])[test.level or 0]
                 share = shares.at[test.highest, level] if level in shares else np.nan
-                text = f"{level} is commonest in {names[test.highest]} ({written_share(share)})"
+                text = f"the share of {level} is highest in {names[test.highest]} ({written_share(share)})"
                 text = "differs by cluster" if np.isnan(share) else text
             yield test.name, text
 
@@ -118,6 +136,8 @@ class Untrained:
         text = f"{'latest' if coloring.dates else 'highest'} in {names[cluster]}"
         if np.isnan(mean := means[cluster]):
             return text
+        if mean < np.nanmax(means):  # a few large values lift another cluster's mean
+            return f"{text} by rank, though not by mean"
         return f"{text} (mean {written_dates([mean])[0] if coloring.dates else written_among(mean, means)})"
 
     @property

@@ -11,13 +11,14 @@ from kartta.analysis.profiles import Profile, Trait
 from kartta.analysis.summaries import group_sums
 from kartta.analysis.verdict import Finding
 from kartta.atlas import Atlas, RowSample
+from kartta.atlas.untrained import telling
 from kartta.limits import MOST_CUTS
 from kartta.plot.arrangement import region_anchors
 from kartta.plot.colors import category_colors, ink_on
 from kartta.report.changes import cluster_shares
 from kartta.report.classes import indicators
 from kartta.report.page import number, numbers_apart, percent
-from kartta.report.untrained import differences, differing, facts_by_cluster, standing_out
+from kartta.report.untrained import differences, facts_by_cluster, standing_out
 from kartta.wording import counted
 
 _MOST_TRAITS, _MOST_TELLING = 6, 3
@@ -125,7 +126,8 @@ class Cut:
 
     def _also_differs(self) -> tuple[str, str] | None:
         """The untrained column that tells most, and where it stands out."""
-        found = ((test.name, standing_out(self.atlas, test, self.fewest)) for test in differing(self.atlas))
+        clear, _ = telling(self.atlas.comparisons, self.atlas.roles)
+        found = ((test.name, standing_out(self.atlas, test, self.fewest)) for test in clear)
         return next((each for each in found if each[1]), None)
 
 
@@ -145,6 +147,7 @@ def _written(trait: Trait) -> dict[str, Any]:
     written = (
         [f"{number(100 * mean, 2)}%" for mean in means] if trait.share else numbers_apart(*means, trait.dates)
     )
+    written = [f"{mean:+.2f} SD" for mean in means] if trait.score else written
     return {
         "name": trait.name,
         "effect": trait.effect,

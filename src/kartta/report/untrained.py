@@ -10,6 +10,7 @@ from kartta.analysis.comparisons import Comparison
 from kartta.analysis.summaries import group_sums, ratio
 from kartta.atlas import Atlas
 from kartta.atlas.persistence.disclosure import SMALLEST_SHOWN
+from kartta.atlas.untrained import UNDECIDED, telling
 from kartta.days import written_dates
 from kartta.report.layers import pooled_levels
 from kartta.report.page import number, percent
@@ -18,16 +19,12 @@ _MOST_LABELS, _MOST_COLUMNS, _MOST_CLASSES = 4, 6, 3
 _LEAST_CLASS_SHARE, _LEVEL = 0.1, 0.05
 
 
-def differing(atlas: Atlas) -> list[Comparison]:
-    """The columns that clearly differ by cluster: the labels first, and then by effect."""
-    tests = [test for test in atlas.comparisons if test.adjusted_p < _LEVEL and test.name != atlas.roles.time]
-    return sorted(tests, key=lambda test: (test.name not in atlas.roles.labels, -test.effect))
-
-
 def facts_by_cluster(atlas: Atlas, fewest: int, with_medians: bool) -> list[list[dict[str, Any]]]:
     """For each cluster's card, the first labels and the columns that differ most."""
-    tests, labels = {test.name: test for test in differing(atlas)}, atlas.roles.labels
-    names = list(dict.fromkeys([*labels[:_MOST_LABELS], *tests]))[:_MOST_COLUMNS]
+    (clear, undecided), labels = telling(atlas.comparisons, atlas.roles), atlas.roles.labels
+    tests = {test.name: test for test in clear}
+    names = [*labels[:_MOST_LABELS], *tests, *(test.name for test in undecided)]
+    names = list(dict.fromkeys(names))[:_MOST_COLUMNS]
     facts: list[list[dict[str, Any]]] = [[] for _ in range(atlas.n_clusters)]
     for name in names if atlas.n_clusters > 1 else ():
         ends = {}
@@ -45,14 +42,19 @@ def facts_by_cluster(atlas: Atlas, fewest: int, with_medians: bool) -> list[list
 
 def differences(atlas: Atlas, fewest: int) -> dict[str, str]:
     """How far each column differs by cluster, in the words of Cohen's bounds for a correlation, and where."""
-    texts = {}
+    texts, undecided = {}, {test.name for test in telling(atlas.comparisons, atlas.roles)[1]}
     for test in atlas.comparisons:
         p, effect = test.adjusted_p, test.effect
         degree = "strongly" if effect >= 0.5 else "moderately" if effect >= 0.3 else "slightly"
-        words = f"Differs {degree} by cluster" if p < _LEVEL else "No clear difference by cluster"
+        is_seen = p < _LEVEL or test.name in undecided
+        words = f"Differs {degree} by cluster" if is_seen else "No clear difference by cluster"
         chance = ("p < 0.001" if p < 0.001 else f"p = {p:.3f}").replace(" ", "\N{NO-BREAK SPACE}")
-        where = standing_out(atlas, test, fewest) if p < _LEVEL else ""
-        texts[test.name] = f"{words} ({effect:.2f}, {chance})" + f": {where}" * bool(where)
+        where = standing_out(atlas, test, fewest) if is_seen else ""
+        where = f": {where}" * bool(where)
+        if test.name in undecided:
+            texts[test.name] = f"{words} in these rows ({effect:.2f}){where}. But {UNDECIDED} ({chance})"
+        else:
+            texts[test.name] = f"{words} ({effect:.2f}, {chance}){where}"
     return texts
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kartta.analysis.robust import AsinhTransform, fit_asinh, may_need_asinh
+from kartta.analysis.summaries import standardized_rows
 from kartta.atlas.column_stats import LARGEST, ColumnStats, too_large
 from kartta.atlas.missing_codes import no_bounds, without_codes
 from kartta.atlas.row_errors import RowError
@@ -147,20 +148,11 @@ class NumericBlock:
         if width := cofactor(self.transform):
             return np.arcsinh(values / width)
         if self.transform == "correlation":
-            return _standardized(values)
+            return standardized_rows(values)
         if self.transform != "hellinger":
             return np.log1p(values) if self.transform else values
         totals = np.nansum(values, axis=1, keepdims=True)
         return np.sqrt(values / np.where(totals > 0, totals, np.nan))
-
-
-def _standardized(rows: np.ndarray) -> np.ndarray:
-    """Two such rows of n values lie √(2n(1 - r)) apart, where r is their correlation."""
-    least, most = (ends.reduce(rows, axis=1, keepdims=True) for ends in (np.fmin, np.fmax))
-    shares = (rows - least) / np.where(most > least, most - least, np.nan)
-    counts = np.maximum(np.sum(~np.isnan(shares), axis=1, keepdims=True), 1)
-    centred = shares - np.nansum(shares, axis=1, keepdims=True) / counts
-    return centred / np.sqrt(np.nansum(centred**2, axis=1, keepdims=True) / counts)
 
 
 def _sorted_between(sample: np.ndarray, least: float, most: float) -> np.ndarray:
