@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,12 +21,13 @@ from kartta.atlas.options import Progress, check_option, silent
 from kartta.atlas.persistence.disclosure import without_lone_values
 from kartta.atlas.preprocessing import Preprocessor
 from kartta.atlas.reasons import Explainer
-from kartta.atlas.sample import RowSample, Sampler
+from kartta.atlas.sample import MOST_UNASSIGNED, RowSample, Sampler, id_column, row_ids
 from kartta.atlas.series import Series
 from kartta.atlas.timeline import Timeline
 from kartta.atlas.trained_map import TrainedMap
 from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.days import dates_of
+from kartta.engine import Match
 from kartta.tables import check_writable_table, write_table
 from kartta.tables.formats import delimited
 from kartta.wording import counted, listed
@@ -67,13 +69,12 @@ class Assigner:
             extras[f"predicted_{label}"] = self._predicted(self.unit_stats.colorings[label])
         return pd.DataFrame(places).join(pd.DataFrame(extras))
 
-    def with_unit_columns(self, assigned: pd.DataFrame) -> pd.DataFrame:
+    def with_unit_columns(self, own: Mapping[str, Any], index: pd.Index) -> pd.DataFrame:
         """The columns that belong to each row alone, joined with those of its unit, in their fixed order."""
-        by_unit = self.by_unit.take(assigned["unit"].to_numpy()).set_axis(assigned.index)
-        joined = pd.concat(
-            [assigned[["distance", "novel", "novelty_score", "novel_because"]], by_unit], axis=1
-        )
-        return joined[[*RESULT_COLUMNS, *(name for name in joined.columns if name not in RESULT_COLUMNS)]]
+        units = np.asarray(own["unit"])
+        columns = {name: values.take(units) for name, values in self._unit_columns.items()}
+        columns |= {name: own[name] for name in ("distance", "novel", "novelty_score", "novel_because")}
+        return pd.DataFrame({name: columns[name] for name in [*RESULT_COLUMNS, *columns]}, index)
 
     def series_of(self, matched: MatchedTable, time: str | None, progress: Progress) -> Series | None:
         """A table in the order of `time`, or else of the fit's time if it has that column, and judged."""
@@ -86,26 +87,25 @@ class Assigner:
 
     def table(self, matched: MatchedTable, distances: str | None, series: Series | None) -> pd.DataFrame:
         """The assignments of all rows, with the notes in `attrs`."""
-        parts: list[pd.DataFrame] = []
-        notes = self.run(matched, distances, parts, silent, series).notes
-        assigned = pd.concat(parts)
-        assigned.attrs["notes"] = list(notes)
+        placing = _Pass(self, matched, distances, series)
+        parts = [placing.widened(placing.place(chunk)) for chunk in placing.chunks(silent)]
+        assigned = pd.concat(parts) if len(parts) > 1 else parts[0]
+        assigned.attrs["notes"] = placing.notes()
         return assigned
 
     def run(
         self,
         matched: MatchedTable,
         distances: str | None,
-        to: Path | list | None,
+        to: Path | None,
         progress: Progress,
         series: Series | None,
     ) -> RowSample:
-        """Go over a table once. Assignments go `to` a file, after the table's columns, or to a list.
+        """Go over a table once. Assignments go `to` a file, after the table's columns.
 
         If the rows have a time, `series` has been `judged` already.
         """
-        check_option("distances", distances)
-        table, centres = matched.table, self._centres(distances)
+        table, placing = matched.table, _Pass(self, matched, distances, series)
         episodes = series and Episodes(series.findings)
         peaks = series.positions[episodes.peaks] if series and episodes else np.empty(0, int)
         sampler = Sampler(
@@ -117,64 +117,33 @@ class Assigner:
         )
         units: list[np.ndarray] = []
         at_peaks: list[pd.Series] = []
-        step = max(1, _MOST_CELLS // (self.preprocessor.n_features + len(centres)))
-        unseen: dict[str, Counter[str]] = {name: Counter() for name in self.preprocessor.levels}
-        n_masked: list[int] = []
-        codes = CodeCounts()
 
-        def assign(chunk: pd.DataFrame) -> pd.DataFrame:
-            trained = matched.as_trained(chunk)
-            unmasked = self.preprocessor.scale(self.preprocessor.extract(trained))
-            scaled, count = self.preprocessor.mask_extreme(unmasked)
-            with self.map.source(scaled) as source:
-                match = source.match(self.map.weights, self.map.metric, True)
-            new = self.preprocessor.unseen(trained)
+        def assign(chunk: pd.DataFrame) -> _Placed:
+            placed = placing.place(chunk)
+            sampler.add(chunk, *placed)
             if series:
-                findings = series.findings.take(series.places[chunk.index])
-            else:
-                findings = self._judge(unmasked, new, chunk.index[0])
-            because = pd.array(self._explainer.reasons(findings, match.unit, trained), dtype="string")
-            score = findings.score if self.novelty else np.nan
-            own = {
-                "unit": match.unit,
-                "distance": match.distance,
-                "novel": findings.novel,
-                "novelty_score": score,
-            }
-            assigned = self.with_unit_columns(pd.DataFrame({**own, "novel_because": because}, chunk.index))
-            sampler.add(chunk, assigned, scaled, match, findings.score)
-            n_masked.append(count)
-            self.preprocessor.count_codes(trained, codes)
-            for name, is_new in zip(unseen, new.T, strict=True):
-                unseen[name].update(trained[name][is_new].value_counts().head(20).to_dict())
-            if series:
-                units.append(match.unit)
-                at_peaks.append(assigned["novel_because"][chunk.index.isin(peaks)])
-            if self.earlier and to is not None:
-                assigned = assigned.join(self.earlier(scaled).set_axis(chunk.index))
-            if distances:
-                names = [f"distance_to_{distances[:-1]}_{n}" for n in range(len(centres))]
-                with self.map.source(scaled) as source:
-                    lengths = source.distances(centres, self.map.metric)
-                assigned = pd.concat([assigned, pd.DataFrame(lengths, chunk.index, names)], axis=1)
-            return assigned
+                units.append(placed.match.unit)
+                at_peaks.append(placed.assigned["novel_because"][chunk.index.isin(peaks)])
+            return placed
 
-        wholes = tracked(table, "Placing the rows", progress)
-        chunks = (whole.iloc[n : n + step] for whole in wholes for n in range(0, len(whole), step))
-        if isinstance(to, Path):
-            check_writable_table(to, table.n_rows, len(table.columns) + len(centres))
+        placed = map(assign, placing.chunks(progress))
+        if to is None:
+            deque(placed, maxlen=0)
+        else:
+            check_writable_table(to, table.n_rows, len(table.columns) + len(placing.centres))
             measured = {*matched.column_map.values(), *map(Names(table.columns).find, self.roles.labels)}
             typed = to.suffix.lower() not in delimited.FORMAT.writers
-            rows = table.originals.beside(map(assign, chunks), self._unplaced(), measured if typed else None)
+            results = map(placing.widened, placed)
+            rows = table.originals.beside(results, self._unplaced(), measured if typed else None)
             write_table(rows, to, table.dialect)
-        else:
-            (deque(maxlen=0) if to is None else to).extend(map(assign, chunks))
-        sample = sampler.sample()
-        notes = [*sample.notes, *code_notes(codes), *self._notes(sample, unseen, sum(n_masked))]
+        timeline = None
         if series and episodes:
             timeline = self._timeline(series, episodes, np.concatenate(units), pd.concat(at_peaks).loc[peaks])
-            return replace(sample, notes=notes, timeline=timeline)
-        return replace(sample, notes=notes + self._untimed_note())
+        return replace(sampler.sample(), notes=placing.notes(), timeline=timeline)
+
+    @cached_property
+    def _unit_columns(self) -> dict[str, Any]:
+        return {name: column.array for name, column in self.by_unit.items()}
 
     def _timeline(
         self, series: Series, episodes: Episodes, units: np.ndarray, reasons: pd.Series
@@ -185,20 +154,12 @@ class Assigner:
         traces = episodes.traces(series, units, self._explainer, relations)
         return Timeline(series.column, *rows, table, episodes.spans, traces)
 
-    def _untimed_note(self) -> list[str]:
-        time = self.roles.time
-        return (
-            [f"There is no column {time!r}, so each row is judged without its recent past."] if time else []
-        )
-
     def _unplaced(self) -> pd.DataFrame:
         """The assignment of a row that is no data, such as a total."""
-        own = {"unit": [-1], "distance": np.nan, "novel": False, "novelty_score": np.nan}
+        own: dict[str, Any] = {"unit": [-1], "distance": np.nan, "novel": False, "novelty_score": np.nan}
         own["novel_because"] = pd.array([None], "string")
-        unplaced, nothing = (
-            self.with_unit_columns(pd.DataFrame(own)),
-            np.full_like(self.map.weights[:1], np.nan),
-        )
+        unplaced = self.with_unit_columns(own, pd.RangeIndex(1))
+        nothing = np.full_like(self.map.weights[:1], np.nan)
         return unplaced.join(self.earlier(nothing)) if self.earlier else unplaced
 
     @property
@@ -243,17 +204,98 @@ class Assigner:
             found = self.novelty.check(scaled, metric, restore, past=past, n_jobs=self.map.n_jobs)
         return self._explainer.with_unseen(found, unseen)
 
-    def _notes(self, sample: RowSample, unseen: dict[str, Counter[str]], n_masked: int) -> Iterator[str]:
-        for name, counts in unseen.items():
-            if alike := Names(self.preprocessor.levels[name]).alike():
+
+class _Placed(NamedTuple):
+    assigned: pd.DataFrame
+    scaled: np.ndarray
+    match: Match
+    score: np.ndarray
+
+
+class _Pass:
+    """Places the chunks of one table, and keeps count of what its notes tell."""
+
+    def __init__(
+        self, assigner: Assigner, matched: MatchedTable, distances: str | None, series: Series | None
+    ) -> None:
+        check_option("distances", distances)
+        self._assigner, self._matched, self._distances, self._series = assigner, matched, distances, series
+        self.centres = assigner._centres(distances)
+        self._unseen = {name: Counter[str]() for name in assigner.preprocessor.levels}
+        self._codes, self._n_masked, self._n_unassigned = CodeCounts(), 0, 0
+        self._unassigned_ids: list[str] = []
+
+    def chunks(self, progress: Progress) -> Iterator[pd.DataFrame]:
+        step = max(1, _MOST_CELLS // (self._assigner.preprocessor.n_features + len(self.centres)))
+        for whole in tracked(self._matched.table, "Placing the rows", progress):
+            yield from (whole.iloc[n : n + step] for n in range(0, len(whole), step))
+
+    def place(self, chunk: pd.DataFrame) -> _Placed:
+        assigner, series, trained = self._assigner, self._series, self._matched.as_trained(chunk)
+        preprocessor = assigner.preprocessor
+        unmasked = preprocessor.scale(preprocessor.extract(trained))
+        (scaled, n_masked), new = preprocessor.mask_extreme(unmasked), preprocessor.unseen(trained)
+        with assigner.map.source(scaled) as source:
+            match = source.match(assigner.map.weights, assigner.map.metric, second=True)
+        if series:
+            findings = series.findings.take(series.places[chunk.index])
+        else:
+            findings = assigner._judge(unmasked, new, chunk.index[0])
+        own = {
+            "unit": match.unit,
+            "distance": match.distance,
+            "novel": findings.novel,
+            "novelty_score": findings.score if assigner.novelty else np.nan,
+            "novel_because": pd.array(assigner._explainer.reasons(findings, match.unit, trained), "string"),
+        }
+        self._n_masked += n_masked
+        preprocessor.count_codes(trained, self._codes)
+        for (name, counts), is_new in zip(self._unseen.items(), new.T, strict=True):
+            if is_new.any():
+                counts.update(trained[name][is_new].value_counts().head(20).to_dict())
+        self._count_unassigned(chunk, np.flatnonzero(match.unit < 0))
+        return _Placed(assigner.with_unit_columns(own, chunk.index), scaled, match, findings.score)
+
+    def widened(self, placed: _Placed) -> pd.DataFrame:
+        """The assignments, with the columns that a sample does not keep."""
+        assigned, assigner = placed.assigned, self._assigner
+        if assigner.earlier:
+            assigned = assigned.join(assigner.earlier(placed.scaled).set_axis(assigned.index))
+        if self._distances:
+            names = [f"distance_to_{self._distances[:-1]}_{n}" for n in range(len(self.centres))]
+            with assigner.map.source(placed.scaled) as source:
+                lengths = source.distances(self.centres, assigner.map.metric)
+            assigned = pd.concat([assigned, pd.DataFrame(lengths, assigned.index, names)], axis=1)
+        return assigned
+
+    def notes(self) -> list[str]:
+        return [*self._matched.table.notes, *code_notes(self._codes), *self._own_notes()]
+
+    @cached_property
+    def _id(self) -> str | None:
+        names = Names(self._matched.table.columns)
+        return id_column(names, self._assigner.roles, self._series and self._series.column)
+
+    def _count_unassigned(self, chunk: pd.DataFrame, places: np.ndarray) -> None:
+        self._n_unassigned += len(places)
+        if len(named := places[: MOST_UNASSIGNED - len(self._unassigned_ids)]):
+            numbers = self._matched.table.originals.numbers.of(chunk.index[named].to_numpy())
+            self._unassigned_ids += row_ids(chunk.iloc[named], self._id, numbers)
+
+    def _own_notes(self) -> Iterator[str]:
+        assigner = self._assigner
+        for name, counts in self._unseen.items():
+            if alike := Names(assigner.preprocessor.levels[name]).alike():
                 yield f"Column {name!r} has {alike[0]!r} and {alike[1]!r} as different categories."
             if counts:
                 levels = listed([repr(level) for level, _ in counts.most_common(5)])
                 yield f"Column {name!r} has categories that the map never saw, taken as missing: {levels}."
-        if n_masked:
-            yield f"Placed {counted(n_masked, 'row')} as if absurdly far values were missing."
-        if ids := sample.unassigned_ids:
-            zeros = bool(self.preprocessor.shares) or self.map.metric.name == "cosine"
-            rows = f"{counted(sample.n_unassigned, 'row')} with no values{' or only zeros' * zeros}"
-            named = ", ".join(ids) + " and more" * (sample.n_unassigned > len(ids))
-            yield f"{rows} got unit -1: {sample.id or 'row'} {named}."
+        if self._n_masked:
+            yield f"Placed {counted(self._n_masked, 'row')} as if absurdly far values were missing."
+        if ids := self._unassigned_ids:
+            zeros = bool(assigner.preprocessor.shares) or assigner.map.metric.name == "cosine"
+            rows = f"{counted(self._n_unassigned, 'row')} with no values{' or only zeros' * zeros}"
+            named = ", ".join(ids) + " and more" * (self._n_unassigned > len(ids))
+            yield f"{rows} got unit -1: {self._id or 'row'} {named}."
+        if (time := assigner.roles.time) and not self._series:
+            yield f"There is no column {time!r}, so each row is judged without its recent past."

@@ -155,7 +155,7 @@ class Atlas(Immutable):
         >>> atlas.assign(wine[:1])["predicted_target"].tolist()
         [0]
         """
-        table, assigner = as_table(table), self._assigner()
+        table, assigner = as_table(table), self._assigner
         with open_for_map(table, self.preprocessor, read, time=time or self.roles.time) as matched:
             assigned = assigner.table(matched, distances, assigner.series_of(matched, time, silent))
         return assigned.set_axis(table.index) if isinstance(table, pd.DataFrame) else assigned
@@ -195,7 +195,7 @@ class Atlas(Immutable):
         progress("Reading the table", None)
         opening = open_for_map(table, self.preprocessor, read, self.roles.id, time=time or self.roles.time)
         with staged_rows(table, rows_to) as path, opening as matched:
-            assigner = self._assigner()
+            assigner = self._assigner
             return assigner.run(
                 matched, distances, path, progress, assigner.series_of(matched, time, progress)
             )
@@ -217,7 +217,7 @@ class Atlas(Immutable):
         """
         if (time := time or self.roles.time) is None:
             raise UsageError("A monitor needs time=, since the map was fitted without it.")
-        return Monitor(self._assigner(), time, replace(read, allow_empty=True))
+        return Monitor(self._assigner, time, replace(read, allow_empty=True))
 
     def scaled(self, table: TableLike, *, read: ReadOptions = ReadOptions()) -> np.ndarray:
         """Put a table's rows in the map's units, as `som` takes them.
@@ -347,7 +347,7 @@ class Atlas(Immutable):
         DataFrame
             Each unit's place, cluster, hits, U-matrix value and weights in original units.
         """
-        ours = self._assigner().by_unit.iloc[:-1].assign(hits=self.hits, u_matrix=self.u_matrix)
+        ours = self._assigner.by_unit.iloc[:-1].assign(hits=self.hits, u_matrix=self.u_matrix)
         return export.ours_first(ours, self._with_dates(self.weights))
 
     def cluster_table(self) -> pd.DataFrame:
@@ -685,6 +685,7 @@ class Atlas(Immutable):
             raise UsageError(f"{name!r} is not a label that holds classes; see by_cluster({name!r}).")
         return name
 
+    @cached_property
     def _assigner(self) -> Assigner:
         parts = self.map, self.roles, self.preprocessor, self.unit_stats
         return Assigner(*parts, self.unit_clusters, self.names, self.verdict, self.novelty)
@@ -694,8 +695,10 @@ class Atlas(Immutable):
         cut, n_found, sample = self.clustering.cut(k), self.clustering.n_found, self.sample
         verdict = self.verdict and self.verdict.for_cut(cut)
         if sample:
-            assigner = replace(self._assigner(), unit_clusters=cut, names=names, verdict=verdict)
-            sample = replace(sample, assigned=assigner.with_unit_columns(sample.assigned))
+            assigner = replace(self._assigner, unit_clusters=cut, names=names, verdict=verdict)
+            sample = replace(
+                sample, assigned=assigner.with_unit_columns(sample.assigned, sample.assigned.index)
+            )
         origin = with_cut(self.origin, cut_options(k, n_found, names))
         moves = self.moves if k == self.n_clusters else None
         return replace(

@@ -38,6 +38,8 @@ class FrozenDict(dict):
 
 def frozen(value: Any) -> Any:
     """The value, with all that it holds read-only. Arrays and the objects around them are not copied."""
+    if isinstance(value, str | int | float):  # a wide table has very many
+        return value
     if isinstance(value, np.ndarray):
         value.flags.writeable = False
     elif isinstance(value, dict):

@@ -67,9 +67,7 @@ class Explainer:
     @cached_property
     def _writers(self) -> list[Writer]:
         dates = set(self.preprocessor.dates)
-        return [
-            (lambda *days: written_dates(days)) if name in dates else written_apart for name in self.features
-        ]
+        return [_dates_apart if name in dates else written_apart for name in self.features]
 
     @cached_property
     def _categories(self) -> Mapping[int, tuple[CategoricalBlock, slice]]:
@@ -116,6 +114,10 @@ class Explainer:
                 else:
                     clauses.append(Basis(basis).sentence(self.quantities[j], seen, usual, self._writers[j]))
             yield "; ".join(dict.fromkeys(clauses))
+
+
+def _dates_apart(*days: float) -> list[str]:
+    return written_dates(days)
 
 
 def _category(block: CategoricalBlock, own: int, shares: np.ndarray, hopes: dict[int, float]) -> str:

@@ -18,7 +18,7 @@ from kartta.engine import Match
 from kartta.grid import Grid
 from kartta.tables import Dialect
 
-_MOST_NOVEL, _MOST_UNASSIGNED = 200, 10
+_MOST_NOVEL, MOST_UNASSIGNED = 200, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ class RowSample(Immutable, copied=["table", "assigned"]):
     @property
     def unassigned_ids(self) -> list[str]:
         """The ids of the first few rows that have no unit."""
-        return self.ids_of(self.table.index[self.assigned["unit"] < 0][:_MOST_UNASSIGNED])
+        return self.ids_of(self.table.index[self.assigned["unit"] < 0][:MOST_UNASSIGNED])
 
     @property
     def id_word(self) -> str:
@@ -127,9 +127,8 @@ class RowSample(Immutable, copied=["table", "assigned"]):
         list of str
             Each row's id or, where it has none, its number in the file.
         """
-        cells = [None] * len(positions) if self.id is None else self.table.loc[positions, self.id]
-        numbers = self.numbers_of(positions)
-        return [_written(n if pd.isna(cell) else cell) for n, cell in zip(numbers, cells, strict=True)]
+        rows = self.table.loc[positions, [] if self.id is None else [self.id]]
+        return row_ids(rows, self.id, self.numbers_of(positions))
 
     def numbers_of(self, positions: np.ndarray | pd.Index) -> np.ndarray:
         """Find some of the sampled rows in the file.
@@ -157,7 +156,7 @@ class Sampler:
         # The model does not know the ignored names, so only columns that it does know are kept.
         known = {time, *table.labels, *(matched.column_map.get(c) or names.find(c) for c in roles.by_column)}
         self._columns = [column for column in table.columns if column in known]
-        self._matched, self._grid, self._id = matched, grid, (roles.id and names.find(roles.id)) or time
+        self._matched, self._grid, self._id = matched, grid, id_column(names, roles, time)
         self._even = np.union1d(DISPLAY_BUDGET.positions(table.n_rows, len(table.columns), seed=0), wanted)
         self._worst, self._unassigned = pd.Series(index=pd.Index([], int), dtype=float), np.empty(0, int)
         self._errors, self._n_novel = MapErrors(np.zeros(grid.n_units, np.int64), 0, 0), 0
@@ -168,7 +167,7 @@ class Sampler:
     ) -> None:
         novel = pd.Series(score, chunk.index)[assigned["novel"]]
         self._worst = pd.concat([self._worst, novel]).nlargest(_MOST_NOVEL)
-        self._unassigned = np.append(self._unassigned, chunk.index[match.unit < 0])[:_MOST_UNASSIGNED]
+        self._unassigned = np.append(self._unassigned, chunk.index[match.unit < 0])[:MOST_UNASSIGNED]
         self._errors += MapErrors.of(match, self._grid)
         self._n_novel += len(novel)
         kept = within(self._wanted(), chunk)
@@ -185,6 +184,17 @@ class Sampler:
 
     def _wanted(self) -> np.ndarray:
         return np.union1d(self._even, np.concatenate([self._worst.index, self._unassigned]))
+
+
+def id_column(names: Names, roles: Roles, time: str | None) -> str | None:
+    """The column of a table that names its rows."""
+    return (roles.id and names.find(roles.id)) or time
+
+
+def row_ids(rows: pd.DataFrame, id: str | None, numbers: np.ndarray) -> list[str]:
+    """Each row's id or, where it has none, its number in the file."""
+    cells = [None] * len(rows) if id is None else rows[id]
+    return [_written(n if pd.isna(cell) else cell) for n, cell in zip(numbers, cells, strict=True)]
 
 
 def _written(cell: object) -> str:

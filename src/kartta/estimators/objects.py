@@ -146,7 +146,7 @@ def _leaves_out_zeros(dtype: Any) -> bool:
 
 
 def _dense(frame: pd.DataFrame) -> pd.DataFrame:
-    if not any(isinstance(dtype, pd.SparseDtype) for dtype in frame.dtypes):
+    if not any(isinstance(dtype, pd.SparseDtype) for dtype in set(frame.dtypes.tolist())):
         return frame
     _check_dense(frame.shape, "Select some rows or columns.")
     columns = [c.sparse.to_dense() if hasattr(c, "sparse") else c for _, c in frame.items()]
