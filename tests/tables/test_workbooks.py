@@ -61,7 +61,7 @@ def test_the_table_is_found_and_stored_numbers_ignore_the_decimal_mark(tmp_path,
 def test_sheet_by_name_or_position(tmp_path):
     path = save(tmp_path / "book.xlsx", {"One": [["a"], [1]], "Two": [["b"], [2]]})
     assert list(read_table(path, sheet="two")) == list(read_table(path, sheet="3")) == ["b"]
-    with pytest.raises(UsageError, match="'One', 'Two'"):
+    with pytest.raises(UsageError, match="sheet='One' or sheet='Two'"):
         read_table(path, sheet="Three")
 
 

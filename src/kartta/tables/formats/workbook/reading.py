@@ -140,8 +140,7 @@ def _sheet_names(book: CalamineWorkbook, wanted: str | int | None) -> list[str]:
     if isinstance(wanted, str):
         choices |= {name_key(name): name for name in names}
     if name_key(wanted) not in choices:
-        known = ", ".join(map(repr, names))
-        raise UsageError(f"There is no sheet {wanted!r}; {option('sheet')} can be {known}.")
+        raise UsageError(f"There is no sheet {wanted!r}; pass {_sheet_options(names)}.")
     return [choices[name_key(wanted)]]
 
 
@@ -169,8 +168,13 @@ def _choose(sheets: list[_Sheet]) -> tuple[_Sheet, list[str]]:
     if len(sheets) == 1:
         return sheets[0], []
     chosen = max(sheets, key=merit)
-    others = ", ".join(repr(sheet.name) for sheet in sheets if sheet is not chosen)
-    return chosen, [f"Read sheet {chosen.name!r}; {option('sheet')} chooses another: {others}."]
+    others = _sheet_options([sheet.name for sheet in sheets if sheet is not chosen])
+    return chosen, [f"Read sheet {chosen.name!r}; for another, pass {others}."]
+
+
+def _sheet_options(names: list[str]) -> str:
+    """Each as it is typed, since cmd would split a name in Python's single quotes."""
+    return " or ".join(option("sheet", name) for name in names)
 
 
 def _count_measured(cells: tuple[str, ...]) -> int:
