@@ -11,6 +11,7 @@ from kartta.analysis.gradients import NO_GRADIENT
 from kartta.analysis.verdict import DEPENDENCE_TOPICS
 from kartta.atlas import Atlas, RowSample
 from kartta.atlas.cut_table import written_cuts
+from kartta.atlas.untrained import UNDECIDED, telling
 from kartta.cli.changes import print_moves, print_shapes
 from kartta.cli.terminal import plain, say, say_beside
 from kartta.limits import MOST_CUTS
@@ -107,18 +108,18 @@ def _lone_column(atlas: Atlas) -> Iterator[Line]:
 def _overlap(atlas: Atlas) -> Iterator[Line]:
     verdict = atlas.verdict
     if verdict and verdict.n_separate < verdict.n_clusters <= verdict.n_found:
-        yield "Overlap", verdict.structure.meaning
+        meaning = verdict.structure.meaning
+        if not any(meaning in text for _, level, text in verdict.findings if level != "good"):
+            yield "Overlap", meaning
 
 
 def _differences(atlas: Atlas) -> Iterator[Line]:
-    tests = atlas.comparisons
-    sure = [test.name for test in tests if test.adjusted_p < 0.05]
-    drifting = [test for test in tests if test.inflation > 1 and test.adjusted_p >= 0.05]
-    unsure = [test.name for test in drifting if test.independent_p * len(tests) < 0.05]
-    for topic, names, remark in (
-        ("Also differ", sure, "(not trained on; corrected p < 0.05)"),
-        ("May differ", unsure, "(each row resembles the one before, so this may be drift alone)"),
+    clear, undecided = telling(atlas.comparisons, atlas.roles)
+    for topic, tests, remark in (
+        ("Also differ", clear, "(not trained on; corrected p < 0.05)"),
+        ("May differ", undecided, f"({UNDECIDED})"),
     ):
+        names = [test.name for test in tests]
         yield from ((topic, f"{name}: {atlas.differences[name]}") for name in names[:_MOST_DIFFERING])
         if names:
             rest = names[_MOST_DIFFERING:]
