@@ -9,6 +9,7 @@ import kartta
 from kartta.analysis import ClassTable, compare_columns
 from kartta.analysis.autocorrelation import design_effect
 from kartta.atlas.per_file import per_file
+from kartta.cli.summary import print_fit
 from kartta.report.untrained import differences
 
 
@@ -63,12 +64,24 @@ def test_samples_that_differ_by_themselves_prove_no_treatment():
     assert discoveries(20, 15) > 0.8
 
 
-def test_the_report_says_what_is_seen_where_the_test_cannot_tell():
+@pytest.mark.parametrize("ignored", [(), "file"])
+def test_the_report_says_what_is_seen_where_the_test_cannot_tell(ignored):
     rng = np.random.default_rng(0)
     files = {
         name: pd.DataFrame(rng.normal(centre, 1, (40, 2)), columns=["x", "y"]).assign(group=name[0])
         for name, centre in {"a1": 0, "a2": 0, "b1": 9, "b2": 9}.items()
     }
-    text = differences(kartta.fit(files, clusters=2), 0)["group"]
+    text = differences(kartta.fit(files, clusters=2, ignore=ignored), 0)["group"]
     assert text.startswith("Differs strongly by cluster in these rows") and "(100%)" in text
     assert "cannot tell" in text
+
+
+def test_the_time_is_no_finding_and_a_label_in_runs_is_not_denied(tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(np.repeat([0, 9], 60)[:, None] + rng.normal(size=(120, 2)), columns=["x", "y"])
+    rows = rows.assign(minute=range(120), shift=np.repeat(["day", "night"], [55, 65]))
+    atlas = kartta.fit(rows, time="minute", label="shift", clusters=2)
+    print_fit(atlas, tmp_path, figures=False)
+    printed = capsys.readouterr().out
+    assert "shift: the share of" in printed and "minute:" not in printed
+    assert all(text.startswith("Differs strongly") for text in differences(atlas, 0).values())

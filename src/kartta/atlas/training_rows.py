@@ -16,7 +16,6 @@ from kartta.analysis.autocorrelation import (
 )
 from kartta.analysis.summaries import ratio, standardized_rows
 from kartta.atlas.preprocessing import Preprocessor
-from kartta.tables.stacking import FILE_COLUMN
 
 _FEWEST_SPECIES = 5
 _LEAST_ZEROS = {None: 0.5, "log1p": 0.25}  # by transform, the share of cells that marks a table of species
@@ -48,7 +47,7 @@ class TrainingRows:
     `measured` names the columns of `measurements`, and `species` lists the features that are abundances.
     The sample has each row's `sampled_units`, `sampled_features` and, by column, `sampled_classes`.
     `following` has, for its rows with a unit, the untrained columns in which a row resembles the one before.
-    `of_files` names those that have one value in each of several stacked files.
+    `files` has each of its rows' file, for the columns that have one value in each file.
     """
 
     units: np.ndarray
@@ -61,7 +60,7 @@ class TrainingRows:
     sampled_features: np.ndarray
     sampled_classes: Mapping[str, np.ndarray]
     following: Mapping[str, np.ndarray]
-    of_files: list[str]
+    files: Mapping[str, np.ndarray]
 
     def quantiles(self, unit_clusters: np.ndarray, names: list[str], shares: list[float]) -> np.ndarray:
         """Of untrained numbers over all rows, by column, cluster and share."""
@@ -84,9 +83,8 @@ class TrainingRows:
         }
         placed = self.sampled_units >= 0
         found = inflations(clusters := unit_clusters[self.sampled_units[placed]], columns)
-        if self.of_files:
-            effect = design_effect(clusters, self.sampled_classes[FILE_COLUMN][placed])
-            found |= {name: max(effect, found.get(name, 1)) for name in self.of_files}
+        for name, files in self.files.items():
+            found[name] = max(design_effect(clusters, files[placed]), found.get(name, 1))
         # Classes are tested on all rows, which tell no more than the sample does of so slow a column.
         thinning = len(self.units) / len(self.sampled_units)
         return {name: by * thinning if name in self.sampled_classes else by for name, by in found.items()}

@@ -153,12 +153,12 @@ class UnitStats:
         )
 
 
-def _of_files(sample: pd.DataFrame, shown: Mapping[str, list | None]) -> list[str]:
-    """The columns whose tests have only as many cases as there are files. Another name for `file` is none."""
-    if not (files := shown.get(FILE_COLUMN)):
-        return []
-    found = per_file(sample, shown)
-    return [name for name in found if is_numeric_dtype(sample[name]) or len(shown[name] or ()) < len(files)]
+def _of_files(sample: pd.DataFrame, shown: Iterable[str]) -> dict[str, np.ndarray]:
+    """Each row's file, for the columns that tell of whole files. Another name for `file` is not one."""
+    if not (found := per_file(sample, shown)):
+        return {}
+    files, names = pd.factorize(sample[FILE_COLUMN])
+    return {n: files for n in found if is_numeric_dtype(sample[n]) or sample[n].nunique() < len(names)}
 
 
 def _shown_columns(

@@ -29,13 +29,14 @@ def telling(tests: Sequence[Comparison], roles: Roles) -> tuple[list[Comparison]
     The labels come first, and then the largest effects. That the time differs is no news.
     """
     ordered = sorted(tests, key=lambda test: (test.name not in roles.labels, -test.effect))
-    clear, undecided = [], []
-    for test in (test for test in ordered if test.name != roles.time):
-        if test.adjusted_p < _LEVEL:
-            clear.append(test)
-        elif test.inflation > 1 and test.independent_p * len(tests) < _LEVEL:
-            undecided.append(test)
-    return clear, undecided
+    ordered = [test for test in ordered if test.name != roles.time]
+    clear = [test for test in ordered if test.adjusted_p < _LEVEL]
+    return clear, [test for test in ordered if is_undecided(test, len(tests))]
+
+
+def is_undecided(test: Comparison, n_tests: int) -> bool:
+    """Whether a difference would be clear if only the rows were independent."""
+    return test.inflation > 1 and test.independent_p * n_tests < _LEVEL <= test.adjusted_p
 
 
 @dataclass(frozen=True, eq=False)

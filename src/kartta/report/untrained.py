@@ -10,7 +10,7 @@ from kartta.analysis.comparisons import Comparison
 from kartta.analysis.summaries import group_sums, ratio
 from kartta.atlas import Atlas
 from kartta.atlas.persistence.disclosure import SMALLEST_SHOWN
-from kartta.atlas.untrained import UNDECIDED, telling
+from kartta.atlas.untrained import UNDECIDED, is_undecided, telling
 from kartta.days import written_dates
 from kartta.report.layers import pooled_levels
 from kartta.report.page import number, percent
@@ -42,16 +42,17 @@ def facts_by_cluster(atlas: Atlas, fewest: int, with_medians: bool) -> list[list
 
 def differences(atlas: Atlas, fewest: int) -> dict[str, str]:
     """How far each column differs by cluster, in the words of Cohen's bounds for a correlation, and where."""
-    texts, undecided = {}, {test.name for test in telling(atlas.comparisons, atlas.roles)[1]}
+    texts = {}
     for test in atlas.comparisons:
         p, effect = test.adjusted_p, test.effect
         degree = "strongly" if effect >= 0.5 else "moderately" if effect >= 0.3 else "slightly"
-        is_seen = p < _LEVEL or test.name in undecided
+        undecided = is_undecided(test, len(atlas.comparisons))
+        is_seen = p < _LEVEL or undecided
         words = f"Differs {degree} by cluster" if is_seen else "No clear difference by cluster"
         chance = ("p < 0.001" if p < 0.001 else f"p = {p:.3f}").replace(" ", "\N{NO-BREAK SPACE}")
         where = standing_out(atlas, test, fewest) if is_seen else ""
         where = f": {where}" * bool(where)
-        if test.name in undecided:
+        if undecided:
             texts[test.name] = f"{words} in these rows ({effect:.2f}){where}. But {UNDECIDED} ({chance})"
         else:
             texts[test.name] = f"{words} ({effect:.2f}, {chance}){where}"
