@@ -138,7 +138,7 @@ def _keys(table: Table, other: Table, id: str | None, name: str) -> tuple[str, s
     if table.row_names and id and (other_key := theirs.find(id)):
         return table.row_names, other_key
     if shared:
-        raise UsageError(f"Name the column to join {name} by with {option('id')}, such as {shared[0]!r}.")
+        raise UsageError(f"Name the column to join {name} by, such as {option('id', shared[0])}.")
     raise DataError(f"{name} cannot be joined, since no column has the same name in it and in the table.")
 
 

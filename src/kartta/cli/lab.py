@@ -13,7 +13,7 @@ from kartta.course.catalogue import LABS
 from kartta.course.parameter_files import read_parameter_files, write_starter
 from kartta.course.settings import Option, Settings
 from kartta.output import guarded_folder, ledger
-from kartta.wording import flag
+from kartta.wording import flag, option
 
 if TYPE_CHECKING:
     from kartta.course.result import Result, Table
@@ -131,7 +131,7 @@ def _run(
 def _write_starters(folder: Path, names: tuple[str, ...]) -> None:
     for path in (folder / name for name in names):
         say(f"Wrote {path}" if write_starter(path) else f"Kept {path}, which exists")
-    say(f"Edit them, and run the lab again with --params {folder}")
+    say(f"Edit them, and run the lab again with {option('params', folder.as_posix())}")
 
 
 def _print(result: "Result", files: list[str]) -> None:
