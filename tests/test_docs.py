@@ -2,11 +2,14 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
+import matplotlib
 import pytest
+from matplotlib import pyplot
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -25,15 +28,29 @@ def run_python(*arguments, folder):
     return done.stdout
 
 
+@pytest.fixture
+def run_script(tmp_path, monkeypatch):
+    """Runs a script in this process, since a new one would spend most of its time on imports."""
+    monkeypatch.chdir(tmp_path)
+    with matplotlib.rc_context():
+        pyplot.switch_backend("agg")
+        yield lambda script: runpy.run_path(str(script), run_name="__main__")
+    pyplot.close("all")
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if code_of(page)], ids=lambda page: page.name)
-def test_the_code_on_a_page_runs(page, tmp_path):
+def test_the_code_on_a_page_runs(page, tmp_path, run_script):
     (tmp_path / "page.py").write_text(code_of(page), encoding="utf-8")
-    run_python("page.py", folder=tmp_path)
+    if "distributed" in code_of(page):  # its workers import the main script
+        run_python("page.py", folder=tmp_path)
+    else:
+        run_script("page.py")
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda script: script.name)
-def test_an_example_runs(script, tmp_path):
-    assert run_python(script, folder=tmp_path)
+def test_an_example_runs(script, run_script, capsys):
+    run_script(script)
+    assert capsys.readouterr().out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -232,7 +232,11 @@ def test_a_file_of_the_users_stops_the_fit_before_it_reads(run):
 def test_a_failure_at_any_write_or_rename_leaves_one_whole_result(run, monkeypatch, failure, shared):
     """Steps through every file that `fit` opens for writing or renames, and fails at that one."""
     birds(30).to_csv("few.csv", index=False)
-    first, second = (f"fit few.csv -o a --shape 2x{n} --threshold 1" for n in (2, 3))
+    # The page is the same at every step, and takes most of a run to make.
+    monkeypatch.setattr("kartta.report.render_report", lambda atlas, *_, **__: repr(atlas))
+    first, second = (
+        f"fit few.csv -o a --shape 2x{n} --threshold 1 --epochs 1 --cluster-method ward" for n in (2, 3)
+    )
     run(second)
     if shared:  # a folder that holds the user's files too is replaced file by file
         Path("a/notes.txt").touch()

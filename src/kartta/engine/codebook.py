@@ -20,6 +20,7 @@ from kartta.errors import DataError
 
 _NO_UNITS, _NO_ROWS = np.empty(0, np.int32), np.empty(0, np.intp)
 _FEWEST_ROWS_TO_SCREEN = 8
+_LEAST_WORK_TO_SCREEN = 2**18  # products; fewer are as quick in float64, which spares compiling the screen
 _KMEANS_ROUNDS = 3
 _SMALLEST_TABLE = 2**22  # products; fewer do not repay loading, let alone compiling, one more kernel
 _WIDEST_TILE = 4096  # columns; beyond, a tile leaves the cache and float32 leaves most rows in doubt
@@ -54,7 +55,8 @@ class Codebook:
         self._by_products = self.ruler.kind not in (MANHATTAN, CHEBYSHEV) and n_rows >= _FEWEST_ROWS_TO_SCREEN
         self._weighed = self.ruler.factors[:n_features] > 0
         self._rooms: dict[int, byte_screen.Room] = {}  # by thread
-        self._screens = n_rows >= _FEWEST_ROWS_TO_SCREEN and n_units > 1
+        is_small = n_rows < _FEWEST_ROWS_TO_SCREEN or n_rows * self.weights.size < _LEAST_WORK_TO_SCREEN
+        self._screens = n_units > 1 and not is_small
 
     def winners(self, rows: np.ndarray, barred: np.ndarray = _NO_UNITS) -> np.ndarray:
         """The best unit for each row, other than the row's `barred` one."""

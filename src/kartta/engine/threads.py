@@ -9,15 +9,20 @@ from functools import cache
 from numbers import Integral
 from typing import Any, Generic, TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from kartta.errors import UsageError
 
 T = TypeVar("T")
-_cores = cache(cpu_count)
 _blas_lock = threading.Lock()
 _blas_limits: list[Any] = []
+
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count  # slow to import, and one job needs no count
+
+    return cpu_count()
 
 
 class Workers:
@@ -26,11 +31,15 @@ class Workers:
     def __init__(self, n_jobs: int | None) -> None:
         if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
             raise UsageError(f"n_jobs must be a number of threads, or -1 for all cores, not {n_jobs!r}.")
-        self.n_threads = 1 if n_jobs is None else n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+        self._n_jobs = 1 if n_jobs is None else n_jobs
         self._pool: ThreadPoolExecutor | None = None
 
+    @property
+    def n_threads(self) -> int:
+        return self._n_jobs if self._n_jobs > 0 else max(1, _cores() + 1 + self._n_jobs)
+
     def map(self, job: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
-        if self.n_threads == 1 or len(items) == 1:
+        if len(items) == 1 or self.n_threads == 1:
             yield from map(job, items)
             return
         self._pool = self._pool or ThreadPoolExecutor(self.n_threads, "kartta")
