@@ -39,6 +39,7 @@ class Budget(NamedTuple):
 TABLE_BUDGET = Budget(
     100_000, 2_000_000, 200
 )  # for roles and scaling; the table workflow takes the next three from it
+FEATURE_BUDGET = Budget(100_000, 4_000_000, 200)  # the same sample, once categories have become features
 CLUSTER_BUDGET = Budget(5_000, 5_000_000)
 OUTER_BUDGET = Budget(2_000, 2_000_000)  # the farthest rows, among which rare groups are sought
 TRUST_BUDGET = Budget(20_000, 2_000_000)

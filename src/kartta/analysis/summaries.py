@@ -73,7 +73,9 @@ def group_sums(per_unit: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 def passed_by(values: np.ndarray, share: float) -> np.ndarray:
     """In each column, the value that this share of those present exceed; NaN if none is."""
-    ordered = np.sort(np.vstack([values, np.full(values.shape[1], np.nan)]).T)
+    ordered = np.full((values.shape[1], len(values) + 1), np.nan)  # contiguous columns sort much faster
+    ordered[:, :-1] = values.T
+    ordered.sort()
     counts = len(values) - np.isnan(values).sum(axis=0)
     return ordered[np.arange(len(ordered)), counts - 1 - (share * counts).astype(int)]
 

@@ -33,7 +33,7 @@ from kartta.grid import Grid
 from kartta.limits import MOST_CUTS
 
 _FOLDS, _FOLDS_RUN_ON_LARGE = 5, 3
-_LARGE = 2_000_000  # rows × units
+_LARGE = 2_000_000  # rows × units, or the table's cells
 _FEWEST_ROWS = 10
 
 
@@ -125,7 +125,7 @@ def assess_trust(
 
     maps, replicas, cuts, silhouettes, axes = [], [], {}, {}, None
     if n_checked >= _FEWEST_ROWS:
-        is_large = n_checked * grid.n_units >= _LARGE
+        is_large = max(n_checked * grid.n_units, rows.size) >= _LARGE
         refits = refit_by_fold(train, sample, sample.split(splitter or dependence.split, _FOLDS))
         maps = list(islice(refits, _FOLDS_RUN_ON_LARGE if is_large else _FOLDS))
         # A small search spends its time in Python, where threads only wait for each other.

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from kartta.analysis.resampling import FEATURE_BUDGET
 from kartta.atlas.abundances import abundance_columns
 from kartta.atlas.column_stats import ColumnStats
 from kartta.atlas.columns import Roles, choose_roles
@@ -43,6 +44,8 @@ def prepare(
     unlike = set(preprocessor.columns) - {*roles.numeric, *preprocessor.levels.keys() & roles.trained}
     if unlike := unlike or set(preprocessor.dates) ^ set(table.dates).intersection(roles.numeric):
         raise DataError(f"{options.settled_by} needs a column {min(unlike)!r} of just that name and kind.")
+    kept = FEATURE_BUDGET.positions(len(stats.sample), preprocessor.n_features, seed)
+    stats = replace(stats, sample=stats.sample.iloc[kept]) if len(kept) < len(stats.sample) else stats
     if np.isnan(preprocessor.transform(stats.sample)).all():
         raise DataError("Every row is empty or all zeros in the columns to train on.")
     limits = {name: value for name, value in table.below_limit.items() if name in roles.numeric}

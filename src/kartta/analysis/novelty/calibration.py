@@ -15,7 +15,7 @@ from kartta.engine.threads import serial_blas
 from kartta.errors import DataError
 from kartta.options import check_positive
 
-_FEW_FOLDS_FROM = 5000
+_MANY_ROWS, _MANY_CELLS = 5000, 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,7 +170,8 @@ def calibrate_novelty(
         raise DataError(
             "Novelty needs at least 2 rows with values, and cannot be calibrated on 1 sample or none."
         )
-    folds = sample.split(splitter or dependence.split, 5 if len(sample.rows) < _FEW_FOLDS_FROM else 3)
+    is_large = len(sample.rows) >= _MANY_ROWS or rows.size >= _MANY_CELLS
+    folds = sample.split(splitter or dependence.split, 3 if is_large else 5)
     places = sample.positions if row_numbers is None else row_numbers[sample.positions]
     in_time, trainers = None if series is None else Series(series, places), (train, train_reference or train)
     with serial_blas():

@@ -88,10 +88,12 @@ class Relations:
         """
         residuals = (points - (self.baselines(points) if baselines is None else baselines)) / self.scales
         missing, precision = np.isnan(residuals), self.precision
-        residuals = np.where(missing, 0, residuals.clip(-1e100, 1e100))
+        residuals.clip(-1e100, 1e100, out=residuals)
+        residuals[missing] = 0
         pulls, weights = residuals @ precision, np.diag(precision)
-        n_missing = np.count_nonzero(missing, axis=1)
-        if n_missing.any():
+        n_missing, loads = np.zeros(1, int), self.loads.sum()
+        if missing.any():
+            n_missing, loads = np.count_nonzero(missing, axis=1), ~missing @ self.loads
             weights = np.where(missing, np.nan, weights)
         # The precision of a row's own columns is the Schur complement of the missing ones.
         for count in np.unique(n_missing[(n_missing > 0) & (n_missing < len(precision))]):
@@ -100,7 +102,7 @@ class Relations:
             solved = np.linalg.solve(precision[gaps[:, :, None], gaps[:, None]], precision[gaps])
             pulls[rows] -= np.einsum("ik,ikj->ij", pulls[rows[:, None], gaps], solved)
             weights[rows] -= np.einsum("ikj,ikj->ij", precision[gaps], solved)
-        total = np.sqrt(ratio(np.abs(np.einsum("ij,ij->i", pulls, residuals)), ~missing @ self.loads))
+        total = np.sqrt(ratio(np.abs(np.einsum("ij,ij->i", pulls, residuals)), loads))
         offsets = ratio(pulls, weights)
         return Deviations(points, points - offsets * self.scales, np.abs(offsets) * np.sqrt(weights), total)
 
