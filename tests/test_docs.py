@@ -48,6 +48,7 @@ def test_the_code_on_a_page_runs(page, tmp_path, run_script):
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda script: script.name)
+@pytest.mark.slow
 def test_an_example_runs(script, run_script, capsys):
     run_script(script)
     assert capsys.readouterr().out

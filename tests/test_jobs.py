@@ -10,6 +10,8 @@ import pytest
 
 from kartta.cli import main
 
+pytestmark = pytest.mark.slow
+
 DOCS = Path(__file__).parent.parent / "docs"
 
 

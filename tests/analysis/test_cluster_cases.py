@@ -12,6 +12,8 @@ from kartta.analysis import seat_rare_groups
 from kartta.analysis.clusters.gaps import FINE, split_at_gaps
 from kartta.analysis.clusters.neighbours import Neighbours
 
+pytestmark = pytest.mark.slow
+
 
 def stacked(*parts):
     return scale(np.vstack(parts)), np.repeat(np.arange(len(parts)), [len(part) for part in parts])

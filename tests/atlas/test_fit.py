@@ -36,6 +36,7 @@ def test_the_options_are_keywords_with_defaults_and_help():
     [(noise(), {"false_alarm_rate": 0.05}), (load_digits().data, {}), (birds(), {"categorical": "sex"})],
     ids=["noise", "digits", "birds"],
 )
+@pytest.mark.slow
 def test_a_shuffled_table_gets_the_same_flags_and_verdict(table, options):
     order = np.random.default_rng(1).permutation(len(table))
     ours, shuffled = (kartta.fit(each, **options) for each in (table, table.take(order, axis=0)))

@@ -83,6 +83,7 @@ def test_a_table_of_rare_taxa_gets_a_hint():
     assert "transform log1p" in kartta.fit(counts).notes[-1]
 
 
+@pytest.mark.slow
 def test_three_wild_cells_leave_the_clusters_of_wine():
     values, cultivars = load_wine(return_X_y=True)
     scores = []

@@ -8,6 +8,8 @@ from kartta.analysis.resampling import Budget
 from kartta.atlas import column_stats, sample, store
 from kartta.tables import table as tables
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def small_bounds(monkeypatch):

@@ -229,6 +229,7 @@ def test_a_file_of_the_users_stops_the_fit_before_it_reads(run):
 @pytest.mark.parametrize(
     ("failure", "shared"), [(KeyboardInterrupt(), True), (OSError(28, "No space left on device"), False)]
 )
+@pytest.mark.slow
 def test_a_failure_at_any_write_or_rename_leaves_one_whole_result(run, monkeypatch, failure, shared):
     """Steps through every file that `fit` opens for writing or renames, and fails at that one."""
     birds(30).to_csv("few.csv", index=False)
@@ -271,6 +272,7 @@ def test_a_failure_at_any_write_or_rename_leaves_one_whole_result(run, monkeypat
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
+@pytest.mark.slow
 def test_ctrl_c_during_training_leaves_the_earlier_result(run):
     run("fit birds.csv -o a")
     before = contents("a")
@@ -325,6 +327,7 @@ def test_recut_with_the_table_has_exact_means_in_any_cut(run):
     np.testing.assert_allclose(pd.read_csv("fine/clusters.csv")[MEASURES], means)
 
 
+@pytest.mark.slow
 def test_names_print_as_they_are_even_in_an_ascii_locale(run):
     birds().rename(columns={"bill": "[/red]:smile:", "depth": "\x1b[2Jx", "mass": "масса"}).to_csv(
         "odd.csv", index=False

@@ -8,6 +8,8 @@ from kartta.course import run_lab
 from kartta.course.generators import banded_situations
 from kartta.course.rules import statistica_phase
 
+pytestmark = pytest.mark.slow
+
 
 def measured(name, **options):
     return [run_lab(name, seed=seed, **options).measures for seed in range(20)]

@@ -161,6 +161,7 @@ def test_a_sample_covers_the_table_evenly_without_repeats():
 
 @pytest.mark.skipif(LANES < 16, reason="only an AVX-512 CPU is sure to run both")
 @pytest.mark.parametrize(("cpu", "features"), [("haswell", "+avx,+avx2,+fma"), ("generic", "")])
+@pytest.mark.slow
 def test_narrower_registers(cpu, features):
     """The 8-lane tile of AVX2, and the 4-lane one that NEON shares with SSE."""
     script = """

@@ -72,6 +72,7 @@ def test_sorted_rows_give_as_good_a_map():
 
 @pytest.mark.parametrize("name", ["cpu", "cuda"])
 @pytest.mark.parametrize("memory", [2**30, 2**21], ids=["resident", "in blocks"])
+@pytest.mark.slow
 def test_torch_trains_alike_and_repeatably(name, memory, monkeypatch):
     torch = pytest.importorskip("torch")
     if name == "cuda" and not torch.cuda.is_available():
@@ -124,6 +125,7 @@ def test_dask_refuses_online_training(lazy_rows):
         SOM(method="online").fit(lazy_rows)
 
 
+@pytest.mark.slow
 def test_a_killed_worker_changes_nothing(cluster, lazy_rows):
     psutil, killed = pytest.importorskip("psutil"), []
 

@@ -35,6 +35,7 @@ def test_the_detector_flags_the_same_rows_in_any_order(kind):
 
 
 @pytest.mark.parametrize("kind", [*TABLES, "digits"])
+@pytest.mark.slow
 def test_a_shuffled_table_gets_the_same_flags_and_verdict(kind, tmp_path):
     rows = load_digits().data if kind == "digits" else TABLES[kind]
     order = np.random.default_rng(1).permutation(len(rows))

@@ -13,6 +13,8 @@ import kartta
 from kartta import SOM, UsageError, plot
 from kartta.plot.text import shortened, text_width, wrapped
 
+pytestmark = pytest.mark.slow
+
 
 def assert_tidy(figure, texts):
     """No two texts overlap, and none leaves the figure."""
