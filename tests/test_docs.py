@@ -38,6 +38,7 @@ def run_script(tmp_path, monkeypatch):
     pyplot.close("all")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if code_of(page)], ids=lambda page: page.name)
 def test_the_code_on_a_page_runs(page, tmp_path, run_script):
     (tmp_path / "page.py").write_text(code_of(page), encoding="utf-8")

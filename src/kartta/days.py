@@ -23,7 +23,7 @@ def numbers_of(table: pd.DataFrame, columns: Sequence[str], dates: Sequence[str]
     part = table[columns]
     for name in part.columns.intersection(dates) if len(dates) else ():
         if part[name].dtype.kind == "M":
-            part[name] = days_of(part[name])
+            part = part.assign(**{name: days_of(part[name])})
     return part.to_numpy(float)
 
 

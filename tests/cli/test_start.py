@@ -33,6 +33,7 @@ def printed(capsys, *words, status=0):
     return text
 
 
+@pytest.mark.slow
 def test_apply_loads_no_library_that_only_a_fit_needs(folder):
     # lazy_loader's imports do not show under -X importtime.
     script = "import atexit, sys, kartta.cli; atexit.register(lambda: print(*sys.modules)); kartta.cli.main()"

@@ -89,6 +89,7 @@ def test_a_missing_gpu_is_a_clear_error():
         SOM(device="cuda:99").fit(ROWS)
 
 
+@pytest.mark.slow
 def test_dask_arrays_train_alike(cluster, lazy_rows):
     assert_same_training(lazy_rows)
 
@@ -104,6 +105,7 @@ def test_dask_frames_train_alike(cluster):
 
 
 @pytest.mark.parametrize("init", ["pca", "rows", "midpoint"])
+@pytest.mark.slow
 def test_dask_with_default_settings(cluster, lazy_rows, init):
     expected = SOM((6, 7), init=init).fit(ROWS).quantization_error(ROWS)
     assert SOM((6, 7), init=init).fit(lazy_rows).quantization_error(ROWS) == pytest.approx(expected, rel=0.05)

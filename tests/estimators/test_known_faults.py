@@ -119,6 +119,7 @@ def test_missing_cell(copies):
     )
 
 
+@pytest.mark.slow
 def test_threads_and_fresh_processes_change_nothing(tmp_path):
     rows = reference.blobs(60_000, 16, missing=0.001)
     som = SOM((20, 20), n_jobs=1).fit(rows)

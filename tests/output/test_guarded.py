@@ -92,6 +92,7 @@ def test_a_fault_at_every_step_leaves_the_old_or_the_new(tmp_path, fault, theirs
 
 
 @pytest.mark.parametrize("theirs", [{}, THEIRS], ids=["alone", "shared"])
+@pytest.mark.slow
 def test_a_kill_at_every_step_never_mixes_and_is_undone(tmp_path, theirs):
     """A copy of the disk at each step is what a kill there would leave."""
     for step in itertools.count():

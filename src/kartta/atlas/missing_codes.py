@@ -110,7 +110,7 @@ def learn_bounds(sample: np.ndarray, extremes: np.ndarray) -> np.ndarray:
 def _first_far(sizes: np.ndarray, sign: int, bare_reach: float) -> float:
     """The least code that is far beyond the sorted sizes on one side of zero. A companion must repeat."""
     sure, chance = (_ABOVE, _CHANCE_ABOVE) if sign > 0 else (_BELOW, _CHANCE_BELOW)
-    if len(sizes) and sizes[-1] * _MOST_REACH < sure[0]:
+    if len(sizes) and sizes[-1] < sure[0] / _MOST_REACH:
         return float(sure[0])
     least = _SIZES[0] if sign > 0 else _NEGATIVE_COMPANIONS[0]
     coded = is_listed(sign * sizes) if len(sizes) and sizes[-1] >= least else np.zeros(len(sizes), bool)
