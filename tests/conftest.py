@@ -2,8 +2,13 @@
 
 import os
 import shutil
+from importlib.metadata import version
 
 import pytest
+
+# Without this, its checks cannot be imported beside array-api-compat, which AnnData installs.
+if version("scikit-learn").startswith("1.6."):
+    os.environ["SCIPY_ARRAY_API"] = "1"
 
 
 @pytest.hookimpl(tryfirst=True)

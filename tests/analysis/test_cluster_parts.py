@@ -43,7 +43,7 @@ def test_components_and_spanning_trees_are_scipys(seed):
     rng = np.random.default_rng(seed)
     links = rng.permutation(np.column_stack(np.triu_indices(60, 1)))[:70]
     lengths = np.arange(1.0, 71)
-    graph = coo_array((lengths, tuple(links.T)), shape=(60, 60))
+    graph = coo_array((lengths, tuple(links.T.astype(np.int32))), shape=(60, 60))
     np.testing.assert_array_equal(components(60, links), csgraph.connected_components(graph, False)[1])
     assert lengths[spanning(60, links)].sum() == csgraph.minimum_spanning_tree(graph).sum()
 

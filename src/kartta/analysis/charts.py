@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from kartta.analysis.summaries import ratio
 from kartta.days import days_of
@@ -36,7 +35,8 @@ class TimeAxis:
         values = values.where(np.isfinite(values)).ffill().bfill().fillna(0)
         moments, firsts, counts = np.unique(values, return_index=True, return_counts=True)
         steps = np.diff(moments) if len(moments) > 1 else np.ones(1)
-        usual = scipy.ndimage.median_filter(steps, _NEARBY_STEPS, mode="mirror")
+        mirrored = pd.Series(np.pad(steps, _NEARBY_STEPS // 2, "reflect"))
+        usual = mirrored.rolling(_NEARBY_STEPS).median().to_numpy()[_NEARBY_STEPS - 1 :]
         lengths = np.append(np.where(steps > _PAUSE * usual, usual, steps), usual[-1])[: len(moments)]
         durations = (lengths / counts).repeat(counts)
         ranks = np.arange(len(times)) - firsts.repeat(counts)

@@ -18,6 +18,7 @@ from kartta.wording import listed, option
 
 _NEARLY_CONSTANT = 0.8  # the share of rows that have one value
 _MOST_RARE_SCORE = 4
+_SCALE_BITS = 42
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,11 @@ class NumericBlock:
                 spread[j] = needed
                 shrunk.append(j)
         spread = np.where(most > least, spread, 1)
+        if scaling != "minmax":
+            # The rows' order sets the last bits of a sum, and those would break ties between equal rows.
+            step = np.ldexp(1.0, np.frexp(spread)[1] - _SCALE_BITS)
+            centre = np.where(most > least, np.round(centre / step) * step, centre)
+            spread = np.round(spread / step) * step
         return replace(block, scaling=scaling, centre=centre, spread=spread, tails=tails, shrunk=shrunk)
 
     def extract(self, chunk: pd.DataFrame) -> np.ndarray:
