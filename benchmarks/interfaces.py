@@ -128,7 +128,7 @@ def feature_jobs(n_rows):
 
 
 def features():
-    sizes = 1_000, 200_000
+    sizes = 1_000, 100_000
     compare("Other features", [f"{n:,}" for n in sizes], map(feature_jobs, sizes), repeats=1)
 
 

@@ -25,7 +25,9 @@ KINDS = [SOMClassifier, SOMRegressor, SOMImputer, SOMNoveltyDetector]
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_scikit_learns_checks(kind):
-    results = check_estimator(kind(), on_fail=None, on_skip=None)
+    refused = {"check_sample_weight_equivalence_on_sparse_data": "1.6.0 runs it whatever the tags say"}
+    excused = refused if kind is SOMImputer else None
+    results = check_estimator(kind(), expected_failed_checks=excused, on_fail=None, on_skip=None)
     assert [result["check_name"] for result in results if result["status"] == "failed"] == []
 
 
