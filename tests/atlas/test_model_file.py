@@ -167,8 +167,9 @@ def test_a_model_of_any_version_gives_the_answers_that_it_gave(model, tmp_path):
     for atlas in map(kartta.load, (model, tmp_path / "again.kartta")):
         assigned, summary = atlas.assign(expected.drop(columns=answers.columns)), atlas.summary()
         ours, theirs = (frame.astype(object).where(frame.notna(), None) for frame in (assigned, answers))
-        if "novelty_score" not in theirs:  # version 1 worded its reasons otherwise, but blamed the same
-            ours, theirs = (f.assign(novel_because=f["novel_because"].str[:4]) for f in (ours, theirs))
+        if "novelty_score" not in theirs:  # version 1 blamed the same cells, with other expected values
+            for frame in ours, theirs:
+                frame["novel_because"] = frame["novel_because"].str.replace(r"\(exp.*?\)", "", regex=True)
         pd.testing.assert_frame_equal(ours[theirs.columns], theirs, rtol=1e-9, atol=0)
         for key in said.keys() - {"verdict", "clusters", "comparisons"}:
             assert summary[key] == said[key], key
