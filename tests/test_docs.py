@@ -15,8 +15,8 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def code_of(page):
-    return "\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S))
+def blocks_of(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
 def run_python(*arguments, folder):
@@ -39,13 +39,16 @@ def run_script(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if code_of(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda page: page.name)
 def test_the_code_on_a_page_runs(page, tmp_path, run_script):
-    (tmp_path / "page.py").write_text(code_of(page), encoding="utf-8")
-    if "distributed" in code_of(page):  # its workers import the main script
-        run_python("page.py", folder=tmp_path)
-    else:
-        run_script("page.py")
+    # A block with a main guard is a script of its own: its workers would each run the other blocks again.
+    scripts = [block for block in blocks_of(page) if "__main__" in block]
+    rest = "\n".join(block for block in blocks_of(page) if block not in scripts)
+    (tmp_path / "page.py").write_text(rest, encoding="utf-8")
+    run_script("page.py")
+    for script in scripts:
+        (tmp_path / "script.py").write_text(script, encoding="utf-8")
+        run_python("script.py", folder=tmp_path)
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda script: script.name)

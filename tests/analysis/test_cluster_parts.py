@@ -1,7 +1,5 @@
 """The parts of the search for clusters, each against an independent answer."""
 
-import itertools
-
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -22,7 +20,8 @@ from kartta.analysis.clusters.valleys import valley_along
 from kartta.analysis.points import Space
 
 
-@pytest.mark.parametrize(("n_columns", "k"), itertools.product([1, 3, 12], [1, 2, 7, 300]))
+@pytest.mark.parametrize("n_columns", [1, 3, 12])
+@pytest.mark.parametrize("k", [1, 2, 7, 300])
 def test_nearest_rows_are_those_of_a_full_sort(n_columns, k):
     points, others = np.split(np.random.default_rng(k).normal(size=(1000, n_columns)), [700])
     distances, indices = nearest(points, others, k)
