@@ -116,3 +116,38 @@ def test_parquet_folder_keeps_order_and_every_column(tmp_path):
         "site": [*"a" * 11, "b"],
         "late": [""] * 11 + ["new"],
     }
+
+
+def with_totals(place, label, width, seed):
+    """Rows of signed and positive numbers, and a file that has them with their totals."""
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(-99, 100, (N, width)) + 100 * (np.arange(width) % 3 > 0)
+    cuts = np.sort(rng.choice(np.arange(10, N - 10, 3), 12, replace=False)) if "groups" in place else []
+    lines = [("site", [f"x{j}" for j in range(width)])] + [(label, rows.sum(axis=0))] * ("top" in place)
+    for group in np.split(rows, cuts):
+        lines += [("a", row) for row in group] + [("Subtotal", group.sum(axis=0))] * ("groups" in place)
+    lines += [(label, rows.sum(axis=0))] * ("end" in place)
+    return rows, "".join(",".join([name, *map(str, cells)]) + "\n" for name, cells in lines)
+
+
+@pytest.mark.parametrize("width", [3, 100])
+@pytest.mark.parametrize(
+    ("place", "label"),
+    [("top", ""), ("end", ""), ("top", "Ukupno"), ("top", "Total"), ("groups", ""), ("groups end", "Итого")],
+)
+def test_totals_are_found_wherever_the_pieces_are_cut(tmp_path, monkeypatch, place, label, width):
+    rows, text = with_totals(place, label, width, seed=width)
+    (path := tmp_path / "t.csv").write_text(text, encoding="utf-8")
+    for size in len(text), 250 * width, 170 * width:
+        monkeypatch.setattr(delimited, "PIECE_CHARS", size // (1 + width // 32))
+        found = read_table(path)
+        np.testing.assert_array_equal(found.iloc[:, 1:], rows)
+        assert all(note.startswith("Set aside") for note in found.attrs["notes"])
+
+
+def test_the_sum_of_one_piece_is_no_total(tmp_path, monkeypatch):
+    rows = np.random.default_rng(0).integers(10, 100, (N, 3))
+    monkeypatch.setattr(delimited, "PIECE_CHARS", 9 * 400 - 1)  # the last piece has 200 of the rows
+    lines = ["a,b,c", *(",".join(map(str, row)) for row in [*rows, rows[400:].sum(axis=0)])]
+    (path := tmp_path / "t.csv").write_text("\n".join(lines), encoding="utf-8")
+    assert len(read_table(path)) == N + 1

@@ -1,4 +1,4 @@
-"""Rows among the data that are not data: blank rows, footnotes and labelled totals."""
+"""Rows among the data that are not data: blank rows, footnotes and totals."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from kartta.tables.cells import as_text
 from kartta.tables.inference.preview import gist
+from kartta.tables.inference.sums import Ledger
 from kartta.tables.inference.totals import find_totals
 from kartta.tables.numerals import looks_numeric
 from kartta.tables.options import ReadOptions
@@ -18,14 +19,25 @@ from kartta.tables.raw import Block
 _REMARK = re.compile(r"^(?:\*|# |\d\) ?\D|[^\W\d]+ ?: )|(?:\S+ +){8}")
 
 
-def data_rows(block: Block, options: ReadOptions, notes: list[str], *, last: bool) -> Block:
-    """The block with only its data rows. Each footnote and total that is set aside gets a note."""
+def data_rows(
+    block: Block,
+    options: ReadOptions,
+    notes: list[str],
+    ledger: Ledger | None = None,
+    *,
+    first: bool = True,
+    last: bool = True,
+) -> Block:
+    """The block with only its data rows. Each footnote and total that is set aside gets a note.
+
+    Unless it is the whole table, the `ledger` has the sums of the rest.
+    """
     block = block.without(_spacing(block, last))
     if last:
         block = _set_aside(block, _footnotes(block), "a footnote", notes)
     if not len(block.rows):
         return block
-    if totals := find_totals(block, options, notes, last):
+    if totals := find_totals(block, options, notes, None if first and last else ledger, first, last):
         return replace(_set_aside(block, totals, "a row of totals", notes), with_totals=block)
     return block
 

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kartta.tables.cells import as_text, read_cells, text_bytes
+from kartta.tables.cells import as_text, text_bytes
 from kartta.tables.inference.preview import gist
+from kartta.tables.inference.sums import Ledger, Sums, numbers_in
 from kartta.tables.numerals import looks_numeric
 from kartta.tables.options import ReadOptions
 from kartta.tables.raw import Block
@@ -30,20 +31,32 @@ _TAIL = 8  # rows at the end that may be statistics
 _MOST_TOTALS = 1_000  # more such labels than this in a block are a category
 
 
-def find_totals(block: Block, options: ReadOptions, notes: list[str], last: bool) -> list[int]:
-    """The positions of labelled sums and, in the `last` block, of the statistics at its end."""
-    labelled, end = _labelled_rows(block), len(block.rows) - 1
-    if last and not labelled and _ends_in_its_sum(block, options):
-        return [end]
-    if last and not labelled and _starts_with_its_sum(block, options):
-        return [0]
-    if not labelled or (values := _numbers(block, options)) is None:
+def find_totals(
+    block: Block, options: ReadOptions, notes: list[str], ledger: Ledger | None, first: bool, last: bool
+) -> list[int]:
+    """The positions of the sums and, in the `last` block, of the statistics at its end.
+
+    A table that has other blocks than this has a `ledger`.
+    """
+    labelled, end = labelled_rows(block), len(block.rows) - 1
+    if not labelled:
+        ends = [end] * last + [0] * first
+        return next(([i] for i in ends if _is_the_sum(block, i, options, ledger)), [])
+    values = numbers_in(block, options)
+    if not (numeric := ~np.isnan(values).all(axis=0)).any():
         return []
     marks = values[list(labelled)]
     values[list(labelled)] = np.where(marks == -1, np.nan, marks)  # a total's unit, in an earlier result
-    grand, runs = _sums(np.delete(values, list(labelled), axis=0)), pairwise([-1, *labelled])
-    found = {i for above, i in runs if _agrees(values[i], _sums(values[above + 1 : i]))}
-    found |= {i for i in labelled if _agrees(values[i], grand)}
+    grand = Sums.of(np.delete(values, list(labelled), axis=0))
+    runs = [Sums.of(values[above + 1 : i]) for above, i in pairwise([-1, *labelled])]
+    if ledger:
+        grand, runs[0] = ledger.with_other_blocks(block, grand), ledger.with_run_above(block, runs[0])
+    found = {
+        i
+        for i, run in zip(labelled, runs, strict=True)
+        if run.agree_with(values[i]) or grand.agree_with(values[i])
+    }
+    values = values[:, numeric]
     if last:
         found |= {i for i in labelled if i > end - _TAIL and _is_summary(block, values, labelled, i)}
         tail = range(min((i for i in found if i > max(0, end - _TAIL)), default=end) + 1, end + 1)
@@ -56,40 +69,37 @@ def find_totals(block: Block, options: ReadOptions, notes: list[str], last: bool
     return sorted(found)
 
 
-def _ends_in_its_sum(block: Block, options: ReadOptions) -> bool:
-    """Whether the last row is the sum of the rest, in more columns and rows than chance would give."""
+def _is_the_sum(block: Block, i: int, options: ReadOptions, ledger: Ledger | None) -> bool:
+    """Whether the first or last row is the sum of the rest, in more columns and rows than by chance."""
     if len(block.rows) <= _FEWEST_TERMS:
         return False
-    # A look at the last rows of a few columns spares most tables the sums.
-    tail = _numbers(
-        Block([column[-_TAIL:] for column in block.columns[:_FEW_COLUMNS]], block.rows[-_TAIL:]), options
-    )
-    if tail is None or not (np.abs(tail[-1]) > np.fmax.reduce(np.abs(tail[:-1]))).any():
+    # A look at the nearest rows of a few columns spares most tables the sums.
+    near = slice(-_TAIL, None) if i else slice(_TAIL)
+    if not _is_largest(numbers_in(block, options, slice(_FEW_COLUMNS), near), -1 if i else 0).any():
         return False
+
+    def may_be(values: np.ndarray) -> bool:
+        if ledger:  # the sum of over a block of rows stands out, so few tables need the ledger's pass
+            return bool(_is_largest(values, i, 2).sum() >= np.count_nonzero(~np.isnan(values[i])) / 2)
+        return bool(np.isnan(values).all() or Sums.of(np.delete(values, i, axis=0)).matched(values[i]).any())
+
     # Most columns must agree, so in a wide table some of an even sample will.
-    if (step := len(block.columns) // (4 * _FEW_COLUMNS)) > 1:
-        some = _numbers(Block(block.columns[::step], block.rows), options)
-        if some is not None and not np.isclose(some[-1], _sums(some[:-1]), rtol=0.002, atol=0).any():
-            return False
-    if (values := _numbers(block, options)) is None:
+    step = len(block.columns) // (4 * _FEW_COLUMNS)
+    if step > 1 and not may_be(numbers_in(block, options, slice(None, None, step))):
         return False
-    sums = _sums(values[:-1])
-    exact = np.isclose(values[-1], sums, rtol=0.002, atol=0) & (
-        np.count_nonzero(values[:-1], axis=0) >= _FEWEST_TERMS
-    )
-    return bool(exact.sum() >= 2 and _agrees(values[-1], sums))
-
-
-def _starts_with_its_sum(block: Block, options: ReadOptions) -> bool:
-    """The same of the first row. A look at the top spares most tables being turned over."""
-    top = Block([column[:_TAIL] for column in block.columns[:_FEW_COLUMNS]], block.rows[:_TAIL])
-    head = _numbers(top, options) if len(block.rows) > _FEWEST_TERMS else None
-    if head is None or not (np.abs(head[0]) > np.fmax.reduce(np.abs(head[1:]))).any():
+    if not may_be(values := numbers_in(block, options)):
         return False
-    return _ends_in_its_sum(Block([column[::-1] for column in block.columns], block.rows[::-1]), options)
+    sums = Sums.of(np.delete(values, i, axis=0))
+    sums = ledger.with_other_blocks(block, sums) if ledger else sums
+    return bool(sums.matched(values[i], _FEWEST_TERMS).sum() >= 2 and sums.agree_with(values[i]))
 
 
-def _labelled_rows(block: Block) -> dict[int, str]:
+def _is_largest(values: np.ndarray, i: int, times: float = 1) -> np.ndarray:
+    return np.abs(values[i]) / times > np.fmax.reduce(np.abs(np.delete(values, i, axis=0)))
+
+
+def labelled_rows(block: Block) -> dict[int, str]:
+    """The labels that say total or mean, by their row's position."""
     labels: dict[int, str] = {}
     for column in block.columns[:_LABEL_COLUMNS]:
         if pa.types.is_primitive(column.type):
@@ -101,24 +111,6 @@ def _labelled_rows(block: Block) -> dict[int, str]:
         if len(hits) <= min(_MOST_TOTALS, len(block.rows) // 2):
             labels |= {i: text[i].as_py() for i in hits}
     return dict(sorted(labels.items()))
-
-
-def _numbers(block: Block, options: ReadOptions) -> np.ndarray | None:
-    parsed = (read_cells(column, block.rows, (), options.decimal) for column in block.columns)
-    columns = [values for values, seen in parsed if seen.numbers > seen.words and not seen.undetected]
-    return np.column_stack(columns).astype(float) if columns else None
-
-
-def _sums(rows: np.ndarray) -> np.ndarray:
-    """Each column's sum; NaN where it has fewer than two terms, which would agree by chance."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        return np.where(np.count_nonzero(np.abs(rows) > 0, axis=0) > 1, np.nansum(rows, axis=0), np.nan)
-
-
-def _agrees(row: np.ndarray, sums: np.ndarray) -> bool:
-    """Whether most of a row's numbers are these sums, up to rounding."""
-    telling = ~np.isnan(row) & ~np.isnan(sums)
-    return bool(2 * np.isclose(row, sums, rtol=0.002, atol=0).sum() > telling.sum())
 
 
 def _names_a_statistic(block: Block, position: int) -> bool:

@@ -25,6 +25,8 @@ from kartta.tables.formats.delimited.splitting import (
 from kartta.tables.inference import footer
 from kartta.tables.inference.layout import Layout, find_layout
 from kartta.tables.inference.preview import PREVIEW_ROWS
+from kartta.tables.inference.sums import Ledger
+from kartta.tables.inference.totals import labelled_rows
 from kartta.tables.options import ReadOptions
 from kartta.tables.raw import Block, RawTable
 from kartta.wording import option
@@ -63,12 +65,20 @@ def read(path: Path, options: ReadOptions) -> RawTable:
     layout = find_layout(split_preview(lines, sep, options.header_row or 0), options)
     notes = list(layout.notes)
     names = formulas.unescape(pa.array(layout.names, pa.string())).to_pylist()
-    return RawTable(names, partial(_blocks, path, sep, layout, options, notes), notes, sep)
+    split = partial(_blocks, path, sep, layout, options)
+    ledger = Ledger(lambda: (block for block, _ in split([], {})), options, labelled_rows)
+
+    def data_rows(proven: dict[int, str]) -> Iterator[Block]:
+        for n, (block, last) in enumerate(split(notes, proven)):
+            yield footer.data_rows(block, options, notes, ledger, first=n == 0, last=last)
+
+    return RawTable(names, data_rows, notes, sep)
 
 
 def _blocks(
     path: Path, sep: str, layout: Layout, options: ReadOptions, notes: list[str], proven: dict[int, str]
-) -> Iterator[Block]:
+) -> Iterator[tuple[Block, bool]]:
+    """All rows below the header, and whether each block is the last."""
     row, width = layout.first_row, len(layout.names)
     # Each column of each piece has a fixed cost, so wide tables take longer pieces.
     texts = _pieces(path, options.encoding, row, PIECE_CHARS * max(min(8, 1 + width // 32), width // 4096))
@@ -86,7 +96,7 @@ def _blocks(
             block = Block(columns, np.arange(row, end + 1))
         if "'" in text:
             block = Block([formulas.unescape(column) for column in block.columns], block.rows)
-        yield footer.data_rows(block, options, notes, last=not following[0])
+        yield block, not following[0]
         row, (text, columns) = end + 1, following
 
 

@@ -76,7 +76,7 @@ def read(path: Path, options: ReadOptions) -> RawTable | None:
     _fill_merged(rows, sheet.markup, layout.first_row - 1)
     columns = [_column(cells) for cells in zip(*rows[layout.first_row - 1 :], strict=True)]
     whole = Block(columns, np.arange(layout.first_row, len(rows) + 1))
-    block = footer.data_rows(whole, options, notes, last=True)
+    block = footer.data_rows(whole, options, notes)
     if len(block.rows) < len(whole.rows):
         block = _retyped(block, rows)
     text = frozenset(j for j, column in enumerate(block.columns) if is_never_measured(column.type))
