@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.cluster.hierarchy import linkage
+from scipy.signal import lfilter
 
 from kartta.analysis import (
     ClassTable,
@@ -106,10 +107,10 @@ def test_pairs_get_dunns_test_and_chi_squared():
     assert least.adjusted_p == pytest.approx(3 * least.p_value)
 
 
-def p_values(values):
+def p_values(values, groups=THREE):
     names = list(map(str, range(values.shape[1])))
-    by = inflations(THREE, dict(zip(names, map(centred_ranks, values.T), strict=True)))
-    found = compare_columns(np.arange(3), UnitSummary.of(THREE, values, 3), names, inflations=by)
+    by = inflations(groups, dict(zip(names, map(centred_ranks, values.T), strict=True)))
+    found = compare_columns(np.arange(3), UnitSummary.of(groups, values, 3), names, inflations=by)
     return np.array([(test.p_value, test.independent_p) for test in found]).T
 
 
@@ -118,6 +119,24 @@ def test_unrelated_random_walks_are_no_discoveries_but_true_steps_are():
     corrected, plain = p_values(noise.cumsum(axis=0))
     assert np.mean(plain < 0.05) > 0.95 and np.mean(corrected < 0.05) < 0.1
     assert (p_values(noise + THREE[:, None])[0] < 0.001).all()
+
+
+def test_a_drift_that_noise_hides_from_one_row_to_the_next_is_no_discovery():
+    rng, groups = np.random.default_rng(0), np.repeat([0, 1, 2, 1, 0, 2], 700)
+    noise, steps = rng.normal(size=(2, len(groups), 100))
+    columns = noise + 0.007 * steps.cumsum(axis=0)
+    assert np.mean([np.corrcoef(column[1:], column[:-1])[0, 1] for column in columns.T]) < 0.04
+    columns[rng.integers(len(groups), size=50), rng.integers(100, size=50)] = np.nan
+    corrected, plain = p_values(columns, groups)
+    assert np.mean(plain < 0.05) > 0.7 and np.mean(corrected < 0.05) < 0.1
+    assert np.mean(p_values(noise + 0.2 * groups[:, None], groups)[0] < 0.05) > 0.95
+
+
+@pytest.mark.parametrize("phi", [0.3, 0.6, 0.9])
+def test_the_inflation_of_an_autoregression_is_bartletts(phi):
+    series = lfilter([1], [1, -phi], np.random.default_rng(0).normal(size=30_000))
+    found = inflations(np.arange(30_000) // 1000 % 3, {"x": series[:, None] - series.mean()})
+    assert found["x"] == pytest.approx((1 + phi) / (1 - phi), rel=0.15)
 
 
 def test_the_tree_is_wards_and_completes_each_cluster_first():

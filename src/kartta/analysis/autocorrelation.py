@@ -1,16 +1,24 @@
 """How far rows that follow one another overstate the evidence that a column differs between clusters.
 
-By Bartlett's formula, the variance of a correlation between two series grows by 1 + 2 Σ a(l) b(l), where a
-and b are their autocorrelations. The column's are taken within the clusters, so that a true difference in a
-table sorted by group does not count against itself.
+Within the clusters, a column is taken as noise plus a first-order autoregression, whose slow extreme is a
+random walk. A grid of such models is weighed by restricted likelihood (REML), so that a true difference in a
+table sorted by group does not count against itself. Cosine waves make each model's covariance diagonal.
 """
 
+from functools import lru_cache
+from itertools import pairwise
+
 import numpy as np
+import scipy
 
 from kartta.analysis.summaries import ratio, tied_ranks
 
-_LEAST_SCORE = 2.33  # of the correlation with the row before; independent rows pass it once in 100
-_MOST_LEVELS = 8
+# The best model's log-likelihood above that of noise. Independent rows pass these once in 8 and in 50.
+_SOME_EVIDENCE, _CLEAR_EVIDENCE = 1.0, 3.0
+_MOST_LEVELS, _MOST_CLUSTERS = 8, 16
+_BANDS, _SPEEDS, _HEIGHTS = 40, 16, 48
+_PRIOR = np.log([4 * _SPEEDS * _HEIGHTS, *np.ones(_SPEEDS * _HEIGHTS)])  # 4 to 1 for plain noise
+_LEAST_FREEDOM = 4
 
 
 def centred_ranks(values: np.ndarray) -> np.ndarray:
@@ -21,38 +29,40 @@ def centred_ranks(values: np.ndarray) -> np.ndarray:
     return ranks[:, None]
 
 
-def centred_levels(codes: np.ndarray) -> np.ndarray:
+def centred_levels(codes: np.ndarray, most: int = _MOST_LEVELS) -> np.ndarray:
     """A column around 0 for each of the commonest classes, with NaN for class -1."""
     sizes = np.bincount(codes + 1, minlength=2)[1:]
-    commonest = np.argsort(-sizes, kind="stable")[:_MOST_LEVELS]
+    commonest = np.argsort(-sizes, kind="stable")[:most]
     centred = (codes[:, None] == commonest) - sizes[commonest] / max(sizes.sum(), 1)
     return np.where(codes[:, None] < 0, np.nan, centred).astype(np.float32)
 
 
-def follows_on(series: np.ndarray, n_means: int = 1) -> bool:
-    """Whether centred columns, taken together, resemble the row before. Each mean taken out hides 1/n."""
+def drifts(series: np.ndarray, evidence: float = _SOME_EVIDENCE) -> bool:
+    """Whether the rows of centred columns, taken together, resemble those near them."""
     series = series[~np.isnan(series[:, 0])]
-    lagged, total = (series[1:] * series[:-1]).sum(), np.square(series).sum()
-    n = len(series)
-    return bool(lagged > 0 and lagged / total + n_means / n > _LEAST_SCORE / np.sqrt(n))
+    if len(series) <= _LEAST_FREEDOM or not series.any():
+        return False
+    return bool(_without_clusters(len(series)).fit(series)[0].max() > evidence)
 
 
 def inflations(clusters: np.ndarray, columns: dict[str, np.ndarray]) -> dict[str, float]:
     """For the centred columns whose test is too eager, the factor by which its statistic is too large."""
-    if not columns or not follows_on(runs := centred_levels(clusters)):
+    if not columns or not drifts(centred_levels(clusters), _CLEAR_EVIDENCE):
         return {}
-    found, of_all = {}, _autocorrelations(runs)
+    found, of_all = {}, _Models(clusters)
     for name, series in columns.items():
         known = ~np.isnan(series[:, 0])
-        series, homes = series[known], clusters[known]
+        series, homes = series[known].astype(float), clusters[known]
         sums = np.column_stack([np.bincount(homes, column) for column in series.T])
-        rest = series - ratio(sums, np.bincount(homes)[:, None]).astype(np.float32)[homes]
-        if np.abs(rest).max() < 1e-6:  # the column is the clusters, so nothing but its own runs is left
-            rest = series
-        if follows_on(rest, n_means := int(np.count_nonzero(np.bincount(homes)))):
-            theirs = of_all if known.all() else _autocorrelations(centred_levels(homes))
-            own = _persistence(_autocorrelations(rest), n_means)
-            found[name] = float(1 + 2 * own @ _until_negative(theirs))
+        rest = series - ratio(sums, np.bincount(homes)[:, None])[homes]
+        if len(rest) - len(np.unique(homes)) < _LEAST_FREEDOM or np.abs(rest).max() < 1e-6:
+            continue
+        evidence, between = (of_all if known.all() else _Models(homes)).fit(rest)
+        factor = (
+            scipy.special.softmax(evidence + _PRIOR) @ between / np.square(series).sum() * (len(series) - 1)
+        )
+        if evidence.max() > _SOME_EVIDENCE and factor > 1:
+            found[name] = float(factor)
     return found
 
 
@@ -70,29 +80,48 @@ def design_effect(clusters: np.ndarray, samples: np.ndarray) -> float:
     return max(float(largest) / max(len(counts) - 1, 1), 1)
 
 
-def _persistence(seen: np.ndarray, n_means: int) -> np.ndarray:
-    """The autocorrelations that a column may well have, if these are seen once some means are taken out.
+class _Models:
+    """Plain noise and a grid of drifts, for rows in these clusters. Waves are pooled in bands."""
 
-    The column is taken as a first-order process plus noise. The means hide slow drift, so its coefficient
-    gets Kendall's correction for bias and two standard errors, and its variance grows to match.
-    """
-    n, seen = len(seen) + 1, _until_negative(seen)
-    if not seen[0]:
-        return seen
-    decay = min(max(1 - seen[0] / seen.sum(), seen[0]), 1 - 1 / n)
-    most = min(decay + n_means * (1 + 3 * decay) / n + 2 * np.sqrt(max(1 - decay**2, 0) / n), 1 - 1 / n)
-    share = min(seen[0] / decay, 1)  # of the variance that is no noise
-    grown = share * (1 - decay) / (1 - most)
-    return grown / (grown + 1 - share) * most ** np.arange(1.0, n)
+    def __init__(self, clusters: np.ndarray) -> None:
+        n, codes = len(clusters), np.unique(clusters, return_inverse=True)[1]
+        self._edges = np.unique(np.geomspace(1, n, _BANDS).round().astype(int))
+        contrasts = centred_levels(codes, min(codes.max(), _MOST_CLUSTERS)).astype(float)
+        self._contrasts = self._waves(np.linalg.qr(contrasts)[0])
+        self._freedom = n - 1 - contrasts.shape[1]
+
+        variances = self._variances(n)
+        products = np.array([band.T @ band for band in self._contrasts])
+        weighted = np.tensordot(1 / variances, products, 1)
+        self._weights, self._inverses = 1 / variances, np.linalg.inv(weighted)
+        self._penalties = np.log(variances) @ np.diff(self._edges) + np.linalg.slogdet(weighted)[1]
+        # As in `design_effect`, the contrast that varies most sets the factor.
+        self._largest = np.linalg.eigvalsh(np.tensordot(variances, products, 1)).max(axis=1, initial=0)
+
+    def fit(self, series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each model, its log-likelihood above noise, and the variance that it gives to a contrast."""
+        series = series.astype(float)
+        bands, moments = self._waves(series), series.T @ series
+        shared = np.array([ours.T @ band for ours, band in zip(self._contrasts, bands, strict=True)])
+        shared = np.tensordot(self._weights, shared, 1)
+        squares = self._weights @ np.array([np.square(band).sum() for band in bands])
+        squares -= (shared * (self._inverses @ shared)).sum(axis=(1, 2))
+        n_free = np.trace(moments) ** 2 / np.square(moments).sum()  # two classes' columns tell as much as one
+        likelihoods = -n_free / 2 * (self._penalties + self._freedom * np.log(squares))
+        return likelihoods - likelihoods[0], squares / self._freedom * self._largest
+
+    def _waves(self, columns: np.ndarray) -> list[np.ndarray]:
+        waves = scipy.fft.dct(columns, axis=0, norm="ortho")
+        return [waves[start:stop] for start, stop in pairwise(self._edges)]
+
+    def _variances(self, n: int) -> np.ndarray:
+        """By model and band, over that of the noise. A drift's height is its variance in the first band."""
+        middles = np.sqrt(self._edges[:-1] * (self._edges[1:] - 1))
+        fading = np.geomspace(1 / n, 2, _SPEEDS)[:, None] ** 2 + 4 * np.sin(np.pi * middles / (2 * n)) ** 2
+        drift = np.geomspace(0.5, n**2, _HEIGHTS)[:, None, None] * fading[:, :1] / fading
+        return 1 + np.vstack([np.zeros(len(middles)), *drift])
 
 
-def _until_negative(correlations: np.ndarray) -> np.ndarray:
-    return correlations * np.logical_and.accumulate(correlations > 0)
-
-
-def _autocorrelations(series: np.ndarray) -> np.ndarray:
-    """Of centred columns taken together, from lag 1."""
-    size = 1 << (2 * len(series) - 1).bit_length()
-    power = np.square(np.abs(np.fft.rfft(series.T, size))).sum(axis=0)
-    sums = np.fft.irfft(power, size)[: len(series)].astype(float)
-    return np.nan_to_num(ratio(sums[1:], sums[0]))
+@lru_cache(maxsize=4)
+def _without_clusters(n_rows: int) -> _Models:
+    return _Models(np.zeros(n_rows, int))

@@ -44,7 +44,7 @@ class Comparison:
     independent_p : float
         The `p_value` if the rows were independent.
     inflation : float
-        How many rows count as one, since each resembles the one before.
+        How many rows count as one, since each resembles those near it.
     highest, lowest : int
         The clusters with the highest and the lowest mean rank, or share of `level`.
     level : int or None

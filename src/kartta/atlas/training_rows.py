@@ -11,7 +11,7 @@ from kartta.analysis.autocorrelation import (
     centred_levels,
     centred_ranks,
     design_effect,
-    follows_on,
+    drifts,
     inflations,
 )
 from kartta.analysis.summaries import ratio, standardized_rows
@@ -46,7 +46,7 @@ class TrainingRows:
 
     `measured` names the columns of `measurements`, and `species` lists the features that are abundances.
     The sample has each row's `sampled_units`, `sampled_features` and, by column, `sampled_classes`.
-    `following` has, for its rows with a unit, the untrained columns in which a row resembles the one before.
+    `following` has, for its rows with a unit, the untrained columns in which near rows are alike.
     `files` has each of its rows' file, for the columns that have one value in each file.
     """
 
@@ -93,7 +93,7 @@ class TrainingRows:
 def following_columns(
     numbers: Mapping[str, np.ndarray], classes: Mapping[str, np.ndarray], kept: np.ndarray, timed: bool
 ) -> dict[str, np.ndarray]:
-    """Centred, those columns in which each of the kept rows resembles the one before.
+    """Centred, those columns in which the kept rows resemble those near them.
 
     Unless the order is that of a time, a column by which the table is sorted explains the order itself.
     """
@@ -103,7 +103,7 @@ def following_columns(
         (classes, centred_levels, _is_grouped),
     ):
         for name, column in columns.items():
-            if follows_on(series := centre(column[kept])) and (timed or not is_key(column[kept])):
+            if drifts(series := centre(column[kept])) and (timed or not is_key(column[kept])):
                 found[name] = series
     return found
 
