@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 import reference
 from numpy.testing import assert_allclose
+from sklearn.feature_extraction.text import TfidfTransformer
 
+from kartta import SOMClassifier
 from kartta.engine import Metric, Source
 from kartta.training.lvq import refine
 
@@ -32,3 +34,16 @@ def test_a_unit_that_wins_every_row_stops_at_them():
     result = refined(np.ones((5, 1)), np.zeros(5), weights, np.zeros(100))
     assert result[0, 0] == pytest.approx(1)
     assert_allclose(result[1:], weights[1:])
+
+
+def test_the_noise_of_wide_rows_costs_the_classifier_little():
+    rng = np.random.default_rng(0)
+    topics = np.exp(0.7 * rng.normal(size=(5, 1500))) / np.arange(1, 1501)
+    classes = rng.integers(5, size=1500)
+    words = rng.multinomial(50, (topics / topics.sum(axis=1, keepdims=True))[classes])
+    rows = TfidfTransformer().fit_transform(words)
+    plain, sharpened = (
+        SOMClassifier(lvq=lvq).fit(rows[:900], classes[:900]).score(rows[900:], classes[900:])
+        for lvq in (False, True)
+    )
+    assert sharpened > plain - 0.03 > 0.8

@@ -15,7 +15,7 @@ from kartta.estimators.base import MapEstimator, all_or_nothing, checked_targets
 from kartta.estimators.inputs import checked_row_weights, checked_rows, cpu_source, generator
 from kartta.estimators.som import SOM
 from kartta.options import check_choice
-from kartta.training.lvq import refine
+from kartta.training.lvq import held_back, refine
 
 _NEIGHBOUR_VOTE, _RUNNER_UP_VOTE, _PRIOR_SHARE = 0.2, 0.5, 0.05
 _MOST_OUTSIDE_ROWS = 3
@@ -175,7 +175,7 @@ def _refined(
     unit_classes = ClassTable(table.counts + around.T).predicted(som.finite_weights, metric)
     with cpu_source(rows[which], row_weights, som.n_jobs) as source:
         refined = refine(source, codes[which], som.finite_weights, unit_classes, metric, rng)
-    return np.where(np.isnan(som.weights_), np.nan, refined)
+    return np.where(np.isnan(som.weights_), np.nan, held_back(som.finite_weights, refined, metric))
 
 
 def _capped(votes: np.ndarray, row_weight: float) -> np.ndarray:

@@ -3,13 +3,16 @@
 from typing import Any
 
 import numpy as np
+from scipy.linalg import norm
 from scipy.sparse import issparse
 
 from kartta.engine import Metric, Source
+from kartta.engine.metric import COSINE
 from kartta.engine.sparse_source import SparseSource
 from kartta.training.order import RowOrder
 
 _ROUNDS, _FIRST_RATE = 50, 0.1
+_FARTHEST = 0.5  # of the map's own spread
 
 
 def refine(
@@ -42,3 +45,16 @@ def refine(
         else:
             np.add.at(weights, units, pulls[:, None] * np.nan_to_num(rows - weights[units]))
     return weights
+
+
+def held_back(start: np.ndarray, refined: np.ndarray, metric: Metric) -> np.ndarray:
+    """The refined weights, drawn back if they moved far for so small a map.
+
+    Where rows are much farther from their units than the units are from each other, as documents are,
+    the moves are mostly the rows' own noise. That lengthens some units, which a cosine does not see.
+    """
+    if metric.kind == COSINE:
+        return refined
+    factors, moves = metric.factors(start.shape[1]), refined - start
+    spread, moved = (norm((each * factors).ravel()) for each in (start - start.mean(axis=0), moves))
+    return start + moves * (_FARTHEST * spread / moved) if moved > _FARTHEST * spread else refined
