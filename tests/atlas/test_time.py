@@ -1,3 +1,5 @@
+from datetime import timedelta, timezone
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,6 +100,21 @@ def test_the_commands_write_episodes(tmp_path, monkeypatch, capsys):
     assert pd.read_csv("old-map/states.csv")["rows"].sum() == 1200
     assert pd.read_csv("new-mapped-episodes.csv")["columns"].tolist() == list(CULPRITS.values())
     assert "Episodes" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("spelling", [None, "%Y-%m-%dT%H:%M:%S%z", "%d %b %Y %H:%M:%S %z"])
+def test_episodes_of_times_with_a_zone_are_the_same_moments(atlas, spelling):
+    local = LATER["when"].dt.tz_localize(timezone(timedelta(hours=5, minutes=30)))
+    table = LATER.assign(when=local.dt.strftime(spelling) if spelling else local)
+    timeline, monitor = atlas.place(table).timeline, atlas.monitor()
+    monitor.feed(table)
+    expected = local[timeline.spans[:, 0]].tolist()
+    assert len(expected) == 3
+    assert timeline.episodes["start"].tolist() == monitor.episodes["start"].tolist() == expected
+    assert timeline.written_times(timeline.spans[:1, 0]) == [
+        f"{expected[0].tz_convert('UTC'):%Y-%m-%d %H:%M} UTC"
+    ]
+    assert (timeline.label, atlas.sample.timeline.label) == ("when (UTC)", "when")
 
 
 def test_refusals(atlas):

@@ -149,10 +149,10 @@ class Assigner:
         self, series: Series, episodes: Episodes, units: np.ndarray, reasons: pd.Series
     ) -> Timeline:
         units, relations = units[series.positions], self._limits.relations if self._limits else None
-        table = episodes.table(series.times, self.preprocessor.owners, reasons.tolist())
+        table = episodes.table(series.times, series.in_utc, self.preprocessor.owners, reasons.tolist())
         rows = series.times, series.positions, series.findings.score, units
         traces = episodes.traces(series, units, self._explainer, relations)
-        return Timeline(series.column, *rows, table, episodes.spans, traces)
+        return Timeline(series.column, *rows, table, episodes.spans, traces, series.in_utc)
 
     def _unplaced(self) -> pd.DataFrame:
         """The assignment of a row that is no data, such as a total."""

@@ -29,12 +29,15 @@ class Episodes:
         self.largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_TRACED])
         self._blames = responsible(findings, self.spans)
 
-    def table(self, times: np.ndarray, owners: Sequence[str], reasons: Sequence[str]) -> pd.DataFrame:
+    def table(
+        self, times: np.ndarray, in_utc: bool, owners: Sequence[str], reasons: Sequence[str]
+    ) -> pd.DataFrame:
         """A row to an episode. `owners` has each feature's column, and `reasons` those of the peaks."""
         starts, stops = self.spans.T
+        clock = pd.DatetimeIndex(times, tz="UTC") if in_utc else times
         names = [dict.fromkeys(quoted_if_ambiguous(owners[j]) for j in blamed) for blamed, _ in self._blames]
-        when = {"episode": np.arange(len(starts)) + 1, "start": times[starts], "end": times[stops - 1]}
-        size = {"length": stops - starts, "peak": self._scores[self.peaks], "peak_time": times[self.peaks]}
+        when = {"episode": np.arange(len(starts)) + 1, "start": clock[starts], "end": clock[stops - 1]}
+        size = {"length": stops - starts, "peak": self._scores[self.peaks], "peak_time": clock[self.peaks]}
         why = {"columns": list(map(", ".join, names)), "reason": list(reasons)}
         return pd.DataFrame(when | size | {key: pd.array(text, "string") for key, text in why.items()})
 

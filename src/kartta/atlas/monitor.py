@@ -35,6 +35,7 @@ class Monitor:
         self._times: list[np.ndarray] = []
         self._findings = [Findings.none(0)]
         self._reasons: list[str] = []
+        self._in_utc = False
 
     def feed(self, rows: TableLike) -> pd.DataFrame:
         """Judge the next rows.
@@ -58,6 +59,7 @@ class Monitor:
             series = assigner.judged(series, self._past)
             assigned = assigner.table(matched, None, series)
         self._times.append(series.times)
+        self._in_utc |= series.in_utc
         self._findings.append(series.findings)
         self._reasons += assigned["novel_because"].iloc[series.positions[series.findings.novel]].tolist()
         return assigned.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else assigned
@@ -68,4 +70,4 @@ class Monitor:
         findings, times = Findings.joined(self._findings), np.concatenate(self._times or [np.empty(0)])
         episodes = Episodes(findings)
         reasons = [self._reasons[n] for n in np.searchsorted(np.flatnonzero(findings.novel), episodes.peaks)]
-        return episodes.table(times, self._assigner.preprocessor.owners, reasons)
+        return episodes.table(times, self._in_utc, self._assigner.preprocessor.owners, reasons)

@@ -24,7 +24,7 @@ Judge = Callable[
 class Series(NamedTuple):
     """In time order: each row's time, its position in the table, its features, and its new categories.
 
-    `places` goes the other way, from a position to its place in time.
+    `places` goes the other way, from a position to its place in time. Times that had a zone are `in_utc`.
     """
 
     column: str
@@ -33,6 +33,7 @@ class Series(NamedTuple):
     places: np.ndarray
     rows: np.ndarray
     unseen: np.ndarray
+    in_utc: bool
     findings: Findings = Findings.none(0)
 
     @classmethod
@@ -59,7 +60,8 @@ class Series(NamedTuple):
         places[positions] = np.arange(len(rows))
         if (positions != np.arange(len(rows))).any():
             rows = stored((rows[positions[block]] for block in _blocks(rows)), rows.shape)
-        return cls(column, moments[positions], positions, places, rows, np.vstack(unseen)[positions])
+        ordered = moments[positions], positions, places, rows, np.vstack(unseen)[positions]
+        return cls(column, *ordered, in_utc=column in table.zoned)
 
     def judged(self, judge: Judge) -> "Series":
         """The same series, with the `findings` on its rows."""

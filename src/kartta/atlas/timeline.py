@@ -45,6 +45,8 @@ class Timeline(Immutable, copied=["episodes"]):
         The place of each one's first row, and of the row after its last.
     traces : dict of int to list of Trace
         For the 100 largest episodes, the columns responsible against their expected values.
+    in_utc : bool
+        Whether the times had a zone, and so are now in UTC.
     """
 
     column: str
@@ -55,6 +57,12 @@ class Timeline(Immutable, copied=["episodes"]):
     episodes: pd.DataFrame
     spans: np.ndarray
     traces: dict[int, list[Trace]]
+    in_utc: bool = False
+
+    @property
+    def label(self) -> str:
+        """The title of a time axis."""
+        return self.column + " (UTC)" * self.in_utc
 
     @cached_property
     def chart(self) -> ControlChart:
@@ -126,7 +134,8 @@ class Timeline(Immutable, copied=["episodes"]):
             return [str(time).removesuffix(".0") for time in times]
         units: tuple[Any, ...] = ("D", "m", "s", "ms", "us", "ns")
         unit = next(unit for unit in units if (self.times.astype(f"M8[{unit}]") == self.times).all())
-        return [text.replace("T", " ") for text in np.datetime_as_string(times, unit).tolist()]
+        written = np.datetime_as_string(times, unit).tolist()
+        return [text.replace("T", " ") + " UTC" * self.in_utc for text in written]
 
     def states(self, unit_clusters: np.ndarray) -> np.ndarray:
         """Give each row its operating state, which is its cluster.

@@ -95,7 +95,7 @@ def control_chart(
         label = counted(len(series.spans), "episode")
         _bars(ax, chart.edges, 1, peaks, colors["alarm"], linewidths=0.5, label=label)
     _score_axis(ax, chart.highest)
-    _time_axis(ax, chart.axis, series.column)
+    _time_axis(ax, chart.axis, series.label)
     return legend(ax)
 
 
@@ -127,7 +127,7 @@ def state_band(
         label, heights = entry(ax, name) * (n < _MOST_NAMED), np.where(shares[n] > 0, tops[n], np.nan)
         _bars(ax, series.chart.edges, tops[n] - shares[n], heights, colors[n], label=label, antialiased=False)
     ax.set(ylim=(0, 1), yticks=[], ylabel="State")
-    _time_axis(ax, series.chart.axis, series.column)
+    _time_axis(ax, series.chart.axis, series.label)
     return ax
 
 
@@ -182,7 +182,7 @@ def episode(
     _score_axis(axes[-1], series.scores[places])
     for ax in axes:
         ax.axvspan(*during, color=colors["during"], zorder=0)
-        _time_axis(ax, axis, series.column if ax is axes[-1] else "")
+        _time_axis(ax, axis, series.label if ax is axes[-1] else "")
     start, end = series.written_times(series.spans[index] - (0, 1))
     set_title(axes[0], f"Episode {index + 1}: {start}" + f" to {end}" * (end != start))
     return axes

@@ -46,6 +46,7 @@ _CLOCK = (
     r"(?i)^[ T]?(?P<hour>\d\d?)(?P<minutes>:\d\d(?::\d\d)?)(?:[.,](?P<fraction>\d{1,6})\d*)?"
     r"(?:\pZ?(?P<half>[ap])\.? ?m\.?)? ?(?:z|utc|gmt)?(?P<zone>[-+]\d\d(?::?\d\d)?)?$"
 )
+_ZONED = r"(?i):\d\d.*(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)$"
 _EPOCH, _DAY, _NAT = datetime(1970, 1, 1), 86_400_000_000, np.iinfo(np.int64).min
 _LAST_SHORT_YEAR = 2049  # as in Windows: 50 is 1950
 _PROBE = 64
@@ -54,8 +55,8 @@ _PROBE = 64
 class TextDates:
     """What the blocks of one column have shown: the `orders` that fit all its dates, or a `stray` cell."""
 
-    def __init__(self, orders: list[str]) -> None:
-        self.orders = orders
+    def __init__(self, orders: list[str], zoned: bool = False) -> None:
+        self.orders, self.zoned = orders, zoned
         self.stray: Cell | None = None
         self._differences: dict[tuple[str, str], Cell] = {}
         self._days, self._starts = pa.array([], pa.binary()), np.empty((len(DATE_ORDERS), 0), np.int64)
@@ -68,7 +69,7 @@ class TextDates:
             return None
         # A short year comes first only in the likeness of ISO's, 24-01-31.
         usual = [order for order in DATE_ORDERS if order != "ymd" or "-" in probe[0].as_py()[:5]]
-        return cls([told] if told else usual)
+        return cls([told] if told else usual, pc.any(pc.match_substring_regex(probe, _ZONED)).as_py())
 
     @property
     def two_way(self) -> tuple[tuple[str, str], Cell] | None:

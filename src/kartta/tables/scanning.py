@@ -57,7 +57,7 @@ class ColumnScan:
     def _typed(self, cells: pa.Array, rows: np.ndarray) -> pa.Array | np.ndarray:
         counts = self.counts
         if self.may_be_dates and is_date(cells.type):
-            self.dates = self.dates or TextDates([])
+            self.dates = self.dates or TextDates([], zoned=bool(getattr(cells.type, "tz", None)))
             counts.words += len(cells) - cells.null_count
             return instants(cells)
         if self.dates and not self.dates.stray:

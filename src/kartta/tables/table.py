@@ -120,6 +120,12 @@ class Table:
         return [name for name, column in self._layout.items() if column.dtype == DATES]
 
     @property
+    def zoned(self) -> set[str]:
+        """The columns of dates that had a zone."""
+        layouts = (source._layout.items() for source in self.sources)
+        return {name for layout in layouts for name, c in layout if c.dates and c.dates.zoned}
+
+    @property
     def below_limit(self) -> dict[str, float]:
         """What BDL and the like count as, in each column that has them."""
         return {name: c.below_limit for name, c in self._layout.items() if c.below_limit is not None}
