@@ -6,7 +6,7 @@ One pass types each block by itself and counts what it holds. If the whole file 
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -65,6 +65,10 @@ def parse(
     notes, scans = list(raw.notes), done.scans
     kept, remarks = _kept_columns(raw, done, text, notes)
     text |= remarks
+    has_header = any(raw.names[j] for j in kept if j not in raw.text)
+    row_names = kept[0] if raw.row_names is None and has_header and not raw.names[kept[0]] else raw.row_names
+    if row_names is not None and keys[row_names] not in overrides.convert | (overrides.numeric or set()):
+        overrides = replace(overrides, lenient=overrides.lenient | {keys[row_names]})  # may mix 9 and 9b
     unknown = {j: names[j] for j in kept if j not in text}
     dated = (j for j in unknown if scans[j].dates or keys[j] in overrides.dates)
     dates = {j for j in dated if overrides.are_dates(names[j], scans[j])}
@@ -98,8 +102,6 @@ def parse(
     first = next(iter(done.spool))
     gappy = (j for j in text - raw.text if j in layout and keys[j] in overrides.gaps)
     layout |= {j: Column(j, None, gap_marks=gap_marks(first[j])) for j in gappy}
-    has_header = any(raw.names[j] for j in kept if j not in raw.text)
-    row_names = kept[0] if raw.row_names is None and has_header and not raw.names[kept[0]] else raw.row_names
     spellings = {j: (decimals[j], done.scans[j].counts) for j in numeric}
     return Table(
         n_rows=done.n_rows,

@@ -21,9 +21,11 @@ def choose_header(rows: list[Row], body: Body, told: int | None) -> int | None:
         if told not in (numbers := [row.number for row in rows]):
             raise UsageError(f"{option('header_row', told)} names an empty row.")
         return numbers.index(told)
-    if not body.numeric:
-        fullest = max(row.filled for row in body.rows)
-        at = next(i for i, row in enumerate(rows) if row.filled >= fullest - (not row.cells[0]))
+    fullest = max(row.filled for row in body.rows)
+    at = next(i for i, row in enumerate(rows) if row.filled >= fullest - (not row.cells[0]))
+    # R and pandas number the rows under a blank name, so no word stands over those numbers.
+    numbered = not rows[at].cells[0] and all(row.cells[0].isdigit() for row in rows[at + 1 :])
+    if not body.numeric or (numbered and body.numeric == {0}):
         return None if 2 * shared_words(rows[at], rows) > body.width > 1 else at
     header = _header_of_words(rows, body)
     at = next((i for i, row in enumerate(rows) if body.resembles(row)), 0)

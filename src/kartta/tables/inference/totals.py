@@ -62,7 +62,9 @@ def find_totals(
         tail = range(min((i for i in found if i > max(0, end - _TAIL)), default=end) + 1, end + 1)
         found |= {i for i in tail if _names_a_statistic(block, i)}
     for i, label in labelled.items():
-        if i not in found and (not _MEAN_ALONE.fullmatch(label) or (last and i == end)):
+        # "Average" in several rows is a grade.
+        lone_end = last and i == end and list(labelled.values()).count(label) == 1
+        if i not in found and (lone_end or not _MEAN_ALONE.fullmatch(label)):
             row = f"Row {block.rows[i]} ({gist(block.cells(i))})"
             notes.append(f"{row} is read as data; delete it if it is a total of other rows.")
             break

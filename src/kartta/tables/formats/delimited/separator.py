@@ -7,6 +7,9 @@ from kartta.tables.formats.delimited.splitting import split_preview
 from kartta.tables.inference.preview import usual_width
 from kartta.tables.numerals import looks_numeric
 
+_QUOTED = re.compile('"[^"]*"')
+_COMMA_BY_A_WORD = re.compile(r"[^\W\d],|,\s*[^\W\d]")
+
 
 class _Fit(NamedTuple):
     regular: float  # the share of rows that have the usual width
@@ -21,7 +24,9 @@ def find_separator(lines: list[str]) -> str:
         return ";"  # one column of decimal commas
     fits = {sep: fit for sep in "\t;|, " if (fit := _fit(lines, sep)) and (sep != " " or fit.numbers)}
     # Commas and spaces also occur inside numbers, so they count only when no other sign will do.
-    for sep in "\t;|":
+    # A comma beside a word is no such one, and then the spaces of "Jan 1 2000" part nothing.
+    worded = (_COMMA_BY_A_WORD.search(_QUOTED.sub("q", line)) for line in lines)
+    for sep in "\t;|" + "," * (" " in fits and 2 * sum(map(bool, worded)) > len(lines)):
         if sep in fits and fits[sep].regular > 0.9 and (fits[sep].numbers or len(lines) == 1):
             return sep
     single_column = ";" if any(commas[1:]) else ","
