@@ -23,6 +23,18 @@ def _has_flags(counts: pd.DataFrame) -> bool:
     return bool(is_usual.any() or are_levels or (counts.max() > 1).sum() < _FEWEST_COLUMNS // 2)
 
 
+def _are_pixels(counts: pd.DataFrame) -> bool:
+    """Species share their highest value only on a scale of cover, which ends at 100 or before."""
+    peaks = counts.max()
+    return bool(peaks.max() > 100 and (peaks == peaks.max()).mean() > 0.25)
+
+
+def _is_scattered(run: list[str], stats: ColumnStats) -> bool:
+    """Species stand together in a table, while a record's counts lie among its text, in several places."""
+    between = stats.sample.loc[:, run[0] : run[-1]].columns
+    return sum(not numbers for numbers, _ in groupby(between.isin(stats.facts.index))) > 1
+
+
 def abundance_columns(stats: ColumnStats, columns: list[str]) -> list[str]:
     """The longest run of counts among the columns, if they are mostly zeros and replace each other."""
     facts = stats.facts.loc[columns]
@@ -43,7 +55,8 @@ def abundance_columns(stats: ColumnStats, columns: list[str]) -> list[str]:
         return cells.mean() < totals.mean() and not is_summary and not names_amount(words_of(name))
 
     run = [name for n, name in enumerate(run) if sparse[0] <= n <= sparse[-1] or is_species(name)]
-    if len(run) < _FEWEST_COLUMNS or _has_flags(counts := stats.sample[run].fillna(0)):
+    counts = stats.sample[run].fillna(0)
+    if len(run) < _FEWEST_COLUMNS or _is_scattered(run, stats) or _has_flags(counts) or _are_pixels(counts):
         return []
     present = counts.to_numpy() > 0
     if 1 - present.mean() <= _LEAST_ZEROS or 1 - present.any(axis=1).mean() > _MOST_EMPTY_ROWS:

@@ -33,18 +33,21 @@ PHONE = _set(
 )
 # These also name counts, a fish, a gas or an oxygen demand, so they need a thing or telling values too.
 NUMBER = _set("no nr num number nro número cod cd key ref idx serial account card")
-THING = _set(
-    "customer client user patient subject participant respondent student employee sample specimen site",
-    "station plot transect batch store shop invoice ticket record row region district zone class group",
-    "category type cluster label cls firm company block",
-    "клиент пациент проба образец станция участок партия магазин регион район класс группа",
-    "категория тип кластер клієнт пацієнт зразок станція ділянка партія регіон клас група категорія",
-    "cliente usuario paciente muestra amostra estación estação parcela lote tienda loja factura fatura",
+ACTOR = _set(  # as 0 or 1, these say whether a row is one
+    "customer client user patient subject subj participant respondent student employee individual",
+    "county municipality клиент пациент клієнт пацієнт cliente usuario paciente",
+)
+THING = ACTOR | _set(
+    "sample specimen site station plot transect batch store shop invoice ticket record row region district",
+    "zone class group category type cluster label cls firm company block replicate stratum strata",
+    "проба образец станция участок партия магазин регион район класс группа",
+    "категория тип кластер зразок станція ділянка партія регіон клас група категорія",
+    "muestra amostra estación estação parcela lote tienda loja factura fatura",
     "municipio provincia estado uf región região zona clase classe grupo categoría tipo",
 )
 NUMBERED = THING | _set(  # alone, these can name an amount
     "order case item part product lot serial account card policy contract member transaction receipt",
-    "obs doc person family household town city school game",
+    "id obs doc person family household town city state country school center centre game",
     "run trial well pedido orden producto produto cuenta conta contrato registro serie documento mun",
     "acct kunden auftrags artikel proben personal vertrags konto rechnungs",
 )
@@ -53,12 +56,13 @@ DATE_ALONE = _set("date datetime timestamp dob дата fecha")
 DATE = DATE_ALONE | _set("birthdate birthday datum created updated")
 DAY = _set("data dt day week month день día")  # "data" is a date in Portuguese
 TIME = DATE | DAY | _set("time ts epoch unix utc at время час hora tiempo tempo")
-CALENDAR = {  # and the most of each
+CALENDAR = {  # whole names, their words run together, and the most of each
     **dict.fromkeys(_set("month mnth месяц місяць mes monat"), 12),
-    **dict.fromkeys(_set("day день día"), 366),
-    **dict.fromkeys(_set("weekday"), 7),
-    **dict.fromkeys(_set("week неделя тиждень semana"), 53),
-    **dict.fromkeys(_set("quarter квартал trimestre"), 4),
+    **dict.fromkeys(_set("day dayofyear dayofmonth день día"), 366),
+    **dict.fromkeys(_set("weekday dayofweek wochentag diasemana деньнедели деньтижня"), 7),
+    **dict.fromkeys(_set("hour hourofday hora stunde"), 24),
+    **dict.fromkeys(_set("week weekofyear неделя тиждень semana"), 53),
+    **dict.fromkeys(_set("quarter qtr квартал trimestre"), 4),
 }
 # For each, the words that are plain by themselves, and those that need the other coordinate beside them.
 LATITUDE = _set("latitude latitud широта"), _set("lat")
@@ -77,6 +81,7 @@ PERSONAL = PHONE | _set(
 LINK = _set("per by of to since last por pro по на за")  # what follows is not what the column holds
 _AMOUNT = re.compile(
     "(count|total|sum|mean|avg|qty|rate|age|area|size|mass|cost|pop|gdp|days|mg|kg|ppm|ppb|percent|used|cap"
+    "|paid|bid"
     "|сумма|сума|кол|вес|вага|ціна|цена|дохід|edad|idade|peso|renda|renta|valor|monto|pib|qtd)$"
     "|amount|quantit|income|salar|wage|price|revenue|sales|profit|budget|balance|spend|spent|populat|score"
     "|weight|length|height|depth|distance|volume|duration|usage|bytes|catch|biomass|coverage|pressure|rank"

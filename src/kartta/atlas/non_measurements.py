@@ -19,6 +19,9 @@ from kartta.atlas.role import Role
 # Evidence that numbers were dealt out, as -log of the chance that a measurement repeats so seldom.
 _SURE, _LIKELY, _HINT = 9, 4, 3
 _LEAST_FILL = 0.1  # of the whole numbers in a counter's range
+# The fewest groups that show a counter of them: under a name that hints at one, and under any name.
+_NAMED_GROUPS, _EVEN_GROUPS = 8, 12
+_YEARS = 1800, 2100
 _SPELLINGS = {
     6: ["%Y%m"],
     8: ["%Y%m%d", "%d%m%Y", "%m%d%Y"],
@@ -35,6 +38,7 @@ def non_measurements(stats: ColumnStats, columns: Collection[str]) -> dict[str, 
     """Each of these columns whose numbers are no measurements, and what it is."""
     facts = stats.facts[stats.facts.index.isin(columns) & (stats.facts["count"] > 0) & stats.facts["finite"]]
     dated = facts.index.str.lower().isin(known.DATE_ALONE)  # such as 24.06 or 2022.06
+    dated |= (facts["least"] >= _YEARS[0]) & (facts["most"] <= _YEARS[1])
     facts = facts[facts["whole"] | (facts["least"] >= _SERIALS[0]) | dated]  # only a date can have fractions
     sample = stats.sample[facts.index].to_numpy(float)
     each = (_Column(own, values) for values, own in zip(sample.T, facts.itertuples(), strict=True))
@@ -79,7 +83,7 @@ class _Column:
         if self.is_date():
             return Role.DATE_LIKE
         if not self.facts.whole:
-            return None
+            return Role.YEAR_LIKE if self.within(_YEARS) and self.is_year() else None
         if self.is_postcode():
             return Role.POSTCODE_LIKE
         if self.is_phone():
@@ -88,12 +92,14 @@ class _Column:
             return Role.CODE_LIKE
         if self.is_year():
             return Role.YEAR_LIKE
-        if len(self.words) == 1 and 0 <= self.least <= self.most <= known.CALENDAR.get(self.words[0], -1):
+        if self.is_calendar():
             return Role.CALENDAR
         if self.facts.counter or (not self.amount and self.is_counter()):
             return Role.COUNTER
         if self.is_numbered_thing():
             return Role.CODE_LIKE
+        if self.is_group_counter():
+            return Role.GROUP_COUNTER
         return Role.LONG_NUMBER if not self.amount and self.is_long_number() else None
 
     def named(self, words: Collection[str]) -> bool:
@@ -146,6 +152,18 @@ class _Column:
         fill = self.facts.count / (self.most - self.least + 1)
         return _LEAST_FILL <= fill < 1.03 and self.dealt_out > _SURE and self.step == 1
 
+    def sorts_rows(self, n_groups: int) -> bool:
+        """Whether the table is in the order of this column, which has so many values or more from 1 up."""
+        return not self.amount and self.least >= 1 and self.rises and len(self.distinct) >= n_groups
+
+    def is_group_counter(self) -> bool:
+        """Such as 1, 1, 1, 2, 2, 2 in repeated measures. A sorted measurement has runs of many lengths."""
+        if self.least != 1 or not self.sorts_rows(_EVEN_GROUPS):
+            return False
+        sizes = np.unique(self.values, return_counts=True)[1]
+        usual, fill = np.bincount(sizes).argmax(), len(sizes) / self.most
+        return bool(usual > 1 and np.mean(sizes == usual) >= 0.75 and fill > 0.4 and self.step == 1)
+
     def is_long_number(self) -> bool:
         """Such as a phone or card number: too many digits, all of them used, for an amount that varies so."""
         if self.width < 11 or len(self.distinct) < 10 or self.step > 1:
@@ -164,11 +182,21 @@ class _Column:
         return short >= (1e5 if len(self.words) == 1 else 1e7) and long < 1000 * short
 
     def is_year(self) -> bool:
+        if self.within(_YEARS) and not self.numbered:  # then "foundingyear" and "date" are plain too
+            glued = [word for word in self.words if re.search("^year(?!s|ly)|year$", word)]
+            return self.named({*known.YEAR, *known.DATE, *glued})
         if not self.named(known.YEAR):
             return False
         return len(self.words) == 1 or (
             not self.numbered and (self.within((1500, 2100)) or self.within((50, 99)))
         )
+
+    def is_calendar(self) -> bool:
+        """Such as "month" or "day of week"; or such as "MonthSold", if it has every month."""
+        if most := known.CALENDAR.get("".join(self.words)):
+            return self.within((0, most))
+        months = [word for word in self.words if known.CALENDAR.get(word) == 12]
+        return self.named(months) and not self.numbered and self.distinct.tolist() == [*range(1, 13)]
 
     def is_numbered_thing(self) -> bool:
         """Such as "station", "plot no" or "userid"; or such as "No" and "cod", if the values agree."""
@@ -176,9 +204,12 @@ class _Column:
             return False
         last = self.words[-1]
         glued = re.fullmatch("(.+?)(id|code|no|nr|num)", last)
-        if glued and glued[1] in known.NUMBERED and not self.amount:
+        if glued and (glued[1] in known.NUMBERED or glued[2] == "code") and not self.amount:
             return True
         if len(self.words) == 1 and last in known.THING:
+            return self.most > 1 or last not in known.ACTOR
+        hinted = (glued and glued[2] != "no") or (len(self.words) == 1 and last in known.NUMBERED)
+        if hinted and self.sorts_rows(_NAMED_GROUPS):
             return True
         if not self.named(known.NUMBER) or "of" in self.words:
             return self.words == ["index"] and self.dealt_out > _LIKELY

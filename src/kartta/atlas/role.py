@@ -22,6 +22,7 @@ class Role(StrEnum):
     DATE = auto(), "dates"
     ROW_NAMES = auto(), "row names"
     COUNTER = auto(), "counts the rows"
+    GROUP_COUNTER = auto(), "counts groups of rows"
     ID_LIKE = auto(), "named as an id"
     CODE_LIKE = auto(), "named as a code"
     POSTCODE_LIKE = auto(), "postcodes"
