@@ -40,6 +40,11 @@ def centres_and_spreads(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
     return centres, spreads, 2 * (gaps > 0).sum(axis=0) <= (gaps >= 0).sum(axis=0)
 
 
+def most_faults(n_rows: int) -> int:
+    """How many rows may be far out in one column. More of them are a part of the table."""
+    return min(n_rows // 10, max(math.isqrt(n_rows) * 2 // 3, n_rows // 80))
+
+
 def wild_rows(values: np.ndarray) -> np.ndarray:
     """Which rows are among a few that lie, in some column, beyond a gap too wide for that column's tail.
 
@@ -47,7 +52,7 @@ def wild_rows(values: np.ndarray) -> np.ndarray:
     """
     n_rows, n_columns = values.shape
     wild = np.zeros(n_rows, bool)
-    most = min(n_rows // 10, max(math.isqrt(n_rows) * 2 // 3, n_rows // 80))
+    most = most_faults(n_rows)
     n_below, k = max(_FEWEST_BELOW, n_rows // 20), np.arange(1, most + 1)
     centres, spreads, tied = centres_and_spreads(values)
     gaps = np.nan_to_num(ratio(np.abs(values - centres), spreads))

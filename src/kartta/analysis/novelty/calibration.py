@@ -176,9 +176,10 @@ def calibrate_novelty(
     in_time, trainers = None if series is None else Series(series, places), (train, train_reference or train)
     with serial_blas():
         novelties = cross_fit(sample, folds, dependence, in_time, space, trainers, false_alarm_rate, seed)
-    # Copies that fresh rows would repeat too are dealt apart, but they must get one score.
-    keys, first = np.unique(fingerprints(sample.rows), return_index=True)
-    judges = look_up(rows, keys, folds[first])
+    # Copies that fresh rows would repeat too are dealt apart. Every map has seen one, so they count as fresh.
+    keys, first, copied = np.unique(fingerprints(sample.rows), return_index=True, return_inverse=True)
+    is_parted = np.bincount(copied, folds != folds[first][copied]) > 0
+    judges = look_up(rows, keys, np.where(is_parted, -1, folds[first]))
     known = np.flatnonzero(judges >= 0)
     numbers = known if row_numbers is None else row_numbers[known]
     return Calibration(novelties[-1], tuple(novelties[:-1]), numbers, judges[known], space)

@@ -95,7 +95,7 @@ def cross_fit(
 
     by_columns: Sequence[Relations | None] = [None] * len(maps)
     by_time: Sequence[Recent | None] = [None] * len(maps)
-    n_taught, n_features = np.sum(taught, axis=1), rows.shape[1]
+    n_taught, n_features, biases = np.sum(taught, axis=1), rows.shape[1], np.ones(len(maps))
     if relations.can_learn(n_taught[-1], n_features) and n_taught.min() > n_features + 2:
         modes = np.zeros(len(rows), int) if dependence.modes is None else dependence.modes[sample.positions]
         floors = centres_and_spreads(points)[2] * 1.0  # a mostly constant column would raise every alarm
@@ -104,7 +104,8 @@ def cross_fit(
         if n_features > 1:
             # The inverse of a covariance from n rows is too large by n / (n - d - 2), and a fold has fewer.
             biases = np.sqrt(n_taught / (n_taught - n_features - 2))
-            measures[1] = _held_out(fits, points, folds) * biases[-1] / biases[folds]
+            biases /= biases[-1]
+            measures[1] = _held_out(fits, points, folds) / biases[folds]
         if n_features > 1 and dependence.modes is not None:
             measures[0, 1] = np.nan  # a few slow waves rule it, and with the modes known it adds nothing
         if series is not None:
@@ -115,7 +116,7 @@ def cross_fit(
     own_scores = (peak_and_total(residuals / scales[-1], loads) / limits[0][:, None]).max(axis=0)
     limits *= [
         [max(1, upper_quantile(own_scores, rate, weights[sound])) + _LEAST_LIMIT],
-        [1],
+        [1 + _LEAST_LIMIT],
         [_WINDOW_MARGIN],
     ]
     return [
@@ -125,11 +126,11 @@ def cross_fit(
             np.append(limits[0], np.inf),
             loads,
             space.focus,
-            fit and replace(fit, limits=limits[1]),
+            fit and replace(fit, limits=limits[1] * bias),
             lately and replace(lately, relations=replace(lately.relations, limits=limits[2])),
             rate,
         )
-        for units, own, fit, lately in zip(maps, scales, by_columns, by_time, strict=True)
+        for units, own, fit, bias, lately in zip(maps, scales, by_columns, biases, by_time, strict=True)
     ]
 
 
