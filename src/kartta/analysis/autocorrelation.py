@@ -76,8 +76,17 @@ def design_effect(clusters: np.ndarray, samples: np.ndarray) -> float:
     counts = np.zeros((rows.max() + 1, columns.max() + 1))
     np.add.at(counts, (rows, columns), 1)
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(clusters)
-    largest = np.linalg.norm((counts - expected) / np.sqrt(expected), 2) ** 2
-    return max(float(largest) / max(len(counts) - 1, 1), 1)
+    largest = np.linalg.norm((counts - expected) / np.sqrt(counts.sum(axis=0)), 2) ** 2
+    return max(float(largest) * len(counts) / max(len(counts) - 1, 1), 1)
+
+
+def intraclass_correlation(series: np.ndarray, subjects: np.ndarray) -> float:
+    """The correlation of two rows of one subject, from 0 to 1, in centred columns taken together."""
+    known = ~np.isnan(series[:, 0])
+    series, subjects = series[known].astype(float), subjects[known]
+    squares = np.bincount(subjects, np.square(series).sum(axis=1))
+    products = sum(np.square(np.bincount(subjects, column)).sum() for column in series.T) - squares.sum()
+    return float(np.nan_to_num(ratio(products, (np.bincount(subjects) - 1) @ squares)).clip(0, 1))
 
 
 class _Models:

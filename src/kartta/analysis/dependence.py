@@ -1,20 +1,21 @@
-"""Whether rows repeat, or resemble their neighbours, so that random folds would flatter a map.
+"""Whether rows repeat, or resemble their neighbours or their subject's, so that random folds would flatter.
 
 A table that is only sorted, by class or by a column, also has similar neighbours. It is told from a
 series by what is left once the sorting is taken out: nothing but noise.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
+from kartta.analysis.autocorrelation import intraclass_correlation
 from kartta.analysis.changepoints import cosines, level_changes, operating_modes, without_levels
 from kartta.analysis.resampling import NOVELTY_BUDGET, fingerprints, shuffled_folds
 from kartta.analysis.summaries import column_means, passed_by, ratio
 
-KINDS = INDEPENDENT, REPEATED, SERIAL = "independent", "repeated", "serial"
+KINDS = INDEPENDENT, REPEATED, SERIAL, GROUPED = "independent", "repeated", "serial", "grouped"
 _FEWEST_ROWS = 20
 _LEAST_COPIES = 0.05  # of the rows
 _LEAST_CORRELATION, _FALSE_FINDS = 0.2, 0.001
@@ -34,8 +35,8 @@ class Dependence:
 
     Attributes
     ----------
-    kind : {"independent", "repeated", "serial"}
-        Serial rows resemble their neighbours, and may repeat too.
+    kind : {"independent", "repeated", "serial", "grouped"}
+        Serial rows resemble their neighbours, and grouped ones those of their subject. Both may repeat too.
     copies : ndarray of shape (n_rows,) or None
         If rows repeat, how many copies each first one stands for, and 0 for the later ones.
     modes : ndarray of shape (n_rows,) or None
@@ -43,12 +44,15 @@ class Dependence:
     widening : ndarray of shape (n_features,)
         How many times as far as in these rows each column may stray later. It is over 1 where a series was
         too short to show the column's range.
+    subjects : ndarray of shape (n_rows,), optional
+        If they are grouped, each row's subject.
     """
 
     kind: str
     copies: np.ndarray | None
     modes: np.ndarray | None
     widening: np.ndarray
+    subjects: np.ndarray | None = None
 
     @property
     def drifting(self) -> np.ndarray:
@@ -67,8 +71,9 @@ class Dependence:
         -------
         Dependence
         """
-        copies, modes = (None if each is None else each[positions] for each in (self.copies, self.modes))
-        return Dependence(self.kind, copies, modes, self.widening)
+        by_row = self.copies, self.modes, self.subjects
+        copies, modes, subjects = (None if each is None else each[positions] for each in by_row)
+        return Dependence(self.kind, copies, modes, self.widening, subjects)
 
     def weighted(self, row_weights: np.ndarray | None) -> np.ndarray | None:
         """Fold each row's copies into its weight, so that no fold can part them.
@@ -85,7 +90,7 @@ class Dependence:
         return row_weights if self.copies is None else self.copies
 
     def split(self, positions: np.ndarray, n_folds: int) -> np.ndarray:
-        """Deal rows into folds: at random or, if they are serial, as unbroken stretches of each mode.
+        """Deal rows into folds: at random, as whole subjects, or as unbroken stretches of each mode.
 
         Parameters
         ----------
@@ -99,6 +104,11 @@ class Dependence:
         ndarray of shape (n_sampled,)
             Each row's fold, from 0.
         """
+        if self.subjects is not None:
+            # Subjects take turns as they come up in the sample, so the table's order does not matter.
+            _, first, subjects = np.unique(self.subjects[positions], return_index=True, return_inverse=True)
+            if len(first) >= n_folds:
+                return np.argsort(np.argsort(first))[subjects] % n_folds
         if self.modes is None:
             return shuffled_folds(positions, n_folds)
         modes = self.modes[positions]
@@ -108,9 +118,13 @@ class Dependence:
 
 
 def find_dependence(
-    rows: np.ndarray, row_weights: np.ndarray | None = None, *, in_time: bool = False
+    rows: np.ndarray,
+    row_weights: np.ndarray | None = None,
+    *,
+    in_time: bool = False,
+    subjects: np.ndarray | None = None,
 ) -> Dependence:
-    """Look for copies of rows, and for correlation between neighbours.
+    """Look for copies of rows, and for correlation between neighbours or within subjects.
 
     Parameters
     ----------
@@ -120,6 +134,8 @@ def find_dependence(
         How much each row counts.
     in_time : bool, default=False
         Whether the rows are known to be a series.
+    subjects : ndarray of int, optional
+        Each row's subject, from 0, such as the patient whose visit it is.
 
     Returns
     -------
@@ -140,6 +156,8 @@ def find_dependence(
     if len(kept) < _FEWEST_ROWS:
         return unordered
     series = _standardized(np.asarray(rows[kept], dtype=float))
+    if subjects is not None and intraclass_correlation(series, subjects[kept]) > _LEAST_CORRELATION:
+        unordered = replace(unordered, kind=GROUPED, subjects=subjects)
     if not (in_time or _correlated(series).any()):
         return unordered
     telling = series[:, np.argsort(-_correlations(series), kind="stable")[:_MOST_COLUMNS]]

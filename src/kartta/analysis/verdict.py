@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kartta.analysis.dependence import INDEPENDENT, REPEATED, SERIAL
+from kartta.analysis.dependence import GROUPED, INDEPENDENT, REPEATED, SERIAL
 from kartta.analysis.gradients import Axes
 from kartta.analysis.stability import FEWEST_SAMPLED, Stability
 from kartta.analysis.structure import Structure
@@ -16,7 +16,7 @@ from kartta.wording import listed
 
 LEVELS = ("good", "caution", "poor")
 MOST_CLUSTERS_CHECKED = 500  # pairing clusters takes a clusters × clusters table
-DEPENDENCE_TOPICS = {REPEATED: "repeated rows", SERIAL: "order of the rows"}
+DEPENDENCE_TOPICS = {REPEATED: "repeated rows", SERIAL: "order of the rows", GROUPED: "grouped rows"}
 # Where each measure turns from good to caution, and from caution to poor.
 _ERROR_RATIO = (1.5, 2.5)
 _TORN_SHARE = (0.2, 0.4)
@@ -65,7 +65,7 @@ class Trust:
         Whether overlapping groups were looked for. In a model of format version 1, they were not.
     lone_columns : dict of int to str, optional
         For each checked cut whose clusters differ in one column alone, its name. `kartta.fit` fills it in.
-    dependence : {"independent", "repeated", "serial"}, default "independent"
+    dependence : {"independent", "repeated", "serial", "grouped"}, default "independent"
         How the rows depend on each other, which the folds of these checks and of novelty respect.
     drifting : tuple of str, optional
         The columns whose range a series was too short to show, the worst first.
@@ -273,6 +273,9 @@ class Trust:
         if self.dependence == REPEATED:
             text = "Many rows are copies of others, so checks and novelty limits hold copies out together."
             return [Finding(DEPENDENCE_TOPICS[REPEATED], "good", text)]
+        if self.dependence == GROUPED:
+            text = "Rows that share an id or a name are alike, so checks and novelty limits hold them out"
+            return [Finding(DEPENDENCE_TOPICS[GROUPED], "good", f"{text} together.")]
         if self.dependence != SERIAL:
             return []
         text = "Each row resembles the one before, so checks and novelty limits hold out whole stretches."

@@ -13,9 +13,11 @@ from kartta.analysis.resampling import NOVELTY_BUDGET, Train
 from kartta.analysis.shapes import ShapeErrors
 from kartta.analysis.trust import compare_shapes
 from kartta.atlas.column_stats import ColumnStats
+from kartta.atlas.columns import Roles
 from kartta.atlas.options import FitOptions
 from kartta.atlas.preprocessing import Preprocessor
 from kartta.atlas.series import Series
+from kartta.atlas.subjects import groupings, subjects_of
 from kartta.atlas.training import with_radii
 from kartta.atlas.unit_stats import UnitStats
 from kartta.engine import Metric
@@ -39,6 +41,7 @@ class Checks(NamedTuple):
     def of(
         cls,
         stats: ColumnStats,
+        roles: Roles,
         preprocessor: Preprocessor,
         series: Series | None,
         options: FitOptions,
@@ -52,7 +55,8 @@ class Checks(NamedTuple):
                 stats.sample.index.to_numpy(),
                 preprocessor.scale(preprocessor.extract(stats.sample)),
             )
-        dependence = analysis.find_dependence(rows, in_time=bool(series))
+        subjects = None if series else subjects_of(groupings(stats.sample, roles), roles)
+        dependence = analysis.find_dependence(rows, in_time=bool(series), subjects=subjects)
         return cls(rows, places, dependence, series and series.rows, preprocessor, options, seed)
 
     def shapes(self, som: SOM, n_rows: int) -> list[ShapeErrors]:

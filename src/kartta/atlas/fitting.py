@@ -95,7 +95,7 @@ def fit(table: TableLike, asked: FitOptions) -> Atlas:
         stats, roles, preprocessor = prepare(opened, options, som.metric, seed)
         matched = MatchedTable(opened, {column: column for column in roles.trained}, file_name(tables))
         series = Series.of(matched, roles.time, preprocessor, progress) if roles.time else None
-        checks = Checks.of(stats, preprocessor, series, options, seed)
+        checks = Checks.of(stats, roles, preprocessor, series, options, seed)
         if shapes := checks.shapes(som, opened.n_rows):
             som.shape = min(shapes, key=lambda errors: errors.held_out_error).shape
 

@@ -47,7 +47,8 @@ class TrainingRows:
     `measured` names the columns of `measurements`, and `species` lists the features that are abundances.
     The sample has each row's `sampled_units`, `sampled_features` and, by column, `sampled_classes`.
     `following` has, for its rows with a unit, the untrained columns in which near rows are alike.
-    `files` has each of its rows' file, for the columns that have one value in each file.
+    `samples` has each of its rows' file or group, for the columns that have one value in each.
+    `subjects` has each of its rows' subject, if they have any, and `likeness` how alike a subject's rows are.
     """
 
     units: np.ndarray
@@ -60,7 +61,9 @@ class TrainingRows:
     sampled_features: np.ndarray
     sampled_classes: Mapping[str, np.ndarray]
     following: Mapping[str, np.ndarray]
-    files: Mapping[str, np.ndarray]
+    samples: Mapping[str, np.ndarray]
+    subjects: np.ndarray | None
+    likeness: Mapping[str, float]
 
     def quantiles(self, unit_clusters: np.ndarray, names: list[str], shares: list[float]) -> np.ndarray:
         """Of untrained numbers over all rows, by column, cluster and share."""
@@ -83,11 +86,17 @@ class TrainingRows:
         }
         placed = self.sampled_units >= 0
         found = inflations(clusters := unit_clusters[self.sampled_units[placed]], columns)
-        for name, files in self.files.items():
-            found[name] = max(design_effect(clusters, files[placed]), found.get(name, 1))
+        for name, samples in self.samples.items():
+            found[name] = max(design_effect(clusters, samples[placed]), found.get(name, 1))
         # Classes are tested on all rows, which tell no more than the sample does of so slow a column.
         thinning = len(self.units) / len(self.sampled_units)
-        return {name: by * thinning if name in self.sampled_classes else by for name, by in found.items()}
+        found = {name: by * thinning if name in self.sampled_classes else by for name, by in found.items()}
+        if self.subjects is not None and self.likeness:
+            excess = design_effect(clusters, self.subjects[placed]) - 1
+            for name, likeness in self.likeness.items():  # Moulton's factor
+                by = 1 + excess * likeness * (thinning if name in self.sampled_classes else 1)
+                found[name] = max(by, found.get(name, 1))
+        return found
 
 
 def following_columns(

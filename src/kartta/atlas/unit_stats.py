@@ -16,6 +16,7 @@ from kartta.atlas.per_file import per_file
 from kartta.atlas.preprocessing import Preprocessor, level_codes
 from kartta.atlas.role import Role
 from kartta.atlas.store import stored
+from kartta.atlas.subjects import groupings, likeness, nesting, subjects_of
 from kartta.atlas.training_rows import (
     GroupSums,
     TrainingRows,
@@ -143,10 +144,13 @@ class UnitStats:
             trained = replace(trained, sums=UnitMeans.of(units, values, n_units).sums)
         codes = {name: level_codes(sample[name], levels) for name, levels in classes.items()}
         columns = dict(zip(measured, others.T, strict=True)), codes
-        dependent = following_columns(*columns, units >= 0, bool(roles.time)), _of_files(sample, shown)
-        exact = species, by_unit, dict(zip(labels, rest[len(classes) :], strict=True))
+        following = following_columns(*columns, units >= 0, bool(roles.time))
+        subjects = subjects_of(groups := groupings(sample, roles), roles)
+        samples = nesting(groups, *columns) | _of_files(sample, shown)
+        by_class = dict(zip(labels, rest[len(classes) :], strict=True))
+        sampled = units, values, codes, following, samples, subjects, likeness(subjects, *columns)
         rows = TrainingRows(
-            np.concatenate(every_unit), measured, numbers, *exact, units, values, codes, *dependent
+            np.concatenate(every_unit), measured, numbers, species, by_unit, by_class, *sampled
         )
         return cls(
             by_unit.hits, by_unit.means, colorings, trained, UnitSummary.of(units, others, n_units), rows=rows

@@ -15,7 +15,7 @@ from kartta.atlas.unit_stats import Coloring, UnitStats
 from kartta.days import date_column, written_dates
 from kartta.wording import written_among, written_share
 
-UNDECIDED = "the rows come in runs or samples, so the test cannot tell this from chance"
+UNDECIDED = "the rows come in runs or groups, so the test cannot tell this from chance"
 _LEVEL = 0.05
 _MOST_LEVELS = 30  # of a column whose shares stand beside the means
 _MOST_PAIRED = 30  # clusters
