@@ -13,6 +13,7 @@ import numpy as np
 from kartta.analysis.autocorrelation import intraclass_correlation
 from kartta.analysis.changepoints import cosines, level_changes, operating_modes, without_levels
 from kartta.analysis.resampling import NOVELTY_BUDGET, fingerprints, shuffled_folds
+from kartta.analysis.robust import two_valued
 from kartta.analysis.summaries import column_means, passed_by, ratio
 
 KINDS = INDEPENDENT, REPEATED, SERIAL, GROUPED = "independent", "repeated", "serial", "grouped"
@@ -165,7 +166,9 @@ def find_dependence(
         return unordered
     modes = operating_modes(telling)
     nearest = np.searchsorted(kept[1:], np.arange(len(rows)), "right")
-    return Dependence(SERIAL, copies, modes[nearest], _widening(without_levels(series, modes)))
+    # A yes or no has shown all of its range.
+    widening = np.where(two_valued(rows[kept]), 1, _widening(without_levels(series, modes)))
+    return Dependence(SERIAL, copies, modes[nearest], widening)
 
 
 def _widening(series: np.ndarray) -> np.ndarray:

@@ -40,6 +40,11 @@ def centres_and_spreads(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
     return centres, spreads, 2 * (gaps > 0).sum(axis=0) <= (gaps >= 0).sum(axis=0)
 
 
+def two_valued(rows: np.ndarray) -> np.ndarray:
+    """Which columns have no third value, as a yes or no has not."""
+    return ~((rows > np.fmin.reduce(rows)) & (rows < np.fmax.reduce(rows))).any(axis=0)
+
+
 def most_faults(n_rows: int) -> int:
     """How many rows may be far out in one column. More of them are a part of the table."""
     return min(n_rows // 10, max(math.isqrt(n_rows) * 2 // 3, n_rows // 80))

@@ -21,7 +21,7 @@ from kartta.analysis.novelty.scales import TAIL_ROWS, column_spreads, residual_s
 from kartta.analysis.novelty.score import Novelty, Space, peak_and_total
 from kartta.analysis.novelty.screening import PowerLawTail, faulty_rows, isolated_rows
 from kartta.analysis.resampling import Subsample, Train, refit, refit_by_fold
-from kartta.analysis.robust import centres_and_spreads, wild_rows
+from kartta.analysis.robust import centres_and_spreads, most_faults, two_valued, wild_rows
 from kartta.analysis.summaries import column_means, upper_quantile
 
 _HEAVY = 10  # times the mean weight; such a row stands for many, and is no stray fault
@@ -75,7 +75,9 @@ def cross_fit(
         held_out[held] = space.residuals(rows[held], points[held], units)
         maps.append(units)
     maps.append(refit(trainers[1], sample, np.ones(len(rows), bool), suspects))
-    sound = ~(wild | faulty_rows(held_out / spreads, suspects))
+    # A yes or no cannot be far off, so its rarer value is novel only as far as the rate has room for it.
+    most = np.fmin(most_faults(len(rows)), np.where(two_valued(points), rate * len(rows), np.inf))
+    sound = ~(wild | faulty_rows(held_out / spreads, suspects, most))
 
     # The widening that most columns share is kept from the folds, whose limits would shrink to undo it.
     widenings = [np.fmax(widening / min(np.median(widening), _MOST_SHARED), 1)] * (len(maps) - 1) + [widening]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kartta.analysis.novelty.score import Space
-from kartta.analysis.robust import LEAST_POWER, most_faults
+from kartta.analysis.robust import LEAST_POWER
 from kartta.analysis.summaries import column_means, ratio, upper_quantile
 
 _DRAWS, _MOST_ANCHORS = 11, 100
@@ -57,13 +57,13 @@ def isolated_rows(
     return PowerLawTail.of(isolation).chance(isolation) < _SUSPECT_CHANCE
 
 
-def faulty_rows(sizes: np.ndarray, suspects: np.ndarray) -> np.ndarray:
+def faulty_rows(sizes: np.ndarray, suspects: np.ndarray, most: np.ndarray) -> np.ndarray:
     """Which `suspects` have a residual that neither the other rows' peaks nor its own column's tail explain.
 
     As in Benjamini and Hochberg's rule, the k least likely of n rows are faulty if the chance of each is
     well below k / n. `sizes` are in spreads. A fine map, or one of few columns, fits the body of the rows so
-    closely that their ordinary rim would seem unlikely, so a fault must be large in itself too. More than a
-    few in one column are a rare state or a long tail.
+    closely that their ordinary rim would seem unlikely, so a fault must be large in itself too. More than
+    its `most` in one column are a rare state or a long tail.
     """
     if not suspects.any():
         return suspects
@@ -79,5 +79,5 @@ def faulty_rows(sizes: np.ndarray, suspects: np.ndarray) -> np.ndarray:
     unlikely = ranked[ranked <= np.arange(1, len(ranked) + 1) / len(peaks)]
     faulty = suspects.copy()
     found = chances <= unlikely.max(initial=-1)
-    faulty[suspects] = found & (np.bincount(columns, found)[columns] <= most_faults(len(peaks)))
+    faulty[suspects] = found & (np.bincount(columns, found)[columns] <= most[columns])
     return faulty
