@@ -109,3 +109,13 @@ def test_a_column_of_whole_groups_counts_the_coarsest_that_it_is_no_name_for():
     found = nesting(groups, {"budget": n // 40 * 1.5, "height": n / 7}, classes)
     assert {name: len(set(each)) for name, each in found.items()} == {"budget": 12, "head": 48, "private": 12}
     assert likeness(groups["school"], {}, classes) == pytest.approx({"seat": 0, "private": 1})
+
+
+@pytest.mark.parametrize("name", ["subject", "Station", "plot_id"])
+def test_a_number_with_a_letter_among_those_of_subjects_stays_as_written(tmp_path, name):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["x", "y"])
+    rows.insert(0, name, subjects := [*map(str, range(1, 30)), "29a"])
+    rows.to_csv(tmp_path / "t.csv", index=False)
+    atlas = kartta.fit(tmp_path / "t.csv", rows_to=tmp_path / "rows.csv")
+    assert list(atlas.roles.trained) == ["x", "y"]
+    assert pd.read_csv(tmp_path / "rows.csv")[name].tolist() == subjects

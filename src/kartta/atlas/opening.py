@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from kartta.atlas.columns import categorical_columns, used_columns
+from kartta.atlas.name_words import THING
 from kartta.atlas.names import Names, is_unnamed
 from kartta.atlas.options import FitOptions, Progress
 from kartta.atlas.preprocessing import Preprocessor
@@ -29,7 +30,7 @@ from kartta.wording import counted, listed, option
 
 TableLike: TypeAlias = str | PathLike[str] | pd.DataFrame | np.ndarray | Tables | list | dict
 Output: TypeAlias = str | PathLike[str] | None
-_ID = re.compile(r"(?:^|[\W_])(?i:id|code)$|[a-z](?:Id|ID|Code)$")  # may well mix 12 with 12b
+_ID = re.compile(r"(?:^|[\W_])(?i:id|code)$|[a-z](?:Id|ID|Code)$")
 _FEW_ROWS = 5  # so few may well all lack a value
 
 
@@ -75,7 +76,7 @@ def open_for_training(source: TableLike, options: FitOptions) -> AbstractContext
 
     def untrained(columns: list[str]) -> list[str]:
         used, chosen = used_columns(names(columns), options), options.use or given
-        unused = [name for name in columns if name not in used] if chosen else filter(_ID.search, columns)
+        unused = [name for name in columns if name not in used] if chosen else filter(_is_id, columns)
         return [*ids, *unused, *labels(columns), *names(columns).select(option("ignore"), options.ignore)]
 
     def labels(columns: list[str]) -> list[str]:
@@ -207,3 +208,8 @@ def _with_row_names(source: Any) -> Any:
     named.insert(0, name, index)
     named.attrs = {**source.attrs, "row_names": name}
     return named
+
+
+def _is_id(name: str) -> bool:
+    """Whether a column is named for numbers that may well mix 12 with 12b."""
+    return bool(_ID.search(name)) or name_key(name) in THING

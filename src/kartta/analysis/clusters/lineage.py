@@ -38,7 +38,8 @@ def carried_over(
         inside = (parts == part) & ~is_new
         shares = counts[:, inside].sum(axis=1)
         is_visitor = 2 * shares < counts[:, ~is_new].sum(axis=1)
-        labels[inside & np.isin(labels, np.flatnonzero(is_visitor))] = shares.argmax()
+        has_strayed = 2 * novel > hits  # into the gap; other rows are where they always were
+        labels[inside & has_strayed & np.isin(labels, np.flatnonzero(is_visitor))] = shares.argmax()
     return labels
 
 
