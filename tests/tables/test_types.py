@@ -104,6 +104,12 @@ def test_dates_that_a_late_row_settles_or_spoils(column, monkeypatch):
         open_table(path, dates=["x"])
 
 
+@pytest.mark.parametrize("space", ["\N{NO-BREAK SPACE}", "\N{NARROW NO-BREAK SPACE}", "  "])
+def test_any_space_parts_a_date(column, space):
+    cells = [cell.replace(" ", space) for cell in ("Jan 15 2000", "2 February 2001")]
+    assert read_table(column(cells))["x"].tolist() == [pd.Timestamp(2000, 1, 15), pd.Timestamp(2001, 2, 2)]
+
+
 def test_a_column_that_must_be_dates(column):
     with pytest.raises(DataError, match="must hold dates"):
         open_table(column([1, 5, 2]), numeric=["x", "y"], dates=["x"])

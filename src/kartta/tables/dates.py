@@ -163,7 +163,7 @@ def _times_of_day(clocks: pa.Array) -> np.ndarray:
 
 def _day_numbers(written: bytes) -> tuple[int, ...]:
     """The microseconds at the start of a day, under each of `DATE_ORDERS`."""
-    text = written.decode(errors="replace").removesuffix("T").rstrip(" ,").lower()
+    text = " ".join(written.decode(errors="replace").split()).removesuffix("T").rstrip(" ,").lower()
     text = _FILLER.sub("", text) if text.islower() else text
     if found := _IN_DIGITS.fullmatch(text):
         first, mark, second, third = found.groups()
