@@ -7,6 +7,7 @@ import pytest
 import kartta
 from kartta.analysis import find_dependence
 from kartta.analysis.autocorrelation import centred_levels, design_effect, intraclass_correlation
+from kartta.atlas import training_rows
 from kartta.atlas.columns import Roles
 from kartta.atlas.role import Role
 from kartta.atlas.subjects import groupings, likeness, nesting, subjects_of
@@ -42,6 +43,21 @@ def test_a_coin_tossed_for_each_patient_is_no_finding(atlas, tmp_path):
     loaded = kartta.load(tmp_path / "model.kartta")
     assert found(atlas) == found(loaded) == ["ward"]
     assert loaded.verdict.dependence == "grouped" and "share an id" in repr(loaded.verdict)
+
+
+@pytest.mark.parametrize("stacked", [False, True], ids=["subjects", "files"])
+def test_a_saved_model_keeps_the_inflations_where_nothing_drifts(table, tmp_path, monkeypatch, stacked):
+    monkeypatch.setattr(training_rows, "drifts", lambda _: False)
+    rows = table.loc[:, :"coin0"]
+    parts = {name: part.drop(columns="patient") for name, part in rows.groupby("patient")}
+    atlas = kartta.fit(parts if stacked else rows, clusters=4)
+    atlas.save(tmp_path / "model.kartta")
+    for k in 4, 3:
+        ours, theirs = (
+            {test.name: test.inflation for test in each.recut(k).comparisons}
+            for each in (atlas, kartta.load(tmp_path / "model.kartta"))
+        )
+        assert ours["coin0"] > 5 and theirs == pytest.approx(ours)
 
 
 def test_new_patients_raise_few_alarms(atlas):

@@ -546,7 +546,7 @@ class Atlas(Immutable):
             if _is_codebook(path):
                 label = self.colorings[labels[0]] if labels else None
                 return sompak.write_sompak(self.map, self.weights, label, temporary)
-            if stats.rows and stats.rows.following:
+            if stats.rows:
                 cuts = {*range(2, min(MOST_CUTS, self.clustering.most) + 1), self.n_clusters}
                 each = {
                     k: replace(self._untrained, unit_clusters=self.clustering.cut(k)) for k in sorted(cuts)

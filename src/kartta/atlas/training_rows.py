@@ -86,8 +86,10 @@ class TrainingRows:
         }
         placed = self.sampled_units >= 0
         found = inflations(clusters := unit_clusters[self.sampled_units[placed]], columns)
+        groupings = {id(samples): samples for samples in self.samples.values()}  # many columns share one
+        effects = {key: design_effect(clusters, samples[placed]) for key, samples in groupings.items()}
         for name, samples in self.samples.items():
-            found[name] = max(design_effect(clusters, samples[placed]), found.get(name, 1))
+            found[name] = max(effects[id(samples)], found.get(name, 1))
         # Classes are tested on all rows, which tell no more than the sample does of so slow a column.
         thinning = len(self.units) / len(self.sampled_units)
         found = {name: by * thinning if name in self.sampled_classes else by for name, by in found.items()}
