@@ -11,6 +11,7 @@ from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
+import flowio
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -117,14 +118,41 @@ def feature_jobs(n_rows):
     yield "indicator species", lambda: species.recut(5).indicator_table()
     texts = sparse.random_array((n_rows, 5000), density=0.005, format="csr", rng=rng)
     yield "SOM.fit, sparse, 5,000 columns", lambda: SOM((10, 10), metric="cosine").fit(texts)
-    stem = f"rows{n_rows}"
+    visits = plain.assign(
+        patient=[f"P{n}" for n in rng.integers(n_rows // 10, size=n_rows)], kind=table["kind"]
+    )
+    yield "fit, several rows to a subject", lambda: kartta.fit(visits)
+    for suffix in write_formats(stem := f"rows{n_rows}", plain, timed_rows):
+        yield f"read_table, .{suffix}", partial(kartta.read_table, f"{stem}.{suffix}")
+
+
+def write_formats(stem, plain, timed_rows):
+    """Save a table in the other tools' formats, and give their suffixes."""
     timed_rows.to_csv(f"{stem}.csv.gz", index=False, compression={"method": "gzip", "compresslevel": 1})
+    timed_rows.to_csv(f"{stem}.csv.zip", index=False, compression={"method": "zip", "compresslevel": 1})
     plain.to_json(f"{stem}.jsonl", orient="records", lines=True)
     savemat(f"{stem}.mat", {"X": plain.to_numpy()})
-    header = "".join(f"@attribute {name} numeric\n" for name in plain)
-    Path(f"{stem}.arff").write_text(f"@relation r\n{header}@data\n{plain.to_csv(index=False, header=False)}")
-    for suffix in ("csv.gz", "jsonl", "mat", "arff"):
-        yield f"read_table, .{suffix}", partial(kartta.read_table, f"{stem}.{suffix}")
+    with Path(f"{stem}.fcs").open("wb") as file:
+        flowio.create_fcs(file, plain.to_numpy().ravel().tolist(), list(plain))
+    (n_rows, width), tab = plain.shape, "\t"
+    texts = {
+        "arff": (",", ["@relation r", *(f"@attribute {name} numeric" for name in plain), "@data"]),
+        "data": (" ", [str(width), f"#n {' '.join(plain)}"]),
+        "tab": (tab, [tab.join(plain), tab.join("c" * width), tab * (width - 1)]),
+        "lrn": (
+            tab,
+            [
+                f"% {n_rows}",
+                f"% {width + 1}",
+                f"% 9{tab}{tab.join('1' * width)}",
+                f"% Key{tab}{tab.join(plain)}",
+            ],
+        ),
+    }
+    for suffix, (sep, header) in texts.items():
+        body = plain.to_csv(sep=sep, index=suffix == "lrn", header=False)
+        Path(f"{stem}.{suffix}").write_text("\n".join([*header, body]))
+    return ["csv.gz", "csv.zip", "jsonl", "mat", "fcs", *texts]
 
 
 def features():
